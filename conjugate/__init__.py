@@ -1,0 +1,3 @@
+"""Exact Bayesian inference with conjugate priors."""
+
+__version__ = "0.1.0"

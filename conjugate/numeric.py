@@ -1,0 +1,52 @@
+"""Types and limits shared by every layer."""
+
+import math
+import operator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conjugate.errors import InvalidDataError, TooLargeError
+
+Real: TypeAlias = Any
+"""A float or an array of floats. One formula serves both, which no static type expresses."""
+
+Array: TypeAlias = NDArray[Any]
+Shape: TypeAlias = tuple[int, ...]
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+
+MAX_CELLS = 500_000_000
+"""The most numbers that one result may hold: 4 GB of float64."""
+
+
+def require_room(what: str, *sizes: int) -> None:
+    """Refuse, before allocating it, a result with these dimensions if it is too large."""
+    if (cells := math.prod(sizes)) > MAX_CELLS:
+        raise TooLargeError(f"{what} would hold {cells:,} numbers; the limit is {MAX_CELLS:,}")
+
+
+def whole_number(name: str, value: Any, least: int = 0) -> int:
+    """An option that counts something, as an int. 1e6 is as good as 1_000_000."""
+    try:
+        number = operator.index(int(value) if isinstance(value, float) else value)
+        if number == value and number >= least and not isinstance(value, bool):
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InvalidDataError(f"{name} is {value!r}, but must be a whole number, at least {least}")
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """The generator for an `rng` or `random_state` argument."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise InvalidDataError(
+            f"the random seed is {seed!r}, but must be None, a whole number or a numpy Generator"
+        ) from error
+
+
+def plain(value: Real) -> Real:
+    """A lone number as a Python float; an array as it is."""
+    return value if getattr(value, "ndim", 0) else float(value)
