@@ -1,0 +1,1 @@
+"""Distribution objects, stable special functions and quadrature."""

@@ -1,0 +1,99 @@
+"""Elementary functions and branches that let one formula serve floats and arrays.
+
+A float takes `math`, which is several times quicker than NumPy for one number. Nothing here warns:
+log(0) is -inf and exp(1000) is inf, and both are right.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from conjugate.numeric import Real
+
+TINY = float(np.finfo(float).tiny)
+HUGE = float(np.finfo(float).max)
+BLOCK = 8192
+"""Elements worked on at once, so that a formula's temporaries stay in the cache."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def quiet(function: Function) -> Function:
+    """Silence NumPy inside a function whose infinities are meant, and whose NaNs are replaced."""
+    return np.errstate(all="ignore")(function)
+
+
+def _either(for_float: Callable[[float], float], ufunc: np.ufunc) -> Callable[[Real], Real]:
+    for_array = quiet(lambda x: ufunc(x))
+
+    def function(x: Real) -> Real:
+        if type(x) is not float:
+            return for_array(x)
+        try:
+            return for_float(x)
+        except (ValueError, OverflowError):
+            return float(for_array(x))
+
+    return function
+
+
+log = _either(math.log, np.log)
+log1p = _either(math.log1p, np.log1p)
+exp = _either(math.exp, np.exp)
+expm1 = _either(math.expm1, np.expm1)
+sqrt = _either(math.sqrt, np.sqrt)
+
+
+def where(condition: Real, if_true: Real, if_false: Real) -> Real:
+    """`np.where`, except that a plain bool picks one of the two as it is."""
+    if type(condition) is bool:
+        return if_true if condition else if_false
+    return np.where(condition, if_true, if_false)
+
+
+def branch(
+    condition: Real, if_true: Callable[..., Real], if_false: Callable[..., Real], *args: Real
+) -> Real:
+    """``if_true(*args)`` where the condition holds, else ``if_false(*args)``.
+
+    Each function sees only its own elements.
+    """
+    if type(condition) is bool:
+        return if_true(*args) if condition else if_false(*args)
+    with np.errstate(all="ignore"):
+        if condition.all():
+            return if_true(*args)
+        if not condition.any():
+            return if_false(*args)
+        result = np.empty(np.broadcast_shapes(condition.shape, *map(np.shape, args)))
+        _fill(result, condition, if_true, args)
+        _fill(result, ~condition, if_false, args)
+        return result
+
+
+def patch(values: Real, wrong: Real, right: Callable[..., Real], *args: Real) -> Real:
+    """`values`, with ``right(*args)`` in place of the elements that are `wrong`."""
+    if not (wrong if type(wrong) is bool else wrong.any()):
+        return values
+    shape = np.broadcast_shapes(np.shape(values), np.shape(wrong), *map(np.shape, args))
+    result = np.full(shape, values, dtype=float)
+    with np.errstate(all="ignore"):
+        if not shape:
+            return float(right(*args))
+        _fill(result, wrong, right, args)
+    return result
+
+
+def _fill(result: Real, mask: Real, function: Callable[..., Real], args: tuple[Real, ...]) -> None:
+    chosen = np.nonzero(np.broadcast_to(mask, result.shape))
+    for start in range(0, len(chosen[0]), BLOCK):
+        at = tuple(axis[start : start + BLOCK] for axis in chosen)
+        parts = (np.broadcast_to(arg, result.shape)[at] if np.ndim(arg) else arg for arg in args)
+        result[at] = function(*parts)
+
+
+def log_complement(log_p: Real) -> Real:
+    """log(1 - p), from log p."""
+    return where(log_p > -0.7, log(-expm1(log_p)), log1p(-exp(log_p)))
