@@ -48,6 +48,13 @@ class Distribution(ABC):
 
     def rvs(self, size: int | Shape | None = None, random_state: Seed = None) -> Any:
         """Random draws. As in scipy, ``size`` includes the batch axes."""
+        draws = self.draw(self.draw_shape(size), generator(random_state))
+        if isinstance(draws, dict):
+            return {name: plain(value) for name, value in draws.items()}
+        return plain(draws)
+
+    def draw_shape(self, size: int | Shape | None) -> Shape:
+        """A user's `size`, checked, as the shape to pass to `draw`."""
         shape = batch = self.batch_shape
         if size is not None:
             sizes = size if isinstance(size, tuple | list) else (size,)
@@ -55,10 +62,7 @@ class Distribution(ABC):
             if broadcast("size", shape, batch) != shape:
                 raise InvalidDataError(f"size is {size}, but must end in the batch shape {batch}")
         require_room("the draws", *shape, *self.event_shape)
-        draws = self.draw(shape, generator(random_state))
-        if isinstance(draws, dict):
-            return {name: plain(value) for name, value in draws.items()}
-        return plain(draws)
+        return shape
 
     def checked_log_density(self, x: Any) -> Real:
         """`log_density` at a value that a user gave: what ``logpdf`` and ``logpmf`` return."""

@@ -46,6 +46,11 @@ expm1 = _either(math.expm1, np.expm1)
 sqrt = _either(math.sqrt, np.sqrt)
 
 
+def identity(x: Real) -> Real:
+    """x itself."""
+    return x
+
+
 def where(condition: Real, if_true: Real, if_false: Real) -> Real:
     """`np.where`, except that a plain bool picks one of the two as it is."""
     if type(condition) is bool:
@@ -86,6 +91,19 @@ def patch(values: Real, wrong: Real, right: Callable[..., Real], *args: Real) ->
     return result
 
 
+def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
+    """An elementwise function, given floats or flat arrays of one length and a bounded size."""
+    shape = np.broadcast(*args).shape
+    if not shape:
+        return float(function(*args))
+    columns = [np.broadcast_to(arg, shape).reshape(-1) for arg in args]
+    result = np.empty(math.prod(shape))
+    for start in range(0, result.size, BLOCK):
+        block = slice(start, start + BLOCK)
+        result[block] = function(*(column[block] for column in columns))
+    return result.reshape(shape)
+
+
 def _fill(result: Real, mask: Real, function: Callable[..., Real], args: tuple[Real, ...]) -> None:
     chosen = np.nonzero(np.broadcast_to(mask, result.shape))
     for start in range(0, len(chosen[0]), BLOCK):
@@ -94,6 +112,13 @@ def _fill(result: Real, mask: Real, function: Callable[..., Real], args: tuple[R
         result[at] = function(*parts)
 
 
+def clip(x: Real, low: float, high: float) -> Real:
+    """The nearest value from `low` to `high`."""
+    return min(max(x, low), high) if type(x) is float else np.clip(x, low, high)
+
+
 def log_complement(log_p: Real) -> Real:
     """log(1 - p), from log p."""
-    return where(log_p > -0.7, log(-expm1(log_p)), log1p(-exp(log_p)))
+    if type(log_p) is float:
+        return log(-expm1(log_p)) if log_p > -0.7 else log1p(-exp(log_p))
+    return np.where(log_p > -0.7, log(-expm1(log_p)), log1p(-exp(log_p)))

@@ -7,12 +7,14 @@ floats or arrays.
 
 import math
 
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
 from conjugate.numeric import Real
 from conjugate.probability.elementwise import branch, log, log1p, patch, where
 
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
+MODEST = 1e3
+"""Up to this shape the textbook formulas, which are quicker, are good to about 1e-12."""
 
 
 def log_gamma(x: Real) -> Real:
@@ -83,14 +85,48 @@ def _product_error(a: Real, b: Real) -> Real:
     return a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low
 
 
-def log_gamma_kernel(shape: Real, x: Real, excess: Real = None) -> Real:
-    """log[x^shape exp(-x) / Gamma(shape)], for finite x >= 0. `excess` is shape - x."""
+def log_gamma_kernel(shape: Real, x: Real, excess: Real = None, log_x: Real = None) -> Real:
+    """log[x^shape exp(-x) / Gamma(shape)], for x >= 0.
+
+    `excess` is shape - x, if that is known better than x; `log_x` serves where x underflows.
+    """
+    log_x = log(x) if log_x is None else log_x
+    cancels = shape > MODEST
+    if cancels is not False:
+        cancels = cancels & (x > 1e-300) & (x < 1e300)
+    return branch(cancels, _gamma_saddle_point, _gamma_textbook, shape, x, excess, log_x)
+
+
+def _gamma_textbook(shape: Real, x: Real, _: Real, log_x: Real) -> Real:
+    value = shape * log_x - x - log_gamma(shape)
+    return patch(value, x == math.inf, lambda: -math.inf)
+
+
+def _gamma_saddle_point(shape: Real, x: Real, excess: Real, _: Real) -> Real:
     peak = 0.5 * log(shape) - HALF_LOG_2PI - stirling_remainder(shape)
     return peak - deviance(shape, x, excess)
 
 
-def log_beta_kernel(a: Real, b: Real, x: Real, y: Real, excess: Real = None) -> Real:
-    """log[x^a y^b / B(a, b)], where y = 1 - x. `excess` is a y - b x."""
+def log_beta_kernel(
+    a: Real, b: Real, x: Real, y: Real, excess: Real = None, log_x: Real = None, log_y: Real = None
+) -> Real:
+    """log[x^a y^b / B(a, b)], where y = 1 - x.
+
+    `excess` is a y - b x, if that is known better than x; the logs serve where x or y underflows.
+    """
+    log_x = log(x) if log_x is None else log_x
+    log_y = log(y) if log_y is None else log_y
+    cancels = a + b > MODEST
+    if cancels is not False:
+        cancels = cancels & (x > 1e-300) & (y > 1e-300)
+    return branch(cancels, _beta_saddle_point, _beta_textbook, a, b, x, y, excess, log_x, log_y)
+
+
+def _beta_textbook(a: Real, b: Real, x: Real, y: Real, _: Real, log_x: Real, log_y: Real) -> Real:
+    return a * log_x + b * log_y - log_beta(a, b)
+
+
+def _beta_saddle_point(a: Real, b: Real, x: Real, y: Real, excess: Real, *_: Real) -> Real:
     n = a + b
     if excess is None:
         excess = a * y - b * x
@@ -108,5 +144,23 @@ def log_rising(a: Real, n: Real) -> Real:
 
 def log_beta(a: Real, b: Real) -> Real:
     """log B(a, b). scipy's `betaln` loses digits where one shape is far above the other."""
+    return branch(a + b > MODEST, _log_beta_by_rising, _log_beta_by_gammas, a, b)
+
+
+def _log_beta_by_gammas(a: Real, b: Real) -> Real:
+    return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
+
+
+def _log_beta_by_rising(a: Real, b: Real) -> Real:
     small, large = where(a < b, a, b), where(a < b, b, a)
     return log_gamma(small) - log_rising(large, small)
+
+
+def digamma_remainder(a: Real) -> Real:
+    """log a - digamma(a), which is about 1 / (2 a)."""
+    return branch(a > 50, _digamma_series, lambda a: log(a) - digamma(a), a)
+
+
+def _digamma_series(a: Real) -> Real:
+    s = 1 / (a * a)
+    return 0.5 / a + s * (1 / 12 - s * (1 / 120 - s * (1 / 252 - s / 240)))

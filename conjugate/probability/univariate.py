@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from conjugate.errors import UnsupportedError
 from conjugate.numeric import Real, Shape, plain
 from conjugate.probability.base import Distribution
 from conjugate.probability.checks import broadcast, probabilities, shape_of
-from conjugate.probability.elementwise import exp, log, quiet, sqrt
+from conjugate.probability.elementwise import exp, identity, log, quiet, sqrt
 from conjugate.probability.roots import find_root, first_integer
 
 
@@ -40,6 +41,10 @@ class Univariate(Distribution):
     @abstractmethod
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         """The point that cuts off a tail of probability `p`, for an unchecked 0 < p <= 1/2."""
+
+    def scipy_form(self) -> tuple[Any, ...] | None:
+        """Its name in ``scipy.stats`` and then the arguments there, if it has a counterpart."""
+        return None
 
     def per_member(self, value: Real) -> Real:
         """`value` for each member of the batch: a float if there is only one."""
@@ -143,7 +148,9 @@ class Univariate(Distribution):
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen ``scipy.stats`` one."""
-        raise UnsupportedError(f"scipy.stats has no counterpart of {self!r}")
+        from conjugate.probability.frozen import freeze
+
+        return freeze(self)
 
 
 class Continuous(Univariate):
@@ -162,9 +169,31 @@ class Continuous(Univariate):
 
         u is logit x on (0, 1), log x on a positive half-line, and otherwise x itself.
         """
-        from conjugate.probability.coordinates import unbounded
+        from conjugate.probability.coordinates import Logit
 
-        return unbounded(self)
+        low, high = self.support()
+        if np.all(low == 0) and np.all(high == 1):
+            return Logit(self), expit
+        if np.all(low >= 0) and np.all(high == np.inf):
+            return self.logarithm(), exp
+        return self, identity
+
+    def logarithm(self) -> "Continuous":
+        """The law of log X, for a positive X."""
+        from conjugate.probability.coordinates import Log
+
+        return Log(self)
+
+    def log_mgf(self, t: Real) -> Real:
+        """log E exp(t X). That of `logarithm` gives the moments of every power of X."""
+        centre = self.centre()
+        return t * centre + log(self.expect(lambda x: exp(t * (x - centre))))
+
+    def entropy(self) -> Real:
+        line, back = self.unbounded()
+        if back is exp:  # x may round to 0 or overflow; its log does neither
+            return plain(line.mean() - line.expect(line.log_density))
+        return super().entropy()
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         line, back = self.unbounded()

@@ -1,0 +1,29 @@
+"""Our distributions as frozen ``scipy.stats`` ones."""
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from conjugate.errors import UnsupportedError
+from conjugate.probability.univariate import Univariate
+
+
+def freeze(distribution: Univariate) -> Any:
+    """scipy's own counterpart if there is one; else a frozen distribution that asks ours."""
+    if form := distribution.scipy_form():
+        return getattr(stats, form[0])(*form[1:])
+    if distribution.batch_shape:
+        raise UnsupportedError(
+            f"scipy.stats has no {type(distribution).__name__}, and can wrap only one at a time, "
+            f"but the batch shape is {distribution.batch_shape}"
+        )
+    density = "pmf" if distribution.discrete else "pdf"
+    names = density, f"log{density}", "cdf", "logcdf", "sf", "logsf", "ppf", "isf", "entropy"
+    methods: dict[str, Any] = {f"_{n}": staticmethod(getattr(distribution, n)) for n in names}
+    methods["_stats"] = lambda _: (np.float64(distribution.mean()), distribution.var(), None, None)
+    methods["_rvs"] = lambda _, size=None, random_state=None: distribution.rvs(size, random_state)
+    kind = stats.rv_discrete if distribution.discrete else stats.rv_continuous
+    name = type(distribution).__name__
+    low, high = distribution.support()
+    return type(name, (kind,), methods)(a=low, b=high, name=name)()
