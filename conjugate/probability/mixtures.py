@@ -1,0 +1,244 @@
+"""Finite mixtures of distributions."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from conjugate.errors import InvalidPriorError, UnsupportedError
+from conjugate.numeric import Array, Real, Seed, Shape, generator, plain
+from conjugate.probability.adapter import adapt
+from conjugate.probability.base import Distribution
+from conjugate.probability.checks import broadcast
+from conjugate.probability.counts import probability
+from conjugate.probability.elementwise import TINY, exp, log_complement, quiet
+from conjugate.probability.quadrature import column, expectation, widen
+from conjugate.probability.roots import find_root, halfway
+from conjugate.probability.univariate import Continuous, Discrete, Univariate
+
+
+class MixtureOf(Distribution):
+    """p(x) = sum over i of probabilities[..., i] components[i].p(x).
+
+    Components of one number make a distribution of one number, with all its methods.
+
+    Parameters
+    ----------
+    components
+        Distributions over the same kind of value.
+    probabilities
+        Their shares, along the last axis. A component whose share is 0 has no effect.
+
+    Examples
+    --------
+    >>> from conjugate.probability.counts import Binomial
+    >>> MixtureOf([Binomial(10, 0.1), Binomial(10, 0.9)], [0.75, 0.25]).mean()
+    3.0
+    """
+
+    parameters: tuple[str, ...] = ("components", "probabilities")
+
+    def __new__(cls, components: Any = (), *args: Any, **keywords: Any) -> "MixtureOf":
+        if cls is MixtureOf and isinstance(components, Sequence):
+            parts = [adapt(part) for part in components]
+            for kind, mixture in _KINDS:
+                if all(isinstance(part, kind) for part in parts):
+                    return object.__new__(mixture)
+        return object.__new__(cls)
+
+    def __init__(self, components: Sequence[Any], probabilities: Real) -> None:
+        if not isinstance(components, Sequence) or not components:
+            raise InvalidPriorError(f"components is {components!r}, but must list distributions")
+        self.components: tuple[Any, ...] = tuple(map(adapt, components))
+        shares = np.asarray(probability("probabilities", probabilities))
+        if shares.shape[-1:] != (len(components),) or np.any(abs(shares.sum(axis=-1) - 1) > 1e-9):
+            raise InvalidPriorError(
+                f"probabilities is {probabilities!r}, but its last axis must hold "
+                f"{len(components)} numbers that add up to 1"
+            )
+        self.probabilities = shares / shares.sum(axis=-1, keepdims=True)
+        kinds = {(part.discrete, part.event_shape) for part in self.components}
+        if len(kinds) > 1:
+            raise InvalidPriorError("components must be all discrete or all not, and of one shape")
+        self.discrete, self.event_shape = kinds.pop()
+        shapes = (part.batch_shape for part in self.components)
+        broadcast("probabilities", shares.shape[:-1], *shapes, error=InvalidPriorError)
+
+    @property
+    def batch_shape(self) -> Shape:
+        shapes = (part.batch_shape for part in self.components)
+        return np.broadcast_shapes(self.probabilities.shape[:-1], *shapes)
+
+    def _parts(self) -> list[tuple[Array, Any]]:
+        """Each share and its component, but for those that have no share anywhere in the batch."""
+        shares = np.moveaxis(self.probabilities, -1, 0)
+        pairs = list(zip(shares, self.components, strict=True))
+        return [(share, part) for share, part in pairs if share.any() or not share.size]
+
+    @quiet
+    def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
+        terms = (np.where(w > 0, np.log(w) + log_value(part), -np.inf) for w, part in self._parts())
+        return self._over_batch(reduce(np.logaddexp, terms))
+
+    def _over_batch(self, value: Real) -> Real:
+        return value + np.zeros(self.batch_shape)
+
+    @quiet
+    def _average(self, value: Callable[[Any], Any]) -> Any:
+        def add(*values: Real, rank: int) -> Real:
+            shares = (_trailing(self._over_batch(share), rank) for share, _ in self._parts())
+            return plain(sum(np.where(w > 0, w * v, 0) for w, v in zip(shares, values, strict=True)))
+
+        return self._by_entry(add, [value(part) for _, part in self._parts()])
+
+    def _select(self, chosen: Array, values: list[Any]) -> Any:
+        def pick(*values: Real, rank: int) -> Any:
+            result = values[0]
+            for index, value in enumerate(values):
+                result = np.where(_trailing(chosen, rank) == index, value, result)
+            return result if result.ndim else result.item()
+
+        return self._by_entry(pick, values)
+
+    def _by_entry(self, combine: Callable[..., Any], values: list[Any]) -> Any:
+        """Combine a value from each component: entry by entry, if they are dicts."""
+        if not isinstance(values[0], dict):
+            return combine(*values, rank=len(self.event_shape))
+        first = self.components[0]
+        ranks = {name: len(first.marginal(name).event_shape) for name in values[0]}
+        return {name: combine(*(v[name] for v in values), rank=ranks[name]) for name in ranks}
+
+    def log_density(self, x: Real) -> Real:
+        return self._log_average(lambda part: part.log_density(x))
+
+    def checked_value(self, x: Any) -> Any:
+        value = self.components[0].checked_value(x)
+        return value if isinstance(value, dict) else super().checked_value(value)
+
+    def logpdf(self, x: Any) -> Real:
+        """The log density at `x`, or the log mass where `x` has mass."""
+        return self.checked_log_density(x)
+
+    def pdf(self, x: Any) -> Real:
+        """The density at `x`, or the mass where `x` has mass."""
+        return exp(self.checked_log_density(x))
+
+    logpmf, pmf = logpdf, pdf
+
+    def mean(self) -> Real:
+        return self._average(lambda part: part.mean())
+
+    def centre(self) -> Real:
+        heaviest = self.probabilities.argmax(axis=-1) + np.zeros(self.batch_shape, dtype=int)
+        return self._select(heaviest, [part.centre() for part in self.components])
+
+    def _chosen(self, shape: Shape, rng: np.random.Generator) -> Array:
+        thresholds = np.cumsum(self.probabilities, axis=-1)
+        uniform = rng.random((*shape, 1)) * thresholds[..., -1:]
+        return np.asarray((uniform >= thresholds[..., :-1]).sum(axis=-1))
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        draws = [part.draw(shape, rng) for part in self.components]
+        return self._select(self._chosen(shape, rng), draws)
+
+    def rvs(self, size: int | Shape | None = None, random_state: Seed = None) -> Any:
+        """Random draws, in the form that the components give theirs."""
+        shape, rng = self.draw_shape(size), generator(random_state)
+        draws = [part.rvs(shape or None, rng) for part in self.components]
+        return self._select(self._chosen(shape, rng), draws)
+
+    def marginal(self, *name: Any) -> "MixtureOf":
+        """The mixture of the components' marginals."""
+        if not hasattr(self.components[0], "marginal"):
+            raise UnsupportedError(f"{self.components[0]!r} has no marginals")
+        return MixtureOf([part.marginal(*name) for part in self.components], self.probabilities)
+
+    @property
+    def names(self) -> Any:
+        """The names of the marginals, if the components have them."""
+        return self.components[0].names
+
+
+def _trailing(values: Array, rank: int) -> Array:
+    return np.reshape(values, np.shape(values) + (1,) * rank)
+
+
+class UnivariateMixture(MixtureOf, Univariate):
+    """A mixture of distributions of one number."""
+
+    def _span(self, ends: Callable[[Any], tuple[Real, Real]]) -> tuple[Real, Real]:
+        """From the lowest of the components' low ends to the highest of their high ends."""
+        low, high = np.inf, -np.inf
+        for share, part in self._parts():
+            start, stop = ends(part)
+            low = np.minimum(low, np.where(share > 0, start, np.inf))
+            high = np.maximum(high, np.where(share > 0, stop, -np.inf))
+        return plain(self._over_batch(low)), plain(self._over_batch(high))
+
+    def support(self) -> tuple[Real, Real]:
+        return self._span(lambda part: part.support())
+
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        direct = self._log_average(lambda part: part.log_tail(x, upper))
+        if np.all(direct < -0.69):
+            return direct
+        other = self._log_average(lambda part: part.log_tail(x, not upper))
+        return np.where(direct < -0.69, direct, log_complement(np.minimum(other, 0.0)))
+
+    @quiet
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        if self.discrete:
+            return Discrete.search_quantile(self, p, upper, self.centre())  # type: ignore[arg-type]
+        low, high = self._span(lambda part: (part.tail_quantile(p, upper),) * 2)
+        sign, low, high = -1 if upper else 1, np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
+
+        def miss(x: Array) -> tuple[Real, Real]:
+            log_tail = self.log_tail(x, upper)
+            return sign * (log_tail - np.log(p)), np.exp(self.log_density(x) - log_tail)
+
+        root = find_root(miss, halfway(low, high), low, high, tolerance=1e-14)
+        return np.clip(np.where(np.abs(root) < TINY, 0.0, root), *self.support())
+
+    def landmarks(self) -> Real:
+        shape = self.batch_shape
+        return np.concatenate([widen(part.landmarks(), shape) for _, part in self._parts()])
+
+    def expect(self, f: Callable[[Real], Real] | None = None) -> Real:
+        if not callable(f):
+            return super().expect(f)
+        return self._average(lambda part: _expect(part, f, self.batch_shape))
+
+    @quiet
+    def var(self) -> Real:
+        mean = self.mean()
+        total = self._average(lambda part: part.var() + np.square(part.mean() - mean))
+        return plain(np.where(np.isinf(mean), np.inf, total))
+
+
+def _expect(part: Any, f: Callable[[Real], Real], shape: Shape) -> Real:
+    if isinstance(part, UnivariateMixture):
+        return part._average(lambda inner: _expect(inner, f, shape))
+    return expectation(part, f, shape)
+
+
+class DiscreteMixture(UnivariateMixture, Discrete):
+    """A mixture of distributions over whole numbers."""
+
+
+class ContinuousMixture(UnivariateMixture, Continuous):
+    """A mixture of densities."""
+
+    def unbounded(self) -> tuple[Continuous, Callable[[Real], Real]]:
+        laws, maps = zip(*(part.unbounded() for part in self.components), strict=True)
+        probe = column([-1.0, 1.0], self.batch_shape)
+        if all(np.all(back(probe) == maps[0](probe)) for back in maps):
+            return ContinuousMixture(laws, self.probabilities), maps[0]
+        return super().unbounded()
+
+
+_KINDS = (
+    (Continuous, ContinuousMixture),
+    (Discrete, DiscreteMixture),
+    (Univariate, UnivariateMixture),
+)
