@@ -16,7 +16,7 @@ class InvalidPriorError(ConjugateError, ValueError):
     """Hyperparameters that describe no distribution, or a belief unfit for the request."""
 
 
-class ImproperPriorError(ConjugateError, ValueError):
+class ImproperPriorError(InvalidPriorError):
     """A question put to a belief that does not yet integrate to 1."""
 
 

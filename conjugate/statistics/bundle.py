@@ -1,0 +1,50 @@
+"""Several named statistics, pooled as one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from conjugate.numeric import Real, Shape
+from conjugate.statistics.over import Over
+from conjugate.statistics.pool import Pool
+
+
+class Bundle(Pool):
+    """What a family's ``statistics`` returns. Its value is the keywords of ``absorb``."""
+
+    __slots__ = ("pools",)
+
+    def __init__(self, pools: Mapping[str, Pool]) -> None:
+        self.pools = pools
+
+    @property
+    def value(self) -> dict[str, Any]:
+        return {name: pool.value for name, pool in self.pools.items()}
+
+    @property
+    def can_fade(self) -> bool:
+        return all(pool.can_fade for pool in self.pools.values())
+
+    def merge(self, other: Bundle) -> Bundle:
+        return Bundle({name: pool.merge(other.pools[name]) for name, pool in self.pools.items()})
+
+    def scaled(self, weight: Real) -> Bundle:
+        return Bundle({name: pool.scaled(weight) for name, pool in self.pools.items()})
+
+    def pooled(self, over: Over) -> Bundle:
+        return Bundle({name: pool.pooled(over) for name, pool in self.pools.items()})
+
+    def expanded(self, shape: Shape) -> Bundle:
+        return Bundle({name: pool.expanded(shape) for name, pool in self.pools.items()})
+
+    def scan(self, rows: int, discount: float = 1.0) -> Bundle:
+        return Bundle({name: pool.scan(rows, discount) for name, pool in self.pools.items()})
+
+    def map(self, function: Callable[..., Real], *others: Any) -> Self:
+        return type(self)(
+            {
+                name: pool.map(function, *[other.pools[name] for other in others])
+                for name, pool in self.pools.items()
+            }
+        )

@@ -1,0 +1,88 @@
+"""Count, mean and squared deviations, which keep their digits however far the data are from 0."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from conjugate.numeric import Real
+from conjugate.statistics.over import AllRows, Over
+from conjugate.statistics.pool import Pool, share
+
+
+class Moments(Pool):
+    """Centred moments. ``absorb`` receives this object, to read the first three attributes.
+
+    Attributes
+    ----------
+    count
+        The total weight.
+    mean
+        The weighted mean.
+    squares
+        The weighted sum of squared deviations from the mean.
+    residue
+        What rounding took from the mean. Near 1e9 that is 1e-7, which merging would pass on.
+
+    Examples
+    --------
+    >>> Moments(1e9 - 1).merge(Moments(1e9)).merge(Moments(1e9 + 1)).squares
+    2.0
+    """
+
+    __slots__ = ("count", "mean", "residue", "squares")
+
+    def __init__(self, mean: Real, count: Real = 1.0, squares: Real = 0.0, residue: Real = 0.0):
+        self.mean, self.count, self.squares, self.residue = mean, count, squares, residue
+
+    def merge(self, other: Moments) -> Moments:
+        """The update of Chan, Golub and LeVeque, stepping from the heavier mean to the lighter."""
+        count = self.count + other.count
+        gap = other.mean - self.mean + (other.residue - self.residue)
+        forward = share(other.count, count)
+        squares = gap * (gap * (forward * self.count)) + other.squares + self.squares
+        swap = other.count > self.count
+        start = _choose(swap, other.mean, self.mean)
+        step = gap * _choose(swap, -share(self.count, count), forward)
+        return _moved(start, step + _choose(swap, other.residue, self.residue), count, squares)
+
+    def scaled(self, weight: Real) -> Moments:
+        return Moments(self.mean, self.count * weight, self.squares * weight, self.residue)
+
+    def pooled(self, over: Over) -> Moments:
+        if isinstance(over, AllRows) and (quick := self._about_zero(over.count)):
+            return quick
+        count = over.sum(self.count)
+        rough_mean = share(over.sum(self.count * self.mean), count)
+        deviation = self.mean - over.spread(rough_mean) + self.residue
+        weighted = self.count * deviation
+        step = share(over.sum(weighted), count)
+        between = np.maximum(over.sum(weighted * deviation) - count * step * step, 0.0)
+        return _moved(rough_mean, step, count, between + over.sum(self.squares))
+
+    def _about_zero(self, rows: int) -> Moments | None:
+        """Many plain values, in two passes where cancellation costs under three digits.
+
+        Values far from 0 take a third pass, to centre them on the first.
+        """
+        values = self.mean
+        parts = (self.count, self.squares, self.residue)
+        if rows < 64 or np.ndim(values) != 1 or any(map(np.ndim, parts)) or parts != (1, 0, 0):
+            return None
+        pivot = values[0] if abs(values[0]) > 8 * abs(values[0] - values[-1]) else 0.0
+        values = values - pivot if pivot else values
+        total, raw_squares = np.einsum("i->", values), np.dot(values, values)
+        squares = raw_squares - total * total / rows
+        if not squares > 1e-3 * raw_squares:
+            return None
+        return _moved(pivot, total / rows, float(rows), squares)
+
+
+def _moved(start: Real, step: Real, count: Real, squares: Real) -> Moments:
+    mean = start + step
+    return Moments(mean, count, squares, residue=step - (mean - start))
+
+
+def _choose(condition: Real, if_true: Real, if_false: Real) -> Real:
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, if_true, if_false)
+    return if_true if condition else if_false

@@ -1,0 +1,106 @@
+"""What every kind of pooling does, and what follows from that for all of them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from conjugate.numeric import Array, Real, Shape
+
+if TYPE_CHECKING:
+    from conjugate.statistics.over import Over
+
+
+class Pool(ABC):
+    """A statistic that knows how it combines with others of its kind.
+
+    It is made of arrays, its *parts*. A part is either a lone number, the same for every row,
+    or has the axes of the rows and the batch first and any axes of its own last.
+
+    A new kind names its parts in ``__slots__`` and writes ``merge``, ``scaled`` and ``pooled``.
+    Scaling by 0 must give the statistic of no data, which merges to no effect.
+    """
+
+    __slots__: tuple[str, ...] = ()
+
+    @abstractmethod
+    def merge(self, other: Any) -> Pool:
+        """The statistic of both lots of data, cell by cell."""
+
+    @abstractmethod
+    def scaled(self, weight: Real) -> Pool:
+        """The statistic with its data counted ``weight`` times."""
+
+    @abstractmethod
+    def pooled(self, over: Over) -> Pool:
+        """The statistic of all the rows on the first axis, or of each group of them."""
+
+    @property
+    def value(self) -> Any:
+        """What a family's ``absorb`` receives."""
+        return self
+
+    @property
+    def can_fade(self) -> bool:
+        """Whether a fraction of the statistic means anything, as discounting needs."""
+        return True
+
+    def map(self, function: Callable[..., Real], *others: Any) -> Self:
+        """Apply a function to each part, along with the same part of the others."""
+        result = object.__new__(type(self))
+        for name in self.__slots__:
+            setattr(result, name, function(*[getattr(pool, name) for pool in (self, *others)]))
+        return result
+
+    def __getitem__(self, index: Any) -> Self:
+        return self.map(lambda part: part[index] if getattr(part, "ndim", 0) else part)
+
+    def expanded(self, shape: Shape) -> Pool:
+        """The same with every part at its full size, as ``scan`` and ``concatenate`` need."""
+        return self.map(lambda part: np.broadcast_to(part, shape + np.shape(part)[len(shape) :]))
+
+    def as_row(self) -> Self:
+        """An expanded statistic of pooled data, as the only row of a new first axis."""
+        return self.map(lambda part: np.asarray(part)[None])
+
+    def faded(self, weight: Real) -> Pool:
+        """``scaled``, at no cost for a weight of 1."""
+        return self if isinstance(weight, float) and weight == 1 else self.scaled(weight)
+
+    def scan(self, rows: int, discount: float = 1.0) -> Pool:
+        """The statistic of the first row, the first two, and so on, older rows discounted.
+
+        Merging neighbours halves the problem, so this takes 2n merges in 2 log n array steps.
+        """
+        if rows < 2:
+            return self
+        pairs = self[: rows - 1 : 2].faded(discount).merge(self[1::2])
+        odd = pairs.scan(rows // 2, discount * discount)
+        even = odd[: (rows - 1) // 2].faded(discount).merge(self[2::2])
+        return self.map(_interleave, odd, even)
+
+
+def concatenate(pools: Sequence[Pool]) -> Pool:
+    """The rows of several expanded statistics, one after another, in new arrays."""
+    return pools[0].map(lambda *parts: np.concatenate(parts), *pools[1:])
+
+
+def weigh(part: Real, weight: Real) -> Real:
+    """Multiply a part by one weight for each row, whatever axes of its own it has."""
+    if (own_axes := getattr(part, "ndim", 0) - getattr(weight, "ndim", 0)) > 0:
+        weight = np.reshape(weight, np.shape(weight) + (1,) * own_axes)
+    return part * weight
+
+
+def share(part: Real, whole: Real) -> Real:
+    """``part / whole``, where nothing is no share of nothing: 0 / 0 is 0."""
+    return part / (whole + (whole == 0))
+
+
+def _interleave(original: Array, odd: Array, even: Array) -> Array:
+    result = np.empty(original.shape)
+    result[0], result[1::2], result[2::2] = original[0], odd, even
+    return result

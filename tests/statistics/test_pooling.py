@@ -1,0 +1,107 @@
+"""Each kind of pooling against exact rational arithmetic."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from conjugate.statistics import AllRows, Bundle, EachGroup, Maximum, Moments, Sum, Tally
+from conjugate.statistics.memory import Fading, Sliding
+
+
+def statistics(x):
+    return Bundle(
+        {
+            "total": Sum(x),
+            "rows": Sum(1),
+            "pairs": Sum(np.stack([x, -x], axis=-1)),
+            "moments": Moments(x),
+            "parity": Tally(x // 1 % 2, 2),
+        }
+    )
+
+
+def assert_exact(pool, x, weights):
+    found = pool.value
+    pairs = [(Fraction(value), Fraction(w)) for value, w in zip(x, weights, strict=True)]
+    count, total = sum(w for _, w in pairs), sum(v * w for v, w in pairs)
+    squares = sum(w * (v - total / count) ** 2 for v, w in pairs) if count else 0
+    odd = sum(w for v, w in pairs if v // 1 % 2)
+    wanted = [count, count, total, total, -total, squares, count - odd, odd]
+    moments = found["moments"]
+    got = [found["rows"], moments.count, found["total"], *found["pairs"], moments.squares]
+    np.testing.assert_allclose([*got, *found["parity"]], np.array(wanted, float), rtol=1e-11)
+    if count:
+        assert moments.mean == pytest.approx(float(total / count), rel=1e-13)
+
+
+@pytest.fixture(params=[0.5, 30.0, 1e9])
+def x(request):
+    return request.param + np.random.default_rng(1).normal(size=75)
+
+
+def test_reducing(x):
+    assert_exact(statistics(x).pooled(AllRows(len(x))), x, np.ones(len(x)))
+
+
+def test_weighting_and_merging(x):
+    weights = np.random.default_rng(2).choice([0, 0.25, 3], len(x))
+    each = statistics(x).scaled(weights)
+    halves = each[:20].pooled(AllRows(20)).merge(each[20:].pooled(AllRows(55)))
+    assert_exact(halves, x, weights)
+
+
+@pytest.mark.parametrize("side_by_side", [False, True])
+def test_grouping_with_an_empty_group(x, side_by_side):
+    codes = np.random.default_rng(3).choice(5, len(x), p=[0.7, 0, 0.2, 0.03, 0.07])
+    over = EachGroup(codes, 5)
+    groups = over.side_by_side(statistics(x)) if side_by_side else statistics(x).pooled(over)
+    for group in range(5):
+        assert_exact(groups[group], x, 1.0 * (codes == group))
+
+
+def follow(memory, x, run):
+    for start in range(0, len(x), run):
+        part = x[start : start + run]
+        path, memory = memory.advance(statistics(part).expanded(part.shape), len(part))
+        yield from (path[row] for row in range(len(part)))
+
+
+NOTHING = statistics(np.zeros(0)).pooled(AllRows(0)).expanded(())
+
+
+@pytest.mark.parametrize("run", [1, 7, 75])
+@pytest.mark.parametrize("discount", [1.0, 0.75])
+def test_discounting(x, discount, run):
+    for row, pool in enumerate(follow(Fading(NOTHING, discount), x, run)):
+        assert_exact(pool, x[: row + 1], discount ** np.arange(row, -1, -1.0))
+
+
+@pytest.mark.parametrize("run", [1, 3, 75])
+@pytest.mark.parametrize("window", [1, 2, 7, 75, 10**12])
+def test_an_outlier_leaves_no_trace_in_a_window(window, run):
+    x = np.random.default_rng(4).normal(5, size=75)
+    x[9] = 1e12
+    blank = Sliding.holding(window, NOTHING.as_row()[:0], 0, NOTHING)
+    for row, pool in enumerate(follow(blank, x, run)):
+        kept = x[max(row + 1 - window, 0) : row + 1]
+        assert_exact(pool, kept, np.ones(len(kept)))
+
+
+def test_a_faded_outlier_does_not_blur_the_mean():
+    x = np.r_[1e12, np.random.default_rng(5).normal(3, size=255)]
+    last = Moments(x).expanded(x.shape).scan(len(x), 0.5)[-1]
+    assert last.mean == pytest.approx(
+        np.average(x[1:], weights=0.5 ** np.arange(254, -1, -1.0)), rel=1e-13
+    )
+
+
+def test_weight_zero_removes_a_row_from_a_maximum():
+    each = Maximum(np.array([3.0, 9.0, 4.0])).scaled(np.array([0.1, 0, 2]))
+    assert each.pooled(AllRows(3)).value == 4
+    assert each.expanded((3,)).scan(3).value.tolist() == [3, 3, 4]
+    assert each.pooled(EachGroup(np.array([0, 1, 0]), 3)).value.tolist() == [4, -np.inf, -np.inf]
+
+
+def test_identical_values_have_no_spread():
+    assert Moments(np.full(300, 0.1)).pooled(AllRows(300)).squares == 0
