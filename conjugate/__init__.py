@@ -1,3 +1,48 @@
 """Exact Bayesian inference with conjugate priors."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from conjugate.batches import allclose, stack
+from conjugate.errors import (
+    ConjugateError,
+    ConvergenceError,
+    DuplicateFamilyError,
+    ImproperPriorError,
+    InvalidDataError,
+    InvalidPriorError,
+    UnknownFamilyError,
+)
+from conjugate.fields import Covariate, constant, hyperparameter
+from conjugate.numeric import Real
+from conjugate.pair import ConjugatePair
+from conjugate.registry import families, family, register
+from conjugate.sequential import SequentialUpdater
+from conjugate.summary import Summary
+
 __version__ = "0.1.0"
+
+# These load on first use, so that a simple question starts quickly.
+_LAZY = {
+    "combinators.hurdle": ["Hurdle"],
+    "combinators.mixture": ["Mixture"],
+    "saving": ["dumps", "load", "loads", "save"],
+    "analysis.comparing": ["compare"],
+    "analysis.stopping": ["StoppingRule"],
+    "analysis.optimal": ["optimal_stopping"],
+    "analysis.planning": ["plan_comparison"],
+    "analysis.checking": ["check"],
+    "analysis.priors": ["log_bayes_factor", "sensitivity"],
+    "analysis.segmentation": ["changepoints"],
+    "analysis.detector": ["ChangepointDetector"],
+    "analysis.groups": ["update_groups"],
+    "analysis.empirical": ["fit_prior"],
+}
+_HOME = {name: module for module, names in _LAZY.items() for name in names}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module 'conjugate' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"conjugate.{_HOME[name]}"), name)
+    return value

@@ -16,9 +16,11 @@ from conjugate.probability.joint_vectors import CoefficientsAndVariance, MeanAnd
 from conjugate.probability.mixtures import MixtureOf
 from conjugate.probability.multivariate import Multivariate
 from conjugate.probability.normal import Normal, StudentT
+from conjugate.probability.shares import Categorical, Dirichlet
 from conjugate.probability.survival import Exponential, Lomax, Weibull
 from conjugate.probability.transforms import Exp, Power, Reciprocal, Scaled
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
+from conjugate.probability.waiting import NegativeBinomial, Shifted
 from conjugate.probability.wishart import InverseWishart
 from conjugate.probability.zero_inflated import ZeroInflated
 
@@ -28,10 +30,12 @@ __all__ = [
     "BetaNegativeBinomial",
     "BetaPrime",
     "Binomial",
+    "Categorical",
     "CoefficientsAndVariance",
     "Compound",
     "Continuous",
     "Covariance",
+    "Dirichlet",
     "Discrete",
     "Distribution",
     "Exp",
@@ -48,12 +52,14 @@ __all__ = [
     "Multivariate",
     "MultivariateNormal",
     "MultivariateT",
+    "NegativeBinomial",
     "Normal",
     "Pareto",
     "Poisson",
     "Power",
     "Reciprocal",
     "Scaled",
+    "Shifted",
     "StudentT",
     "Uniform",
     "UniformPareto",

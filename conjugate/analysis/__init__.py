@@ -1,0 +1,1 @@
+"""From beliefs to decisions and checks, through the protocol alone."""

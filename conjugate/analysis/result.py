@@ -1,0 +1,66 @@
+"""Results that print as tables, in a terminal and in a notebook."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import attrs
+
+SHOWN_ROWS = 40
+
+
+@attrs.frozen
+class Table:
+    """A title, rows under a header, and remarks in plain words."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    notes: Sequence[str] = ()
+    total_rows: int | None = None  # if `rows` holds only the first SHOWN_ROWS
+
+    def cells(self) -> list[list[str]]:
+        """The header and the rows that are shown, as text."""
+        shown = [self.header, *self.rows[:SHOWN_ROWS]]
+        return [[f"{it:.6g}" if isinstance(it, float) else str(it) for it in row] for row in shown]
+
+    def remarks(self) -> list[str]:
+        """The notes, and how many rows were left out."""
+        hidden = (self.total_rows or len(self.rows)) - SHOWN_ROWS
+        return [f"... and {hidden:,} more rows"] * (hidden > 0) + list(self.notes)
+
+
+class Result(ABC):
+    """The base of every result. Declare a subclass with ``@attrs.frozen(repr=False)``."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def table(self) -> Table:
+        """What to show."""
+
+    def __repr__(self) -> str:
+        table = self.table()
+        cells = table.cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in cells
+        ]
+        return "\n".join([table.title, *filter(None, lines), *table.remarks()])
+
+    def _repr_html_(self) -> str:
+        table = self.table()
+        header, *rows = table.cells()
+        body = "".join(f"<tr>{_tagged('td', row)}</tr>" for row in rows)
+        # The classes keep a notebook from typesetting a label that holds dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{_tagged("strong", [table.title])}'
+            f"<table><thead><tr>{_tagged('th', header)}</tr></thead><tbody>{body}</tbody></table>"
+            f"{_tagged('p', table.remarks())}</div>"
+        )
+
+
+def _tagged(tag: str, texts: Sequence[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)

@@ -1,0 +1,55 @@
+"""Successes and failures: the pencil factory's model."""
+
+from typing import Self
+
+from conjugate import ConjugatePair, Covariate, Real, hyperparameter
+from conjugate.domains import count, positive
+from conjugate.probability import Beta, BetaBinomial, Binomial
+from conjugate.statistics import Sum
+
+
+class BetaBernoulli(ConjugatePair):
+    """x ~ Binomial(trials, theta), theta ~ Beta(alpha, beta).
+
+    With the default of one trial, x is 1 for a success and 0 for a failure.
+
+    Parameters
+    ----------
+    alpha, beta
+        The successes and the failures that the belief is worth.
+
+    Examples
+    --------
+    >>> BetaBernoulli(alpha=5, beta=5).update([1] * 4 + [0] * 26)
+    BetaBernoulli(alpha=9, beta=31)
+    """
+
+    alpha: Real = hyperparameter(positive)
+    beta: Real = hyperparameter(positive)
+    observation = count.at_most("trials")
+    covariates = {"trials": Covariate(count, default=1)}
+
+    def statistics(self, x: Real, trials: Real) -> dict[str, Sum]:
+        return {"successes": Sum(x), "failures": Sum(trials - x)}
+
+    def absorb(self, successes: Real, failures: Real) -> Self:
+        return self.replace(alpha=self.alpha + successes, beta=self.beta + failures)
+
+    @property
+    def parameter(self) -> Beta:
+        return Beta(self.alpha, self.beta)
+
+    def likelihood(self, theta: Real, trials: Real = 1) -> Binomial:
+        return Binomial(trials, theta)
+
+    def closed_form_predictive(self, trials: Real) -> BetaBinomial:
+        return BetaBinomial(trials, self.alpha, self.beta)
+
+    @classmethod
+    def reference(cls) -> Self:
+        """Jeffreys' prior, Beta(1/2, 1/2)."""
+        return cls(alpha=0.5, beta=0.5)
+
+    @classmethod
+    def with_mean(cls, mean: Real, strength: Real) -> dict[str, Real]:
+        return {"alpha": mean * strength, "beta": (1 - mean) * strength}
