@@ -2,8 +2,8 @@
 
 from typing import Self
 
-from conjugate import ConjugatePair, Covariate, Real, hyperparameter
-from conjugate.domains import count, positive
+from conjugate import ConjugatePair, Covariate, Real, Summary, hyperparameter
+from conjugate.domains import Interval, count, positive, read_number
 from conjugate.probability import Beta, BetaBinomial, Binomial
 from conjugate.statistics import Sum
 
@@ -44,6 +44,12 @@ class BetaBernoulli(ConjugatePair):
 
     def closed_form_predictive(self, trials: Real) -> BetaBinomial:
         return BetaBinomial(trials, self.alpha, self.beta)
+
+    def summary_from(self, *, successes: float, trials: float) -> Summary:
+        """A published count of successes, and the trials that it is out of."""
+        trials = read_number("trials", trials, count)
+        successes = read_number("successes", successes, Interval(0, trials, whole=True))
+        return self.summarize(successes, trials=trials)
 
     @classmethod
     def reference(cls) -> Self:

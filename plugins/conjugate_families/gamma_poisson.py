@@ -2,8 +2,8 @@
 
 from typing import Self
 
-from conjugate import ConjugatePair, Covariate, Real, hyperparameter
-from conjugate.domains import count, non_negative, positive
+from conjugate import ConjugatePair, Covariate, Real, Summary, hyperparameter
+from conjugate.domains import count, non_negative, positive, read_number
 from conjugate.probability import Gamma, NegativeBinomial, Poisson
 from conjugate.statistics import Sum
 
@@ -42,6 +42,12 @@ class GammaPoisson(ConjugatePair):
 
     def closed_form_predictive(self, exposure: Real) -> NegativeBinomial:
         return NegativeBinomial(self.shape, odds=exposure / self.rate)
+
+    def summary_from(self, *, events: float, exposure: float) -> Summary:
+        """A published count of events, and the total exposure over which they fell."""
+        events = read_number("events", events, count)
+        exposure = read_number("exposure", exposure, positive if events else non_negative)
+        return self.summarize(events, exposure=exposure)
 
     @classmethod
     def reference(cls) -> Self:

@@ -1,0 +1,44 @@
+"""Positive amounts with a heavy tail of known shape and an unknown scale."""
+
+from typing import Any
+
+from conjugate import Real, constant
+from conjugate.domains import positive
+from conjugate.probability import BetaPrime, InverseGamma
+from conjugate.statistics import Sum
+from conjugate_families.gamma_prior import GammaPrior
+
+
+class GammaInverseGamma(GammaPrior):
+    """x ~ InverseGamma(known_shape, theta), theta ~ Gamma(shape, rate).
+
+    theta is the scale of x, and so the rate of 1 / x.
+
+    Parameters
+    ----------
+    shape, rate
+        The belief is worth shape / known_shape observations, whose reciprocals add up to rate.
+    known_shape
+        The shape of the observations' distribution.
+
+    Examples
+    --------
+    >>> GammaInverseGamma(shape=1, rate=1, known_shape=3).update([2, 4])
+    GammaInverseGamma(shape=7, rate=1.75, known_shape=3)
+    """
+
+    known_shape: float = constant(positive)
+    observation = positive
+
+    def statistics(self, x: Real) -> dict[str, Sum]:
+        return {"events": Sum(self.known_shape), "exposure": Sum(1 / x)}
+
+    def likelihood(self, theta: Real) -> InverseGamma:
+        return InverseGamma(self.known_shape, theta)
+
+    def closed_form_predictive(self) -> BetaPrime:
+        return BetaPrime(self.shape, self.known_shape, scale=1 / self.rate)
+
+    @classmethod
+    def events_per_observation(cls, **constants: Any) -> Real:
+        return constants["known_shape"]

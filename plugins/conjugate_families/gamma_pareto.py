@@ -1,0 +1,40 @@
+"""Sizes above a known minimum, with a power-law tail."""
+
+from conjugate import Real, constant
+from conjugate.domains import positive
+from conjugate.probability import Exp, Lomax, Pareto
+from conjugate.probability.elementwise import log1p
+from conjugate.statistics import Sum
+from conjugate_families.gamma_prior import GammaPrior
+
+
+class GammaPareto(GammaPrior):
+    """P(X > x) = (minimum / x)^theta for x >= minimum, theta ~ Gamma(shape, rate).
+
+    theta is the tail index: the smaller it is, the heavier the tail.
+
+    Parameters
+    ----------
+    shape, rate
+        The observations, and their total of log(x / minimum), that the belief is worth.
+    minimum
+        The least possible observation.
+
+    Examples
+    --------
+    >>> GammaPareto(shape=2, rate=1, minimum=10).update([10, 20])
+    GammaPareto(shape=4, rate=1.693147..., minimum=10)
+    """
+
+    minimum: float = constant(positive)
+    observation = positive.at_least("minimum")
+
+    def statistics(self, x: Real) -> dict[str, Sum]:
+        log_ratio = log1p((x - self.minimum) / self.minimum)  # exact even just above the minimum
+        return {"events": Sum(1.0), "exposure": Sum(log_ratio)}
+
+    def likelihood(self, theta: Real) -> Pareto:
+        return Pareto(theta, self.minimum)
+
+    def closed_form_predictive(self) -> Exp:
+        return Exp(Lomax(self.shape, self.rate), scale=self.minimum)

@@ -1,0 +1,53 @@
+"""What the families with a Gamma belief about a rate have in common."""
+
+from typing import Any, Self
+
+from conjugate import ConjugatePair, Covariate, Real, hyperparameter
+from conjugate.domains import boolean, positive
+from conjugate.probability import Gamma
+from conjugate.probability.elementwise import where
+
+
+class GammaPrior(ConjugatePair):
+    """A Gamma belief about theta, where data have likelihood theta^events exp(-theta exposure).
+
+    That is so whenever some transform T(x) is Gamma(k, theta): an observation is then worth k
+    events in an exposure of T(x). The transform's Jacobian has no theta in it, so it leaves the
+    posterior alone, and reaches the evidence through ``likelihood``.
+    """
+
+    shape: Real = hyperparameter(positive)
+    rate: Real = hyperparameter(positive)
+
+    def absorb(self, events: Real, exposure: Real) -> Self:
+        return self.replace(shape=self.shape + events, rate=self.rate + exposure)
+
+    @property
+    def parameter(self) -> Gamma:
+        return Gamma(shape=self.shape, rate=self.rate)
+
+    @classmethod
+    def reference(cls, **constants: Any) -> Self:
+        """Jeffreys' prior 1 / theta, or Gamma(0, 0): improper until there has been an event."""
+        return cls.improper(shape=0.0, rate=0.0, **constants)
+
+    @classmethod
+    def with_mean(cls, mean: Real, strength: Real, **constants: Any) -> dict[str, Real]:
+        shape = strength * cls.events_per_observation(**constants)
+        return {"shape": shape, "rate": shape / mean}
+
+    @classmethod
+    def events_per_observation(cls, **constants: Any) -> Real:
+        """k, the shape of the transformed observation."""
+        return 1.0
+
+
+class GammaHazard(GammaPrior):
+    """A `GammaPrior` for lifetimes, of which a censored one adds its exposure but no event."""
+
+    covariates = {"censored": Covariate(boolean, default=False)}
+
+    def log_likelihood(self, theta: Real, x: Real, censored: Real = False) -> Real:
+        """All that a censored row says is that the lifetime exceeds x."""
+        lifetime = self.likelihood(theta)
+        return where(censored == 1, lifetime.log_tail(x, upper=True), lifetime.log_density(x))

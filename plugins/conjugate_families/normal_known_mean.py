@@ -1,0 +1,67 @@
+"""The size of the noise about a known value."""
+
+from typing import Any, Self
+
+from conjugate import ConjugatePair, Real, Summary, constant, hyperparameter
+from conjugate.domains import positive, real
+from conjugate.probability import InverseGamma, Normal, StudentT
+from conjugate.probability.elementwise import sqrt
+from conjugate.statistics import Sum
+from conjugate_families.normal_sample import published_moments
+
+
+class NormalKnownMean(ConjugatePair):
+    """x ~ N(known_mean, theta), theta ~ InverseGamma(shape, scale).
+
+    theta is the variance. The precision, 1 / theta, is Gamma(shape, rate=scale).
+
+    Parameters
+    ----------
+    shape, scale
+        Half the observations, and half their sum of squared errors, that the belief is worth.
+    known_mean
+        The mean of the observations.
+
+    Examples
+    --------
+    >>> NormalKnownMean(shape=1, scale=1, known_mean=10).update([9, 13])
+    NormalKnownMean(shape=2, scale=6, known_mean=10)
+    """
+
+    shape: Real = hyperparameter(positive)
+    scale: Real = hyperparameter(positive)
+    known_mean: float = constant(real)
+    observation = real
+
+    def statistics(self, x: Real) -> dict[str, Sum]:
+        return {"n": Sum(1.0), "squares": Sum((x - self.known_mean) ** 2)}
+
+    def absorb(self, n: Real, squares: Real) -> Self:
+        return self.replace(shape=self.shape + n / 2, scale=self.scale + squares / 2)
+
+    @property
+    def parameter(self) -> InverseGamma:
+        return InverseGamma(self.shape, self.scale)
+
+    def likelihood(self, theta: Real) -> Normal:
+        return Normal(self.known_mean, sqrt(theta))
+
+    def closed_form_predictive(self) -> StudentT:
+        return StudentT(2 * self.shape, self.known_mean, sqrt(self.scale / self.shape))
+
+    def summary_from(self, *, count: float, mean: float, sd: float) -> Summary:
+        """A sample's size, mean and standard deviation (divisor count - 1)."""
+        sample = published_moments(count, mean, sd)
+        bias = sample.mean - self.known_mean
+        squares = sample.squares + sample.count * bias * bias
+        return self.summary_of(sample.count, n=Sum(sample.count), squares=Sum(squares))
+
+    @classmethod
+    def reference(cls, **constants: Any) -> Self:
+        """Jeffreys' prior 1 / theta: improper until it has seen a value other than the mean."""
+        return cls.improper(shape=0.0, scale=0.0, **constants)
+
+    @classmethod
+    def with_mean(cls, mean: Real, strength: Real, known_mean: float) -> dict[str, Real]:
+        """The shape is 1 + strength / 2, so that ``mean`` weighs as much as that many squares."""
+        return {"shape": 1 + strength / 2, "scale": mean * strength / 2}

@@ -1,0 +1,77 @@
+"""Measurements of one quantity, with noise of a known size."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from conjugate import ConjugatePair, Covariate, Real, Summary, constant, hyperparameter
+from conjugate.domains import positive, real
+from conjugate.probability import Normal
+from conjugate.probability.elementwise import sqrt, where
+from conjugate.statistics import Moments, share
+from conjugate_families.normal_sample import published_moments
+
+
+class NormalKnownVariance(ConjugatePair):
+    """x ~ N(theta, noise_sd^2), theta ~ N(mean, sd^2).
+
+    Where measurements differ in precision, ``row_sd`` gives each its own standard deviation in
+    place of noise_sd.
+
+    Parameters
+    ----------
+    mean, sd
+        The centre and the standard deviation of the belief.
+    noise_sd
+        The standard deviation of one measurement.
+
+    Examples
+    --------
+    >>> NormalKnownVariance(mean=0, sd=2, noise_sd=2).update([3, 4, 5])
+    NormalKnownVariance(mean=3, sd=1, noise_sd=2)
+    """
+
+    mean: Real = hyperparameter(real)
+    sd: Real = hyperparameter(positive)
+    noise_sd: float = constant(positive)
+    observation = real
+    covariates = {"row_sd": Covariate(positive, default="noise_sd")}
+
+    def worth(self, sd: Real) -> Real:
+        """How many ordinary measurements have the precision of one with this sd."""
+        ratio = self.noise_sd / sd
+        return ratio * ratio
+
+    def statistics(self, x: Real, row_sd: Real) -> dict[str, Moments]:
+        return {"sample": Moments(x, count=self.worth(row_sd))}
+
+    def absorb(self, sample: Moments) -> Self:
+        # Precisions add, and the means are averaged in proportion to them.
+        both = Moments(self.mean, count=self.worth(self.sd)).merge(sample)
+        sd = share(self.noise_sd, sqrt(both.count))
+        return self.replace(mean=both.mean, sd=where(sample.count > 0, sd, self.sd))
+
+    @property
+    def parameter(self) -> Normal:
+        return Normal(self.mean, self.sd)
+
+    def likelihood(self, theta: Real, row_sd: Real = None) -> Normal:
+        return Normal(theta, self.noise_sd if row_sd is None else row_sd)
+
+    def closed_form_predictive(self, row_sd: Real) -> Normal:
+        return Normal(self.mean, np.hypot(self.sd, row_sd))
+
+    def summary_from(self, *, count: float, mean: float, sd: float = 0.0) -> Summary:
+        """A sample's size and mean. Its sd may be given, but says nothing about theta."""
+        sample = published_moments(count, mean, sd)
+        return self.summary_of(sample.count, sample=sample)
+
+    @classmethod
+    def reference(cls, **constants: Any) -> Self:
+        """The flat prior: improper until it has seen one measurement."""
+        return cls.improper(mean=0.0, sd=math.inf, **constants)
+
+    @classmethod
+    def with_mean(cls, mean: Real, strength: Real, noise_sd: float) -> dict[str, Real]:
+        return {"mean": mean, "sd": noise_sd / sqrt(strength)}

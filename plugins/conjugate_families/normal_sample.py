@@ -1,0 +1,58 @@
+"""What the families of Normal data have in common."""
+
+from typing import ClassVar, Self
+
+from conjugate import ConjugatePair, Real
+from conjugate.domains import non_negative, positive_count, read_number, real
+from conjugate.probability import MeanAndVariance, StudentT
+from conjugate.probability.elementwise import sqrt
+from conjugate.statistics import Moments
+
+
+def published_moments(count: float, mean: float, sd: float, prefix: str = "") -> Moments:
+    """The moments of a sample known by its size, mean and sd (divisor count - 1), all checked."""
+    count = read_number("count", count, positive_count)
+    mean = read_number(f"{prefix}mean", mean, real)
+    sd = read_number(f"{prefix}sd", sd, non_negative)
+    return Moments(mean, count, squares=(count - 1) * sd * sd)
+
+
+class MeanAndVariancePrior(ConjugatePair):
+    """A Normal-inverse-gamma belief about the mean and the variance of x, or of a transform of x.
+
+    A subclass declares kappa, alpha, beta and a hyperparameter named like the unknown mean.
+    """
+
+    unknowns: ClassVar[tuple[str, str]]
+    kappa: Real
+    alpha: Real
+    beta: Real
+
+    @property
+    def location(self) -> Real:
+        """The centre of the belief about the mean."""
+        return getattr(self, self.unknowns[0])
+
+    def absorb(self, sample: Moments) -> Self:
+        # The prior counts as kappa observations at its own mean.
+        both = Moments(self.location, count=self.kappa).merge(sample)
+        return self.replace(
+            **{self.unknowns[0]: both.mean},
+            kappa=both.count,
+            alpha=self.alpha + sample.count / 2,
+            beta=self.beta + both.squares / 2,
+        )
+
+    @property
+    def parameter(self) -> MeanAndVariance:
+        return MeanAndVariance(self.location, self.kappa, self.alpha, self.beta, self.unknowns)
+
+    def next_value(self) -> StudentT:
+        """The predictive distribution, on the scale where the data are Normal."""
+        variance_per_beta = (1 + 1 / self.kappa) / self.alpha
+        return StudentT(2 * self.alpha, self.location, sqrt(self.beta * variance_per_beta))
+
+    @classmethod
+    def reference(cls) -> Self:
+        """The prior 1 / variance: improper until it has seen two different values."""
+        return cls.improper(**{cls.unknowns[0]: 0.0}, kappa=0.0, alpha=-0.5, beta=0.0)
