@@ -1,17 +1,25 @@
 """Exact Bayesian inference with conjugate priors."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from conjugate.batches import allclose, stack
 from conjugate.errors import (
+    BatchIndexError,
     ConjugateError,
     ConvergenceError,
     DuplicateFamilyError,
+    FamilyDefinitionError,
     ImproperPriorError,
     InvalidDataError,
+    InvalidFileError,
     InvalidPriorError,
+    KeywordError,
+    MissingExtraError,
+    TooLargeError,
     UnknownFamilyError,
+    UnknownNameError,
+    UnsupportedError,
 )
 from conjugate.fields import Covariate, constant, hyperparameter
 from conjugate.numeric import Real
@@ -21,6 +29,35 @@ from conjugate.sequential import SequentialUpdater
 from conjugate.summary import Summary
 
 __version__ = "0.1.0"
+__all__ = [
+    "BatchIndexError",
+    "ConjugateError",
+    "ConjugatePair",
+    "ConvergenceError",
+    "Covariate",
+    "DuplicateFamilyError",
+    "FamilyDefinitionError",
+    "ImproperPriorError",
+    "InvalidDataError",
+    "InvalidFileError",
+    "InvalidPriorError",
+    "KeywordError",
+    "MissingExtraError",
+    "Real",
+    "SequentialUpdater",
+    "Summary",
+    "TooLargeError",
+    "UnknownFamilyError",
+    "UnknownNameError",
+    "UnsupportedError",
+    "allclose",
+    "constant",
+    "families",
+    "family",
+    "hyperparameter",
+    "register",
+    "stack",
+]
 
 # These load on first use, so that a simple question starts quickly.
 _LAZY = {

@@ -107,7 +107,7 @@ def as_floats(array: Array, source: Source) -> Array:
 
 
 def _is_number(kind: type) -> bool:
-    return issubclass(kind, RealNumber | Decimal | np.bool_) and kind is not np.timedelta64
+    return kind is not np.timedelta64 and issubclass(kind, RealNumber | Decimal | np.bool_)
 
 
 def _has_type(array: Array, kinds: set[type]) -> Array:

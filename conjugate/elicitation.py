@@ -91,7 +91,7 @@ def _unbounded_scale(
         raise InvalidPriorError(f"low is {low}, but the unknown is above 0")
     if end == 1 and high >= 1:
         raise InvalidPriorError(f"high is {high}, but the unknown is below 1")
-    return logit if end == 1 else np.log  # type: ignore[no-any-return]
+    return logit if end == 1 else np.log
 
 
 def _constants(family: type[Belief], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,4 +22,4 @@ def optional(module: str, extra: str) -> Any:
 
 def tracked(steps: Iterable[Step], progress: bool, what: str) -> Iterable[Step]:
     """The same steps, with a progress bar if one is wanted."""
-    return optional("tqdm.auto", "progress").tqdm(steps, desc=what) if progress else steps  # type: ignore[no-any-return]
+    return optional("tqdm.auto", "progress").tqdm(steps, desc=what) if progress else steps

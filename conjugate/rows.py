@@ -137,7 +137,7 @@ def read_covariates(belief: ConjugatePair, n: int, given: Mapping[str, Any]) -> 
 def with_defaults(
     belief: ConjugatePair, given: Mapping[str, Any], observed: bool = False
 ) -> dict[str, Any]:
-    """Every covariate, unchecked: as given, or its default, which if ``observed`` may be a function."""
+    """Every covariate, unchecked: as given, or its default: a function only if ``observed``."""
     declared, family = belief.covariates, belief.schema.name
     for name in given:
         if name not in declared:

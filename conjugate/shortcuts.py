@@ -32,7 +32,8 @@ def as_float(value: Any) -> float | None:
 
 def plain_covariates(belief: ConjugatePair, given: Mapping[str, Any]) -> dict[str, Any] | None:
     """Every covariate, if each is one allowed number or vector, or has a default."""
-    filled, used = {}, 0
+    filled: dict[str, Any] = {}
+    used = 0
     for name, covariate in belief.covariates.items():
         if name in given:
             value, used = given[name], used + 1
@@ -50,7 +51,9 @@ def plain_covariates(belief: ConjugatePair, given: Mapping[str, Any]) -> dict[st
 def _is_plain_vector(value: Any, domain: Domain, belief: ConjugatePair) -> TypeGuard[Array]:
     if type(value) is not np.ndarray or value.dtype != float or domain != _REAL_VECTORS:
         return False
-    return value.shape == (belief.known[DIMENSION],) and np.vdot(value, value) < _SAFELY_FINITE
+    return value.shape == (belief.known[DIMENSION],) and bool(
+        np.vdot(value, value) < _SAFELY_FINITE
+    )
 
 
 def lone_statistics(

@@ -14,6 +14,7 @@ from conjugate.probability.gamma import Gamma, InverseGamma
 from conjugate.probability.joint import Independent, Joint, MeanAndVariance
 from conjugate.probability.joint_vectors import CoefficientsAndVariance, MeanAndCovariance
 from conjugate.probability.mixtures import MixtureOf
+from conjugate.probability.multinomial import DirichletMultinomial, Multinomial
 from conjugate.probability.multivariate import Multivariate
 from conjugate.probability.normal import Normal, StudentT
 from conjugate.probability.shares import Categorical, Dirichlet
@@ -36,6 +37,7 @@ __all__ = [
     "Continuous",
     "Covariance",
     "Dirichlet",
+    "DirichletMultinomial",
     "Discrete",
     "Distribution",
     "Exp",
@@ -49,6 +51,7 @@ __all__ = [
     "MeanAndCovariance",
     "MeanAndVariance",
     "MixtureOf",
+    "Multinomial",
     "Multivariate",
     "MultivariateNormal",
     "MultivariateT",

@@ -68,7 +68,7 @@ def test_evidence_at_every_scale(a, b, x, n):
 
 def test_a_belief_is_a_value():
     assert len({PRIOR, BetaBernoulli(alpha=5.0, beta=np.int8(5)), ARMS, copy.deepcopy(ARMS)}) == 2
-    assert (ARMS == ARMS[::-1]) is False
+    assert (ARMS[::-1] == ARMS) is False
     assert GammaPoisson(shape=5, rate=5) != PRIOR
     assert ARMS[:0]
     assert attrs.evolve(PRIOR, beta=2) == BetaBernoulli(alpha=5, beta=2)
