@@ -9,7 +9,7 @@ import numpy as np
 from conjugate.errors import ConvergenceError, InvalidPriorError
 from conjugate.numeric import Array, Real, Shape
 from conjugate.probability.elementwise import log, quiet
-from conjugate.probability.quadrature import column, integral, log_integral, quantile_edges, widen
+from conjugate.probability.quadrature import column, integral, log_integral, on_the_line, widen
 from conjugate.probability.roots import find_root
 from conjugate.probability.summation import discrete_expectation
 from conjugate.probability.univariate import Univariate
@@ -22,7 +22,7 @@ class Averager:
     """Averages over theta ~ `parameter` of a question put to ``likelihood(theta)``.
 
     Floats cannot hold every theta: Beta(0.1, 0.1) has 1% of its mass within 1e-16 of 1. Beyond
-    the outermost usable thetas, the `rim`, the likelihood is taken as constant, and that is checked.
+    the outermost usable thetas, the `rim`, the likelihood is checked to be as good as constant.
     """
 
     def __init__(self, parameter: Any, likelihood: Callable[[Real], Any], shape: Shape) -> None:
@@ -51,8 +51,7 @@ class Averager:
 
     @cached_property
     def _line(self) -> tuple[Univariate, Callable[[Real], Real], Array]:
-        law, back = self.parameter.unbounded()
-        return law, back, quantile_edges(law, shape=self.shape)
+        return on_the_line(self.parameter, self.shape)
 
     def _at(self, u: Array) -> Any:
         return self.likelihood(np.clip(self._line[1](u), self.rim[0], self.rim[1]))

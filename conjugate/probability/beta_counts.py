@@ -17,7 +17,7 @@ from conjugate.probability.counts import (
     poisson_draws,
     whole,
 )
-from conjugate.probability.elementwise import patch, quiet, where
+from conjugate.probability.elementwise import log_complement, patch, quiet, where
 from conjugate.probability.gamma import log_gamma_draws
 from conjugate.probability.race import log_race, log_split
 from conjugate.probability.special import log_ratio
@@ -66,7 +66,11 @@ class BetaBinomial(Counts):
         if type(n) is float:
             if n == 1:
                 return log_bernoulli(x, a / (a + b), b / (a + b))
-            if type(x) is type(a) is type(b) is float and 0 <= x <= n < SMALL - a - b and x % 1 == 0:
+            if (
+                type(x) is type(a) is type(b) is float
+                and 0 <= x <= n < SMALL - a - b
+                and x % 1 == 0
+            ):
                 ways = lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1)
                 return ways + _log_sequence(x, n - x, a, b, lgamma)
         return super().log_density(x)
@@ -81,7 +85,8 @@ class BetaBinomial(Counts):
 
     def log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = np.maximum(self.trials - k, 1.0)
-        return log_race(k + 1, misses, self.alpha, self.beta, hits_win=upper)
+        log_sf, log_cdf = log_race(k + 1, misses, self.alpha, self.beta)
+        return log_sf if upper else log_cdf
 
     def mean(self) -> Real:
         return self.trials * (self.alpha / (self.alpha + self.beta))
@@ -100,10 +105,8 @@ class BetaBinomial(Counts):
         log_odds = log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
         return binomial_draws(self.trials, expit(log_odds), shape, rng)
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        return stats.betabinom(np.asarray(self.trials, dtype=np.int64), self.alpha, self.beta)
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "betabinom", np.asarray(self.trials, dtype=np.int64), self.alpha, self.beta
 
 
 class BetaNegativeBinomial(Counts):
@@ -145,7 +148,10 @@ class BetaNegativeBinomial(Counts):
         return patch(textbook, k + r + a + b >= SMALL, _log_ending_in_a_hit, r, k, a, b)
 
     def log_inner_tail(self, k: Real, upper: bool) -> Real:
-        return log_race(self.successes, k + 1, self.alpha, self.beta, hits_win=not upper)
+        near = np.minimum(k + 1, 1e100)  # beyond, the upper tail is a power of k to the last digit
+        log_cdf, log_sf = log_race(self.successes, near, self.alpha, self.beta)
+        log_sf = log_sf - self.alpha * np.log((k + 1) / near)
+        return log_sf if upper else np.where(k < 1e100, log_cdf, log_complement(log_sf))
 
     @quiet
     def mean(self) -> Real:
@@ -166,12 +172,10 @@ class BetaNegativeBinomial(Counts):
         r, a, b = (log_gamma_draws(getattr(self, name), shape, rng) for name in self.parameters)
         return poisson_draws(np.exp(r + b - a), shape, rng)
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
+    def scipy_form(self) -> tuple[Any, ...] | None:
         if np.any(self.successes % 1):  # scipy takes whole successes only
-            return super().to_scipy()
-        return stats.betanbinom(np.asarray(self.successes, dtype=np.int64), self.alpha, self.beta)
+            return None
+        return "betanbinom", np.asarray(self.successes, dtype=np.int64), self.alpha, self.beta
 
 
 def _log_ending_in_a_hit(hits: Real, misses: Real, a: Real, b: Real) -> Real:

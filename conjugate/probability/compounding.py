@@ -11,6 +11,7 @@ from conjugate.numeric import Array, Real, Seed, Shape, generator, plain, requir
 from conjugate.probability.adapter import adapt
 from conjugate.probability.averaging import Averager
 from conjugate.probability.base import Distribution
+from conjugate.probability.counts import with_slack
 from conjugate.probability.elementwise import exp, log_complement, patch, quiet
 from conjugate.probability.quadrature import column
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
@@ -40,8 +41,7 @@ def compound(
 
     Examples
     --------
-    >>> from conjugate.probability.beta import Beta
-    >>> from conjugate.probability.counts import Binomial
+    >>> from conjugate.probability import Beta, Binomial
     >>> round(compound(Beta(9, 31), lambda theta: Binomial(100, theta)).sf(29), 10)
     0.1806179057
     """
@@ -223,6 +223,9 @@ class DiscreteCompound(_UnivariateCompound, Discrete):
         tails = np.minimum(np.logaddexp.accumulate(padded), 0.0)[order]
         row = np.searchsorted(k.ravel(), x, side="right")
         return tails[(row, *np.indices(self.batch_shape, sparse=True))]
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return super().tail_quantile(with_slack(p, upper), upper)
 
     def mean(self) -> Real:
         if self._scalar:

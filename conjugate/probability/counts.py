@@ -45,12 +45,18 @@ def log_binomial(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Re
 
 
 def _mixed(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real:
-    return log_beta_kernel(hits, misses, p, q, excess) + log(1 / hits + 1 / misses)
+    kernel = log_beta_kernel(hits, misses, p, q, excess, *log_shares(p, q))
+    return kernel + log(1 / hits + 1 / misses)
 
 
 def _unanimous(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real:
-    seen, unseen, n = where(hits > 0, p, q), where(hits > 0, q, p), hits + misses
-    return where(n > 0, n * where(unseen < 0.5, log1p(-unseen), log(seen)), 0.0)
+    n = hits + misses
+    return where(n > 0, n * where(hits > 0, *log_shares(p, q)), 0.0)
+
+
+def log_shares(p: Real, q: Real) -> tuple[Real, Real]:
+    """log p and log q, where p + q = 1 and the larger may have rounded to 1."""
+    return where(q < 0.5, log1p(-q), log(p)), where(p < 0.5, log1p(-p), log(q))
 
 
 def log_bernoulli(x: Real, p: Real, q: Real) -> Real:
@@ -58,6 +64,11 @@ def log_bernoulli(x: Real, p: Real, q: Real) -> Real:
     if np.size(p) < np.size(x):
         return np.where(x == 1, log(p), np.where(x == 0, log(q), -inf))
     return log((x == 1) * p + (x == 0) * q)
+
+
+def with_slack(p: Real, upper: bool) -> Real:
+    """A tail probability, eased so that ppf(cdf(k)) is k despite the noise of an integral."""
+    return p * (1 + 1e-12 if upper else 1 - 1e-12)
 
 
 def poisson_draws(mean: Real, shape: Shape, rng: np.random.Generator) -> Real:
@@ -124,7 +135,8 @@ class Counts(Discrete):
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         guess = self.mean() + (-1 if upper else 1) * ndtri(p) * self.std()
-        return self.search_quantile(p, upper, np.where(np.isfinite(guess), guess, self.centre()))
+        start = np.where(np.isfinite(guess), guess, self.centre())
+        return self.search_quantile(with_slack(p, upper), upper, start)
 
     def centre(self) -> Real:
         return self.mode()
@@ -187,10 +199,8 @@ class Binomial(Counts):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return binomial_draws(self.trials, self.p, shape, rng)
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        return stats.binom(np.asarray(self.trials, dtype=np.int64), self.p)
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "binom", np.asarray(self.trials, dtype=np.int64), self.p
 
 
 def log_choose(n: Real, k: Real) -> Real:
@@ -243,7 +253,5 @@ class Poisson(Counts):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return poisson_draws(self.mean_count, shape, rng)
 
-    def to_scipy(self) -> Any:
-        from scipy import stats
-
-        return stats.poisson(self.mean_count)
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "poisson", self.mean_count

@@ -88,7 +88,9 @@ class MixtureOf(Distribution):
     def _average(self, value: Callable[[Any], Any]) -> Any:
         def add(*values: Real, rank: int) -> Real:
             shares = (_trailing(self._over_batch(share), rank) for share, _ in self._parts())
-            return plain(sum(np.where(w > 0, w * v, 0) for w, v in zip(shares, values, strict=True)))
+            return plain(
+                sum(np.where(w > 0, w * v, 0) for w, v in zip(shares, values, strict=True))
+            )
 
         return self._by_entry(add, [value(part) for _, part in self._parts()])
 
@@ -169,7 +171,7 @@ class UnivariateMixture(MixtureOf, Univariate):
 
     def _span(self, ends: Callable[[Any], tuple[Real, Real]]) -> tuple[Real, Real]:
         """From the lowest of the components' low ends to the highest of their high ends."""
-        low, high = np.inf, -np.inf
+        low, high = np.array(np.inf), np.array(-np.inf)
         for share, part in self._parts():
             start, stop = ends(part)
             low = np.minimum(low, np.where(share > 0, start, np.inf))

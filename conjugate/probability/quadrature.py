@@ -81,8 +81,17 @@ def expectation(distribution: Any, f: Function, shape: Shape = ()) -> Real:
         from conjugate.probability.summation import discrete_expectation
 
         return discrete_expectation(distribution, f, shape)
+    law, back, edges = on_the_line(distribution, shape)
+    return integral(lambda u: f(back(u)), edges, law.log_density)
+
+
+def on_the_line(distribution: Any, shape: Shape = ()) -> tuple[Any, Function, Array]:
+    """``distribution.unbounded()`` and its edges, once its density is seen to integrate to 1."""
     law, back = distribution.unbounded()
-    return integral(lambda u: f(back(u)), quantile_edges(law, shape=shape), law.log_density)
+    edges = quantile_edges(law)
+    if np.any(np.abs(log_integral(law.log_density, edges)) > 5e-9):
+        raise ConvergenceError(f"{distribution!r} has mass where floats cannot resolve its density")
+    return law, back, widen(edges, np.broadcast_shapes(shape, edges.shape[1:]))
 
 
 def column(values: Any, shape: Shape) -> Array:
@@ -121,7 +130,7 @@ def _integrate(integrand: Integrand, edges: Array, floor: Real = 0.0) -> tuple[A
     """The integral as exp(first) * second."""
     edges = np.asarray(edges, dtype=float)
     shape = edges.shape[1:]
-    require_room("the quadrature's panels", 50, len(edges), *shape)
+    require_room("the quadrature's panels", 200, len(edges), *shape)
     if not edges.size:
         return np.zeros(shape), np.zeros(shape)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate.numeric import Real, plain
 from conjugate.probability.beta import Beta
-from conjugate.probability.counts import log_binomial
+from conjugate.probability.counts import log_binomial, log_shares
 from conjugate.probability.elementwise import log_complement, patch, where
 from conjugate.probability.quadrature import log_integral
 from conjugate.probability.special import log_beta_kernel, product_difference
@@ -24,13 +24,14 @@ def log_split(hits: Real, misses: Real, a: Real, b: Real) -> Real:
     p, q = (a + hits) / total, (b + misses) / total
     shrink = where(total > 1e150, 2.0**-500, 1.0)  # exact, and keeps the products finite
     excess = product_difference(hits * shrink, b, misses * shrink, a) / (total * shrink)
-    prior = log_beta_kernel(a, b, p, q, -excess)
-    posterior = log_beta_kernel(a + hits, b + misses, p, q, 0.0)
+    logs = log_shares(p, q)
+    prior = log_beta_kernel(a, b, p, q, -excess, *logs)
+    posterior = log_beta_kernel(a + hits, b + misses, p, q, 0.0, *logs)
     return log_binomial(hits, misses, p, q, excess) + prior - posterior
 
 
-def log_race(hits: Real, misses: Real, a: Real, b: Real, hits_win: bool) -> Real:
-    """log P(`hits` hits come before `misses` misses) if `hits_win`, else of the reverse.
+def log_race(hits: Real, misses: Real, a: Real, b: Real) -> tuple[Real, Real]:
+    """log P(`hits` hits come before `misses` misses), and log P(they do not).
 
     The cheaper side is computed, and the other is its complement unless that would lose digits.
     """
@@ -42,7 +43,7 @@ def log_race(hits: Real, misses: Real, a: Real, b: Real, hits_win: bool) -> Real
     nearly_sure = np.asarray(first > math.log(0.99))
     second = patch(log_complement(first), nearly_sure, _log_misses_win, m, h, b, a)
     first = np.where(nearly_sure, log_complement(second), first)
-    return np.where(mirror == hits_win, first, second)
+    return np.where(mirror, first, second), np.where(mirror, second, first)
 
 
 def _terms(count: Real) -> Real:

@@ -136,6 +136,6 @@ class Shifted(Discrete):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return self.counts.draw(shape, rng) + self.by
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def scipy_form(self) -> tuple[Any, ...] | None:
         form = self.counts.scipy_form()
         return form and (*form, self.by)
