@@ -94,6 +94,11 @@ class Interval(Domain):
 
     least: float = attrs.field(init=False, repr=False)
     most: float = attrs.field(init=False, repr=False)
+    is_relative: bool = attrs.field(init=False, repr=False)
+
+    @is_relative.default
+    def _names_a_bound(self) -> bool:
+        return bool(self.floor or self.ceiling or self.exposure or self.total)
 
     @least.default
     def _least_float(self) -> float:
@@ -129,11 +134,12 @@ class Interval(Domain):
     def admits(self, value: float, known: Known) -> bool:
         if self.axes or not self.least <= value <= self.most:
             return False
-        return (not self.whole or value.is_integer()) and self._meets_named_bounds(value, known)
+        if self.whole and not value.is_integer():
+            return False
+        return not self.is_relative or self._meets_named_bounds(value, known)
 
     def check(self, values: Array, source: Source, known: Known) -> None:
-        is_simple = not (self.whole or self.floor or self.ceiling or self.exposure or self.total)
-        if not (is_simple and values.size > 1000 and self._spans(values)):
+        if self.whole or self.is_relative or values.size < 1000 or not self._spans(values):
             super().check(values, source, known)
 
     def _spans(self, values: Array) -> bool:

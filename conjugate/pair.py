@@ -210,10 +210,10 @@ class ConjugatePair(ABC):
     def replace(self, **changes: Any) -> Self:
         """A copy with new hyperparameters, unchecked: values out of range make it improper."""
         copy = object.__new__(type(self))
-        held = copy.__dict__
-        held |= self.__dict__
+        held, own = copy.__dict__, self.__dict__
+        held |= own
         held |= changes
-        if len(held) != len(self.__dict__):
+        if len(held) != len(own):
             self.schema.read(held, trusted=True)  # names the stray keyword
         return copy
 

@@ -24,7 +24,8 @@ def predictive(belief: ConjugatePair, method: str, given: Mapping[str, Any]) -> 
     """p(x) = the integral of p(x | theta) p(theta): in closed form, or else by the integrator."""
     if type(method) is not str or method not in ("auto", "numeric"):
         raise InvalidDataError(f'method is {method!r}, but must be "auto" or "numeric"')
-    belief.require_proper()
+    if not shortcuts.is_ordinary(belief):
+        belief.require_proper()
     if (covariates := shortcuts.plain_covariates(belief, given)) is None:
         covariates = _checked(belief, given)
     if method == "auto" and (closed := belief.closed_form_predictive(**covariates)) is not None:

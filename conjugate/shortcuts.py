@@ -116,12 +116,15 @@ def is_moderate(statistic: Pool) -> bool:
 
 def count_ones(values: Array) -> int | None:
     """The number of ones, if these are integers and all the others are zeros."""
-    if values.dtype.kind not in "biu":
+    if values.dtype.kind == "b":
+        return int(np.count_nonzero(values))
+    if values.dtype.kind not in "iu":
         return None
+    unsigned = values.view(values.dtype.str.replace("i", "u"))  # a negative number looks huge
     ones, step = 0, 2**19 // values.itemsize  # the second pass then reads from the cache
     for start in range(0, len(values), step):
-        block = values[start : start + step]
-        if not 0 <= np.bitwise_or.reduce(block) <= 1:
+        block = unsigned[start : start + step]
+        if np.maximum.reduce(block) > 1:
             return None
-        ones += int(np.count_nonzero(block))
+        ones += int(np.einsum("i->", block) if values.itemsize > 2 else np.count_nonzero(block))
     return ones

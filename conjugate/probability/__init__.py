@@ -9,6 +9,7 @@ from conjugate.probability.circular import VonMises, VonMisesPredictive
 from conjugate.probability.compounding import Compound, compound
 from conjugate.probability.counts import Binomial, Poisson
 from conjugate.probability.covariance import Covariance
+from conjugate.probability.elementwise import exp, log, log1p, sqrt, where
 from conjugate.probability.elliptical import MultivariateNormal, MultivariateT
 from conjugate.probability.gamma import Gamma, InverseGamma
 from conjugate.probability.joint import Independent, Joint, MeanAndVariance
@@ -73,4 +74,9 @@ __all__ = [
     "ZeroInflated",
     "adapt",
     "compound",
+    "exp",
+    "log",
+    "log1p",
+    "sqrt",
+    "where",
 ]

@@ -1,0 +1,1 @@
+"""Pairs built from other pairs."""

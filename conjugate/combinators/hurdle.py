@@ -1,0 +1,143 @@
+"""Values that are zero, or else an amount: revenue per visitor, rainfall per day."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from conjugate.domains import Domain, Interval, Known
+from conjugate.errors import InvalidPriorError
+from conjugate.fields import Beliefs, Covariate, hyperparameter
+from conjugate.numeric import Real
+from conjugate.pair import ConjugatePair
+from conjugate.probability import Independent, ZeroInflated, adapt
+from conjugate.rows import with_defaults
+from conjugate.shortcuts import plain_covariates
+from conjugate.statistics import Bundle, Pool
+from conjugate.summary import Signature
+
+
+@attrs.frozen(slots=False)
+class OrZero(Domain):
+    """Zero, or a value of another domain."""
+
+    amounts: Domain
+
+    def contains(self, values: Real, known: Known) -> Real:
+        return (values == 0) | self.amounts.contains(values, known)
+
+    def admits(self, value: float, known: Known) -> bool:
+        return value == 0 or self.amounts.admits(value, known)
+
+    def describe(self, known: Known) -> str:
+        return f"0, or else {self.amounts.describe(known)}"
+
+
+class Hurdle(ConjugatePair):
+    """x is 0 with probability 1 - p, and otherwise follows the likelihood of ``amount``.
+
+    The unknown is joint, with the independent parts "occurrence" (p) and "amount".
+    The covariates are those of ``amount``.
+
+    Parameters
+    ----------
+    occurrence
+        A belief about P(x is not 0), whose observations are 0 or 1.
+    amount
+        A belief about the other values, whose likelihood has no mass at 0.
+
+    Examples
+    --------
+    >>> from conjugate_families import BetaBernoulli, GammaExponential
+    >>> buys, spends = BetaBernoulli(alpha=1, beta=1), GammaExponential(shape=2, rate=30)
+    >>> Hurdle(occurrence=buys, amount=spends).update([0, 0, 25, 0, 15])
+    Hurdle(occurrence=BetaBernoulli(alpha=3, beta=4), amount=GammaExponential(shape=4, rate=70))
+    """
+
+    occurrence: Any = hyperparameter(Beliefs())
+    amount: Any = hyperparameter(Beliefs())
+
+    def validate(self) -> None:
+        if type(self.occurrence) is tuple or type(self.amount) is tuple:
+            raise InvalidPriorError("occurrence and amount must each be one belief, not a list")
+        defaults = plain_covariates(self.occurrence, {})
+        domain, known = self.occurrence.observation, {**self.occurrence.known, **(defaults or {})}
+        if defaults is None or [x for x in (0.0, 0.5, 1.0, 2.0) if domain.admits(x, known)] != [
+            0,
+            1,
+        ]:
+            raise InvalidPriorError(
+                f"occurrence is {self.occurrence!r}, but its observations must be 0 or 1"
+            )
+        domain = self.amount.observation
+        if not isinstance(domain, Interval) or domain.axes or (domain.whole and domain.low <= 0):
+            raise InvalidPriorError(
+                f"amount is {self.amount!r}, but its observations must be single numbers with no "
+                "mass at zero, or a zero could come from either part"
+            )
+
+    @property
+    def observation(self) -> Domain:  # type: ignore[override]
+        return OrZero(self.amount.observation)
+
+    @property
+    def covariates(self) -> Mapping[str, Covariate]:  # type: ignore[override]
+        return dict(self.amount.covariates)
+
+    @property
+    def known(self) -> Known:
+        return dict(self.amount.known)
+
+    @property
+    def signature(self) -> Signature:
+        parts = {"occurrence": self.occurrence.signature, "amount": self.amount.signature}
+        return Signature(Hurdle, parts)
+
+    def statistics(self, x: Real, **covariates: Real) -> dict[str, Pool]:
+        occurred, amounts = self._split(x, covariates)
+        return {
+            "occurrence": Bundle(self.occurrence.statistics(occurred, **self._once)),
+            "amount": Bundle(self.amount.statistics(amounts, **covariates)).scaled(occurred),
+        }
+
+    def absorb(self, occurrence: dict[str, Any], amount: dict[str, Any]) -> Self:
+        return self.replace(
+            occurrence=self.occurrence.absorb(**occurrence), amount=self.amount.absorb(**amount)
+        )
+
+    @property
+    def parameter(self) -> Independent:
+        parts = {"occurrence": self.occurrence.parameter, "amount": self.amount.parameter}
+        return Independent(parts)
+
+    def likelihood(self, theta: Mapping[str, Real], **covariates: Real) -> ZeroInflated:
+        occurs = adapt(self.occurrence.likelihood(theta["occurrence"], **self._once))
+        amounts = self.amount.likelihood(theta["amount"], **with_defaults(self.amount, covariates))
+        return ZeroInflated(occurs.mean(), adapt(amounts))
+
+    def log_likelihood(self, theta: Mapping[str, Real], x: Real, **covariates: Real) -> Real:
+        occurred, amounts = self._split(x, covariates)
+        of_amount = self.amount.log_likelihood(theta["amount"], amounts, **covariates)
+        of_occurrence = self.occurrence.log_likelihood(theta["occurrence"], occurred, **self._once)
+        return of_occurrence + np.where(occurred, of_amount, 0.0)
+
+    def closed_form_predictive(self, **covariates: Real) -> ZeroInflated:
+        occurs, amounts = self.occurrence.predictive(), self.amount.predictive(**covariates)
+        return ZeroInflated(occurs.mean(), amounts)
+
+    def quantity(self, theta: Mapping[str, Real]) -> Real:
+        """The expected value of one observation, by which ``compare`` ranks."""
+        return self.likelihood(theta).mean()
+
+    @property
+    def _once(self) -> dict[str, Any]:
+        """The covariates of a single yes or no."""
+        return plain_covariates(self.occurrence, {}) or {}
+
+    def _split(self, x: Real, covariates: Mapping[str, Real]) -> tuple[Real, Real]:
+        """Whether each x occurred, and the amounts with an allowed stand-in for each zero."""
+        domain, known = self.amount.observation, {**self.amount.known, **covariates}
+        low = known[domain.floor] if domain.floor else max(domain.low, min(0.0, domain.high - 2))
+        stand_in = low + min(1.0, (domain.high - domain.low) / 2)
+        return 1.0 * (x != 0), x + (x == 0) * stand_in
