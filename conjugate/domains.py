@@ -17,9 +17,10 @@ from typing import Any, Self, TypeAlias
 import attrs
 import numpy as np
 
-from conjugate.columns import Source, as_array, as_floats, first_true, is_missing
-from conjugate.errors import ConjugateError, InvalidDataError, suggest
-from conjugate.numeric import Array, Real, plain
+from conjugate.columns import Source as Source
+from conjugate.columns import as_array, as_floats, first_true, is_missing
+from conjugate.errors import ConjugateError, InvalidDataError, InvalidPriorError, suggest
+from conjugate.numeric import Array, Real, plain, require_room
 
 Known: TypeAlias = Mapping[str, Any]
 
@@ -39,6 +40,10 @@ class Domain(ABC):
     @abstractmethod
     def describe(self, known: Known) -> str:
         """What is allowed, to follow the words "must be"."""
+
+    def arrange(self, given: Any, source: Source, known: Known) -> Any:
+        """The container before it becomes an array: the chance to order it by its labels."""
+        return given
 
     def encode(self, given: Array, source: Source, known: Known) -> Array:
         """What the user gave, as the floats that a family computes with; NaN where missing."""
@@ -63,7 +68,7 @@ class Domain(ABC):
 
     def read(self, given: Any, source: Source, known: Known) -> Any:
         """One argument, checked, as a float or a new array."""
-        array = as_array(given, source)
+        array = as_array(self.arrange(given, source, known), source)
         if array.ndim < len(self.axes) or 0 in array.shape[array.ndim - len(self.axes) :]:
             kind = "a vector" if len(self.axes) == 1 else "a matrix"
             raise source.error(f"{source.name} has shape {array.shape}, but must be {kind}")
@@ -241,6 +246,15 @@ class PositiveDefinite(Domain):
         return super().agree(first.mT @ first, second.mT @ second, rtol, scale)
 
 
+class CovarianceMatrix(PositiveDefinite):
+    """Symmetric positive-definite matrices held as they are, as suits a known constant."""
+
+    def encode(self, given: Array, source: Source, known: Known) -> Array:
+        super().encode(given, source, known)
+        matrix = as_floats(given, source)
+        return np.asarray(matrix / 2 + matrix.mT / 2)
+
+
 class Category(Domain):
     """One of the constant ``labels``, or else an index from 0. A family sees the index."""
 
@@ -305,6 +319,13 @@ def read_number(
     return number
 
 
+def read_dimension(name: str, given: Any) -> int:
+    """The side of a prior's matrix, checked."""
+    side = int(read_number(name, given, positive_count, InvalidPriorError))
+    require_room(f"a matrix of side {name}", side, side)
+    return side
+
+
 def vector(element: Interval, axis: str = DIMENSION) -> Interval:
     """Vectors of such numbers. All of a family's axes of one name have one length."""
     return attrs.evolve(element, axes=(axis,))
@@ -321,6 +342,7 @@ boolean = Interval(0.0, 1.0, whole=True)
 angle = Interval(period=2 * math.pi)
 positive_definite = PositiveDefinite()
 inverse_positive_definite = PositiveDefinite(inverted=True)
+covariance_matrix = CovarianceMatrix()
 degrees_of_freedom = DegreesOfFreedom()
 category = Category()
 labels = Labels()

@@ -111,7 +111,7 @@ def as_one_row(
         array = as_array(value, Source(name))
         return array[None] if array.ndim else value
 
-    x = as_array(x, Source("x"))
+    x = as_array(belief.observation.arrange(x, Source("x"), belief.known), Source("x"))
     one = belief.batch_shape + event_shape(belief.observation, belief.known)
     if x.ndim not in (0, len(one)):
         raise InvalidDataError(
@@ -204,7 +204,8 @@ class _Table:
         self.shape, self.width = self._extent(batch if self.keeps_every_row else (1, *batch))
 
     def _observations(self, domain: Domain, data: Any, batch: Shape, paired: bool) -> _Column:
-        values, event = as_array(data, Source("data")), event_shape(domain, self.known)
+        source, event = Source("data"), event_shape(domain, self.known)
+        values = as_array(domain.arrange(data, source, self.known), source)
         given, leading = values.shape, values.ndim - len(event)
         if given == (0,):
             values, leading = values.reshape(0, *event), 1

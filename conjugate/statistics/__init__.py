@@ -1,22 +1,29 @@
 """The ways in which sufficient statistics pool, each written once."""
 
 from conjugate.statistics.bundle import Bundle
+from conjugate.statistics.least_squares import LeastSquares, combine_estimates, refit
 from conjugate.statistics.moments import Moments
 from conjugate.statistics.over import AllRows, EachGroup, Over
 from conjugate.statistics.pool import Pool, concatenate, share, weigh
 from conjugate.statistics.sums import Maximum, Sum, Tally
+from conjugate.statistics.vector_moments import VectorMoments, add_scatter
 
 __all__ = [
     "AllRows",
     "Bundle",
     "EachGroup",
+    "LeastSquares",
     "Maximum",
     "Moments",
     "Over",
     "Pool",
     "Sum",
     "Tally",
+    "VectorMoments",
+    "add_scatter",
+    "combine_estimates",
     "concatenate",
+    "refit",
     "share",
     "weigh",
 ]
