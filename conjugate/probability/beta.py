@@ -79,6 +79,9 @@ class LogitBeta(Line):
 
     mode = centre
 
+    def tilted_mode(self, t: Real) -> Real:
+        return log(clip(self.alpha - t, 0.0, inf)) - log(clip(self.beta + t, 0.0, inf))
+
     # It is the difference of the logs of two independent gamma variables.
 
     def mean(self) -> Real:
@@ -203,7 +206,6 @@ class BetaPrime(Positive):
     """
 
     parameters: tuple[str, ...] = ("alpha", "beta", "scale")
-    unimodal = True
 
     def __init__(self, alpha: Real, beta: Real, scale: Real = 1.0) -> None:
         self.alpha = positive("alpha", alpha)

@@ -37,7 +37,7 @@ def first_guess(a: Real, b: Real, p: Real) -> Real:
     z, r, s = -ndtri(p), 1 / (2 * np.float64(a) - 1), 1 / (2 * np.float64(b) - 1)
     h, skew = 2 / (r + s), (z * z - 3) / 6
     u = 2 * (s - r) * (skew + 5 / 6 - 2 / (3 * h)) - 2 * z * np.sqrt(h + skew) / h
-    return patch(u, (a < 1) | (b < 1) | (z * z > 8 * a), _power_law, a, b, p)
+    return patch(u + np.log(a / b), (a < 1) | (b < 1) | (z * z > 8 * a), _power_law, a, b, p)
 
 
 def _power_law(a: Real, b: Real, p: Real) -> Real:

@@ -73,7 +73,6 @@ class Pareto(Exp):
     """
 
     parameters = ("shape", "scale")
-    unimodal = True
 
     def __init__(self, shape: Real, scale: Real) -> None:
         self.shape = positive("shape", shape)
@@ -88,9 +87,6 @@ class Pareto(Exp):
     def var(self) -> Real:
         return plain(np.square(self.mean()) / (self.shape * clip(self.shape - 2, 0.0, inf)))
 
-    def mode(self) -> Real:
-        return self.per_member(self.scale)
-
     def scipy_form(self) -> tuple[Any, ...]:
         return "pareto", self.shape, 0, self.scale
 
@@ -103,7 +99,6 @@ class UniformPareto(Exp):
     """
 
     parameters = ("shape", "scale")
-    unimodal = True
 
     def __init__(self, shape: Real, scale: Real) -> None:
         self.shape = positive("shape", shape)
@@ -161,6 +156,9 @@ class _SkewLaplace(Line):
 
     def entropy(self) -> Real:
         return 1 - self.log_below
+
+    def tilted_mode(self, t: Real) -> Real:
+        return where(t > 1, -inf, where(t < -self.rate, inf, 0.0))
 
     def log_mgf(self, t: Real) -> Real:
         return Exponential(self.rate).log_mgf(t) + Exponential(1.0).log_mgf(-t)

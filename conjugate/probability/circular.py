@@ -11,6 +11,7 @@ from scipy.special import i0e, ndtri
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import Real, Shape
 from conjugate.probability.checks import checked, finite, non_negative
+from conjugate.probability.coordinates import Stretched
 from conjugate.probability.elementwise import identity, in_blocks, log_complement, quiet
 from conjugate.probability.univariate import Continuous
 
@@ -45,7 +46,7 @@ class Circular(Continuous):
         return self.per_member(self.direction - pi), self.per_member(self.direction + pi)
 
     def unbounded(self) -> tuple[Continuous, Callable[[Real], Real]]:
-        return self, identity
+        return _OneTurn(self), identity
 
     def _turn(self, x: Real) -> tuple[Real, Real]:
         """x - direction, and what rounding dropped from it (Knuth's two-sum)."""
@@ -117,6 +118,19 @@ class Circular(Continuous):
         return self.direction + (turn - tau * np.round(turn / tau))
 
 
+class _OneTurn(Stretched):
+    """An angle as a number on the line, whose density is zero beyond pi from the direction."""
+
+    stretch = back = staticmethod(identity)
+
+    def log_slope(self, u: Real) -> Real:
+        low, high = self.support()
+        return np.where((u >= low) & (u <= high), 0.0, -inf)
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return self.base.tail_quantile(p, upper)
+
+
 class VonMises(Circular):
     """The density exp(concentration cos(x - direction)) / (2 pi I0(concentration)).
 
@@ -130,7 +144,7 @@ class VonMises(Circular):
     Examples
     --------
     >>> VonMises(direction=0, concentration=3).cdf(1)
-    0.9408...
+    0.940433...
     """
 
     parameters = ("direction", "concentration")

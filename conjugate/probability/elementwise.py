@@ -5,7 +5,9 @@ log(0) is -inf and exp(1000) is inf, and both are right.
 """
 
 import math
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,6 +60,11 @@ def where(condition: Real, if_true: Real, if_false: Real) -> Real:
     return np.where(condition, if_true, if_false)
 
 
+def some(condition: Real) -> bool:
+    """`np.any`, which is slow to answer for a plain bool."""
+    return condition if type(condition) is bool else bool(condition.any())
+
+
 def branch(
     condition: Real, if_true: Callable[..., Real], if_false: Callable[..., Real], *args: Real
 ) -> Real:
@@ -80,7 +87,7 @@ def branch(
 
 def patch(values: Real, wrong: Real, right: Callable[..., Real], *args: Real) -> Real:
     """`values`, with ``right(*args)`` in place of the elements that are `wrong`."""
-    if not (wrong if type(wrong) is bool else wrong.any()):
+    if wrong is False or not some(wrong):
         return values
     shape = np.broadcast_shapes(np.shape(values), np.shape(wrong), *map(np.shape, args))
     result = np.full(shape, values, dtype=float)
@@ -98,9 +105,18 @@ def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
         return float(function(*args))
     columns = [np.broadcast_to(arg, shape).reshape(-1) for arg in args]
     result = np.empty(math.prod(shape))
-    for start in range(0, result.size, BLOCK):
+
+    @quiet
+    def work(start: int) -> None:
         block = slice(start, start + BLOCK)
         result[block] = function(*(column[block] for column in columns))
+
+    starts = range(0, result.size, BLOCK)
+    if len(starts) >= 4 and (os.cpu_count() or 1) > 1:
+        with ThreadPoolExecutor(2) as pool:  # ufuncs release the GIL
+            list(pool.map(work, starts))
+    else:
+        list(map(work, starts))
     return result.reshape(shape)
 
 
@@ -114,7 +130,9 @@ def _fill(result: Real, mask: Real, function: Callable[..., Real], args: tuple[R
 
 def clip(x: Real, low: float, high: float) -> Real:
     """The nearest value from `low` to `high`."""
-    return min(max(x, low), high) if type(x) is float else np.clip(x, low, high)
+    if type(x) is float:
+        return low if x <= low else high if x >= high else x
+    return np.clip(x, low, high)
 
 
 def log_complement(log_p: Real) -> Real:

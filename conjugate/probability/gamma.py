@@ -57,15 +57,16 @@ class LogGamma(Line):
         self.shape = positive("shape", shape)
         self.rate = positive("rate", rate, self.shape)
 
-    @quiet
     def _standard(self, u: Real) -> tuple[Real, Real]:
         log_z = u + log(self.rate)
         return patch(exp(u) * self.rate, abs(u) > 700, exp, log_z), log_z
 
+    @quiet
     def log_density(self, x: Real) -> Real:
         z, log_z = self._standard(x)
         return log_gamma_kernel(self.shape, z, None, log_z)
 
+    @quiet
     def log_tail(self, x: Real, upper: bool) -> Real:
         z, log_z = self._standard(x)
         return log_gamma_tail(self.shape, z, upper, None, log_z)
@@ -81,6 +82,9 @@ class LogGamma(Line):
         return log(self.shape) - log(self.rate)
 
     mode = centre
+
+    def tilted_mode(self, t: Real) -> Real:
+        return log(clip(self.shape - t, 0.0, inf)) - log(self.rate)
 
     def mean(self) -> Real:
         return plain(self.centre() - digamma_remainder(self.shape))
@@ -114,7 +118,6 @@ class Gamma(Positive):
     """
 
     parameters: tuple[str, ...] = ("shape", "rate")
-    unimodal = True
 
     def __init__(self, shape: Real, rate: Real) -> None:
         self.shape = positive("shape", shape)
@@ -187,7 +190,6 @@ class InverseGamma(Positive):
     """
 
     parameters = ("shape", "scale")
-    unimodal = True
 
     def __init__(self, shape: Real, scale: Real) -> None:
         self.shape = positive("shape", shape)

@@ -85,6 +85,10 @@ class Normal(Line):
     def log_mgf(self, t: Real) -> Real:
         return t * (self.loc + 0.5 * t * self.scale * self.scale)
 
+    @quiet
+    def tilted_mode(self, t: Real) -> Real:
+        return self.loc - t * self.scale * self.scale
+
     def scipy_form(self) -> tuple[Any, ...]:
         return "norm", self.loc, self.scale
 

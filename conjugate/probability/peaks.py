@@ -68,9 +68,7 @@ def _level_set(law: Univariate, mass: float) -> Region:
 
     def shortfall(level: Array) -> tuple[Real, None]:
         crossings = _crossings(law, knots, heights, level)
-        below = crossings[::2] - 1 if law.discrete else crossings[::2]
-        held = np.sum(np.exp(law.log_tail(crossings[1::2], False)))
-        held -= np.sum(np.exp(law.log_tail(below, False)))
+        held = _masses(law, crossings).sum()
         bracket[bool(held >= mass - 1e-13)] = crossings, held
         return np.log1p(-min(held, 1)) - np.log1p(-mass), None
 
@@ -82,7 +80,18 @@ def _level_set(law: Univariate, mass: float) -> Region:
         crossings = _crossings(law, knots, heights, level)
         if len(bracket) == 2 and min(abs(held - mass) for _, held in bracket.values()) > 1e-9:
             crossings = _share_plateau(law, bracket[False], bracket[True], mass)
-    return [(float(low), float(high)) for low, high in crossings.reshape(-1, 2)]
+    # A log-t has a pole at 0 that holds next to nothing, and would only clutter the answer.
+    masses = _masses(law, crossings)
+    pieces = crossings.reshape(-1, 2)[masses >= 1e-12 * masses.max(initial=0)]
+    return [(float(low), float(high)) for low, high in pieces]
+
+
+def _masses(law: Univariate, crossings: Array) -> Array:
+    """The probability of each run."""
+    if not crossings.size:
+        return crossings
+    edges = crossings.reshape(-1, 2) - [law.discrete, 0]
+    return np.diff(np.exp(law.log_tail(edges, False)))[:, 0]
 
 
 def _crossings(law: Univariate, knots: Array, heights: Array, level: Real) -> Array:

@@ -60,7 +60,7 @@ def _deviance_directly(count: Real, mean: Real, excess: Real) -> Real:
 
 def log_ratio(x: Real, y: Real) -> Real:
     """log(x / y) for x, y >= 0, even where the ratio itself overflows."""
-    return branch((x < 1e300 * y) & (y < 1e300 * x), _log_of_ratio, _difference_of_logs, x, y)
+    return branch((1e-300 * x < y) & (1e-300 * y < x), _log_of_ratio, _difference_of_logs, x, y)
 
 
 def _log_of_ratio(x: Real, y: Real) -> Real:

@@ -20,6 +20,7 @@ from conjugate.probability.elementwise import (
     log_complement,
     patch,
     quiet,
+    some,
     where,
 )
 from conjugate.probability.gamma import Gamma
@@ -29,7 +30,7 @@ from conjugate.probability.univariate import Continuous
 
 
 class Survival(Continuous):
-    """A waiting time given by its cumulative hazard H: P(X > x) = exp(-H(x))."""
+    """A waiting time whose density falls, given by its cumulative hazard: P(X > x) = exp(-H(x))."""
 
     @abstractmethod
     def hazard_to(self, x: Real) -> Real:
@@ -44,13 +45,16 @@ class Survival(Continuous):
         hazard = self.hazard_to(clip(x, 0.0, inf))
         if upper:
             return -hazard
-        if np.any((hazard < 1e-300) & (x > 0)):  # it has underflowed; the parent works in logs
+        if some((hazard < 1e-300) & (x > 0)):  # it has underflowed; the parent works in logs
             return super().log_tail(x, upper)  # type: ignore[safe-super]
         return log_complement(-hazard)
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         return self.time_to(-log(p) if upper else -log1p(-p))
+
+    def tilted_mode(self, t: Real) -> Real:
+        return None if some(t < 0) else self.per_member(0.0)
 
     @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
@@ -127,15 +131,11 @@ class Weibull(Power):
     """
 
     parameters = ("shape", "rate")
-    unimodal = True
 
     def __init__(self, shape: Real, rate: Real) -> None:
         self.shape = positive("shape", shape)
         self.rate = positive("rate", rate, self.shape)
         self.base, self.exponent = Exponential(self.rate), 1 / self.shape
-
-    def mode(self) -> Real:
-        return self.forward(clip(1 - self.exponent, 0.0, 1.0) / self.rate)
 
     def scipy_form(self) -> tuple[Any, ...]:
         return "weibull_min", self.shape, 0, plain(self.forward(1 / self.rate))

@@ -18,8 +18,8 @@ from conjugate.probability.elementwise import (
     expm1,
     log,
     log1p,
-    patch,
     quiet,
+    some,
     where,
 )
 from conjugate.probability.special import log_ratio
@@ -28,6 +28,10 @@ from conjugate.probability.univariate import Continuous
 
 class Positive(Continuous):
     """A positive variable whose `logarithm` has a formula, which gives its moments and draws."""
+
+    @property
+    def unimodal(self) -> bool:  # type: ignore[override]
+        return self.logarithm().tilted_mode(1.0) is not None
 
     def support(self) -> tuple[Real, Real]:
         return self.per_member(0.0), self.per_member(inf)
@@ -42,6 +46,10 @@ class Positive(Continuous):
         line = self.logarithm()
         return self.per_member(line.entropy() + line.mean())
 
+    def mode(self) -> Real:
+        peak = self.logarithm().tilted_mode(1.0)
+        return super().mode() if peak is None else self.per_member(exp(peak))
+
     def mean(self) -> Real:
         return self.per_member(exp(self.logarithm().log_mgf(1.0)))
 
@@ -51,7 +59,7 @@ class Positive(Continuous):
         first, second = line.log_mgf(1.0), line.log_mgf(2.0)
         gap = second - 2 * first
         variance = where(second < inf, exp(second + log(-expm1(-gap))), inf)
-        if np.any(narrow := gap < 1e-5):  # the two moments cancel
+        if some(narrow := gap < 1e-5):  # the two moments cancel
             spread = line.expect(lambda u: np.where(narrow, expm1(u - first) ** 2, 0.0))
             variance = np.where(narrow, exp(2 * first) * spread, variance)
         return self.per_member(variance)
@@ -62,7 +70,7 @@ class Positive(Continuous):
     def with_ends(self, log_density: Real, x: Real) -> Real:
         """Complete a formula that holds only for 0 < x < inf."""
         outside = (x <= 0) | (x == inf)
-        if outside is False or not np.any(outside):
+        if not some(outside):
             return log_density
         return where(outside, where(x == 0, self.log_density_at_zero(), -inf), log_density)
 
@@ -107,8 +115,8 @@ def _continuous(base: Any) -> Continuous:
 
 def _is_positive(name: str, value: Real) -> bool:
     """Which way a transform runs, which has to be the same for the whole batch."""
-    if np.all(value > 0) or np.all(value < 0):
-        return bool(np.all(value > 0))
+    if not (some(value <= 0) and some(value >= 0)):
+        return not some(value <= 0)
     raise InvalidPriorError(f"{name} is {value!r}, but must be all positive or all negative")
 
 
@@ -147,6 +155,10 @@ class Scaled(Transformed):
 
     def log_mgf(self, t: Real) -> Real:
         return self.base.log_mgf(t * self.factor) + t * self.offset
+
+    def tilted_mode(self, t: Real) -> Real:
+        peak = self.base.tilted_mode(t * self.factor)
+        return None if peak is None else self.forward(peak)
 
     def centre(self) -> Real:
         return self.forward(self.base.centre())
@@ -192,7 +204,8 @@ class Exp(Transformed, Positive):
         # Near the scale, x - scale is exact, while x / scale would round the difference away.
         x = clip(x, 0.0, inf)
         rise = (x - self.scale) / self.scale
-        return patch(log1p(rise), (rise < -0.5) | (rise == inf), log_ratio, x, self.scale)
+        near = (rise > -0.5) & (rise < inf)
+        return where(near, log1p(clip(rise, -0.5, inf)), log_ratio(x, self.scale))
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -202,6 +215,10 @@ class Exp(Transformed, Positive):
         if type(self.scale) is float and self.scale == 1:
             return self.base
         return Scaled(self.base, 1.0, log(self.scale))
+
+    def mode(self) -> Real:
+        peak = self.base.tilted_mode(1.0)
+        return super().mode() if peak is None else self.per_member(self.forward(peak))
 
     def centre(self) -> Real:
         return clip(self.forward(self.base.centre()), TINY, HUGE)
@@ -221,7 +238,7 @@ class Power(Transformed, Positive):
     parameters: tuple[str, ...] = ("base", "exponent")
 
     def __init__(self, base: Continuous, exponent: Real) -> None:
-        if np.any(_continuous(base).support()[0] < 0):
+        if some(_continuous(base).support()[0] < 0):
             raise InvalidPriorError(f"base is {base!r}, but must have no negative values")
         self.base = base
         self.exponent = finite("exponent", exponent, base)
@@ -257,7 +274,7 @@ class Power(Transformed, Positive):
     def _beyond_floats(self, y: Real, value: Real, ask: Callable[[Continuous], Real]) -> Real:
         """Ask the law of log X wherever y has underflowed or overflowed."""
         lost = (y < 1e-300) | (y > 1e300)
-        return where(lost, ask(self.logarithm()), value) if np.any(lost) else value
+        return where(lost, ask(self.logarithm()), value) if some(lost) else value
 
 
 class Reciprocal(Power):

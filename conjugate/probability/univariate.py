@@ -144,7 +144,12 @@ class Univariate(Distribution):
 
     def entropy(self) -> Real:
         """-E log p(X), in nats."""
-        return -self.expect(self.log_density)
+
+        def surprise(x: Real) -> Real:
+            log_density = self.log_density(x)
+            return np.where(log_density == -np.inf, 0.0, -log_density)
+
+        return self.expect(surprise)
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen ``scipy.stats`` one."""
@@ -189,10 +194,14 @@ class Continuous(Univariate):
         centre = self.centre()
         return t * centre + log(self.expect(lambda x: exp(t * (x - centre))))
 
+    def tilted_mode(self, t: Real) -> Real:
+        """The one peak of p(x) exp(-t x), or None if unknown. It gives the mode of exp(X)."""
+        return None
+
     def entropy(self) -> Real:
         line, back = self.unbounded()
         if back is exp:  # x may round to 0 or overflow; its log does neither
-            return plain(line.mean() - line.expect(line.log_density))
+            return plain(line.mean() + line.entropy())
         return super().entropy()
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
