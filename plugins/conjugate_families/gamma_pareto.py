@@ -2,8 +2,7 @@
 
 from conjugate import Real, constant
 from conjugate.domains import positive
-from conjugate.probability import Exp, Lomax, Pareto
-from conjugate.probability.elementwise import log1p
+from conjugate.probability import Exp, Lomax, Pareto, log1p
 from conjugate.statistics import Sum
 from conjugate_families.gamma_prior import GammaPrior
 

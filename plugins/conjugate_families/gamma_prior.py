@@ -4,8 +4,7 @@ from typing import Any, Self
 
 from conjugate import ConjugatePair, Covariate, Real, hyperparameter
 from conjugate.domains import boolean, positive
-from conjugate.probability import Gamma
-from conjugate.probability.elementwise import where
+from conjugate.probability import Gamma, where
 
 
 class GammaPrior(ConjugatePair):

@@ -1,11 +1,11 @@
 """Positive amounts whose logarithms are Normal."""
 
 from collections.abc import Mapping
+from typing import Self
 
 from conjugate import Real, Summary, hyperparameter
 from conjugate.domains import positive, real
-from conjugate.probability import Exp, Normal
-from conjugate.probability.elementwise import log, sqrt
+from conjugate.probability import Exp, Normal, log, sqrt
 from conjugate.statistics import Moments
 from conjugate_families.normal_sample import MeanAndVariancePrior, published_moments
 
@@ -46,6 +46,10 @@ class LogNormal(MeanAndVariancePrior):
 
     def closed_form_predictive(self) -> Exp:
         return Exp(self.next_value())
+
+    def closed_form_log_evidence(self, posterior: Self, sample: Moments) -> Real:
+        log_jacobian = -sample.count * sample.mean  # d log x / dx = 1 / x, for each row
+        return super().closed_form_log_evidence(posterior, sample) + log_jacobian
 
     def summary_from(self, *, count: float, log_mean: float, log_sd: float) -> Summary:
         """A sample's size, and the mean and the sd (divisor count - 1) of its logarithms."""

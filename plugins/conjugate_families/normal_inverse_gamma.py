@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from conjugate import Real, Summary, hyperparameter
 from conjugate.domains import positive, real
-from conjugate.probability import Normal, StudentT
-from conjugate.probability.elementwise import sqrt
+from conjugate.probability import Normal, StudentT, sqrt
 from conjugate.statistics import Moments
 from conjugate_families.normal_sample import MeanAndVariancePrior, published_moments
 

@@ -4,8 +4,7 @@ from typing import Any, Self
 
 from conjugate import ConjugatePair, Real, Summary, constant, hyperparameter
 from conjugate.domains import positive, real
-from conjugate.probability import InverseGamma, Normal, StudentT
-from conjugate.probability.elementwise import sqrt
+from conjugate.probability import InverseGamma, Normal, StudentT, sqrt
 from conjugate.statistics import Sum
 from conjugate_families.normal_sample import published_moments
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from conjugate import ConjugatePair, Covariate, Real, Summary, constant, hyperparameter
 from conjugate.domains import positive, real
-from conjugate.probability import Normal
-from conjugate.probability.elementwise import sqrt, where
-from conjugate.statistics import Moments, share
+from conjugate.probability import Normal, log, sqrt, where
+from conjugate.statistics import Moments, Pool, Sum, share
 from conjugate_families.normal_sample import published_moments
 
 
@@ -43,10 +42,11 @@ class NormalKnownVariance(ConjugatePair):
         ratio = self.noise_sd / sd
         return ratio * ratio
 
-    def statistics(self, x: Real, row_sd: Real) -> dict[str, Moments]:
-        return {"sample": Moments(x, count=self.worth(row_sd))}
+    def statistics(self, x: Real, row_sd: Real) -> dict[str, Pool]:
+        log_width = log(row_sd) + math.log(math.tau) / 2  # only the evidence needs it
+        return {"sample": Moments(x, count=self.worth(row_sd)), "log_widths": Sum(log_width)}
 
-    def absorb(self, sample: Moments) -> Self:
+    def absorb(self, sample: Moments, log_widths: Real) -> Self:
         # Precisions add, and the means are averaged in proportion to them.
         both = Moments(self.mean, count=self.worth(self.sd)).merge(sample)
         sd = share(self.noise_sd, sqrt(both.count))
@@ -62,10 +62,17 @@ class NormalKnownVariance(ConjugatePair):
     def closed_form_predictive(self, row_sd: Real) -> Normal:
         return Normal(self.mean, np.hypot(self.sd, row_sd))
 
+    def closed_form_log_evidence(self, posterior: Self, sample: Moments, log_widths: Real) -> Real:
+        """From the squares alone, since a posterior mean near 1e9 is rounded at 1e-7."""
+        squares = Moments(self.mean, count=self.worth(self.sd)).merge(sample).squares
+        misfit = squares / self.noise_sd / self.noise_sd
+        return log(posterior.sd) - log(self.sd) - log_widths - misfit / 2
+
     def summary_from(self, *, count: float, mean: float, sd: float = 0.0) -> Summary:
         """A sample's size and mean. Its sd may be given, but says nothing about theta."""
         sample = published_moments(count, mean, sd)
-        return self.summary_of(sample.count, sample=sample)
+        log_widths = self.statistics(sample.mean, self.noise_sd)["log_widths"].scaled(sample.count)
+        return self.summary_of(sample.count, sample=sample, log_widths=log_widths)
 
     @classmethod
     def reference(cls, **constants: Any) -> Self:

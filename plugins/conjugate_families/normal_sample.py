@@ -1,11 +1,11 @@
 """What the families of Normal data have in common."""
 
+import math
 from typing import ClassVar, Self
 
 from conjugate import ConjugatePair, Real
 from conjugate.domains import non_negative, positive_count, read_number, real
-from conjugate.probability import MeanAndVariance, StudentT
-from conjugate.probability.elementwise import sqrt
+from conjugate.probability import InverseGamma, MeanAndVariance, StudentT, log, sqrt
 from conjugate.statistics import Moments
 
 
@@ -51,6 +51,19 @@ class MeanAndVariancePrior(ConjugatePair):
         """The predictive distribution, on the scale where the data are Normal."""
         variance_per_beta = (1 + 1 / self.kappa) / self.alpha
         return StudentT(2 * self.alpha, self.location, sqrt(self.beta * variance_per_beta))
+
+    def closed_form_log_evidence(self, posterior: Self, sample: Moments) -> Real:
+        """Likelihood times prior over posterior, at a posterior mean that is never rounded.
+
+        Near 1e9 floats are 1e-7 apart, which a sharp posterior would notice.
+        """
+        before, after = (InverseGamma(it.alpha, it.beta) for it in (self, posterior))
+        variance = after.centre()
+        squares = Moments(self.location, count=self.kappa).merge(sample).squares
+        misfit = sample.count * (log(variance) + math.log(math.tau)) + squares / variance
+        narrowing = log(posterior.kappa) - log(self.kappa)
+        log_ratio = before.log_density(variance) - after.log_density(variance)
+        return log_ratio - (misfit + narrowing) / 2
 
     @classmethod
     def reference(cls) -> Self:

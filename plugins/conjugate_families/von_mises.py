@@ -6,8 +6,7 @@ import numpy as np
 
 from conjugate import ConjugatePair, Real, constant, hyperparameter, probability
 from conjugate.domains import angle, non_negative, positive
-from conjugate.probability import VonMisesPredictive
-from conjugate.probability.elementwise import where
+from conjugate.probability import VonMisesPredictive, where
 from conjugate.statistics import Sum
 
 
