@@ -119,6 +119,15 @@ def stack(factor: Array, rows: Array) -> Array:
     return triangulate(pile(factor, rows))
 
 
+def merge(first: Array, second: Array) -> Array:
+    """`stack` for two triangles. Of each pair of rows the larger pivot leads.
+
+    A reflection that pivots on a small row gives it the rounding errors of the large ones.
+    """
+    swap = (np.abs(diagonal(second)) > np.abs(diagonal(first)))[..., None]
+    return stack(np.where(swap, second, first), np.where(swap, first, second))
+
+
 def pile(*parts: Array) -> Array:
     """The rows of several matrices, one under another. Their batches broadcast."""
     batch = np.broadcast_shapes(*[part.shape[:-2] for part in parts])

@@ -1,0 +1,201 @@
+"""A regression's data as the triangular factor of [X, y].
+
+The normal equations X'X b = X'y lose twice as many digits as the design's conditioning costs:
+on Unix seconds, all of them. The triangle R of [X, y] = QR holds the same information, since
+|[X, y] v| = |R v| for every v, and two of them merge by stacking.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate.numeric import Array, Real, Shape, require_room
+from conjugate.probability import triangular
+from conjugate.statistics.over import EachGroup, Over
+from conjugate.statistics.pool import Pool, weigh
+from conjugate.statistics.vector_moments import centre, end_to_end, for_each_row
+
+_MANY_ROWS = 500
+_TOLERABLE_INFLATION = 100.0
+"""How much the normal equations may magnify rounding, if they are to stand in for QR."""
+
+
+class LeastSquares(Pool):
+    """Rows of a regression. ``absorb`` receives a few rows [X, y] with the same sums of products.
+
+    They pool into a `Triangle`. Pass what ``absorb`` receives to `refit`.
+
+    Examples
+    --------
+    >>> first, second = LeastSquares(np.array([3.0]), 3.0), LeastSquares(np.array([4.0]), 9.0)
+    >>> first.merge(second).value
+    array([[5., 9.],
+           [0., 3.]])
+    """
+
+    __slots__ = ("design", "response", "weight")
+
+    def __init__(self, design: Array, response: Real, weight: Real = 1.0) -> None:
+        self.design, self.response, self.weight = design, response, weight
+
+    @property
+    def value(self) -> Array:
+        rows = self._joined()[..., None, :]
+        return rows if self._is_unweighted else rows * np.sqrt(self.weight)[..., None, None]
+
+    def merge(self, other: Pool) -> Triangle:
+        return Triangle(_padded(self.value)).merge(other)
+
+    def scaled(self, weight: Real) -> LeastSquares:
+        weight = self.weight * for_each_row(weight, self.design)
+        return LeastSquares(self.design, self.response, weight)
+
+    def pooled(self, over: Over) -> Pool:
+        if isinstance(over, EachGroup):
+            require_room("the factor of each group", over.count, (self.design.shape[-1] + 1) ** 2)
+            return over.side_by_side(self)
+        if (factor := self._by_normal_equations()) is not None:
+            return Triangle(factor)
+        # QR errs by a rounding of each column's size, so a column's offset comes out first.
+        start, step, scatter = centre(self._joined(), self.weight)
+        mean_row = (start + step) * np.sqrt(over.sum(self.weight))[..., None]
+        return Triangle(triangular.stack(_padded(mean_row[..., None, :]), scatter))
+
+    def expanded(self, shape: Shape) -> Pool:
+        return Triangle(_padded(self.value)).expanded(shape)
+
+    @property
+    def _is_unweighted(self) -> bool:
+        return type(self.weight) is float and self.weight == 1
+
+    def _joined(self) -> Array:
+        design, leading = self.design, self.design.shape[:-1]
+        if type(self.response) is not float:
+            leading = np.broadcast_shapes(leading, np.shape(self.response))
+        rows = np.empty((*leading, design.shape[-1] + 1))
+        rows[..., :-1], rows[..., -1] = design, self.response
+        return rows
+
+    def _by_normal_equations(self) -> Array | None:
+        """The factor from X'X, five times sooner, if the columns are so unlike that it is safe."""
+        design, response = self.design, self.response
+        if design.ndim != 2 or len(design) < _MANY_ROWS or np.shape(response) != design.shape[:1]:
+            return None
+        if not self._is_unweighted:
+            root = np.sqrt(self.weight)
+            design, response = design * root[..., None], response * root
+        # A glance at a few rows spares most hopeless designs the cost of the attempt.
+        glance = design[:: max(len(design) // (20 * design.shape[1]), 1)]
+        if _safe_factor(glance.T @ glance, 100 * _TOLERABLE_INFLATION, unsure=True) is None:
+            return None
+        if (upper := _safe_factor(design.T @ design, _TOLERABLE_INFLATION)) is None:
+            return None
+        factor = np.zeros((len(upper) + 1,) * 2)
+        factor[:-1, :-1] = upper
+        factor[:-1, -1] = fitted = triangular.solve(upper, response @ design, transposed=True)
+        total = response @ response
+        squares = total - fitted @ fitted
+        if not squares * 10 * _TOLERABLE_INFLATION > total:  # a close fit: look at the residuals
+            residuals = response - design @ triangular.solve(upper, fitted)
+            squares = residuals @ residuals
+        factor[-1, -1] = np.sqrt(squares)
+        return factor if 1e-20 * total < squares < np.inf else None
+
+
+class Triangle(Pool):
+    """Pooled `LeastSquares`: the triangular factor of [X, y], which ``absorb`` receives."""
+
+    __slots__ = ("value",)
+    value: Array
+
+    def __init__(self, value: Array) -> None:
+        self.value = value
+
+    def merge(self, other: Pool) -> Triangle:
+        return Triangle(_together(self.value, other.value))
+
+    def scaled(self, weight: Real) -> Triangle:
+        return Triangle(weigh(self.value, np.sqrt(weight)))
+
+    def pooled(self, over: Over) -> Pool:
+        if isinstance(over, EachGroup):
+            return over.side_by_side(self)
+        return Triangle(triangular.triangulate(end_to_end(self.value)))
+
+    def expanded(self, shape: Shape) -> Triangle:
+        rest = self.value.shape[min(len(shape), self.value.ndim - 2) :]
+        return Triangle(np.broadcast_to(self.value, shape + rest))
+
+
+class Fit(NamedTuple):
+    """What `refit` finds."""
+
+    factor: Array
+    """The factor of the precision, R'R + X'X."""
+    mean: Array
+    """The b that minimises |R (b - m)|^2 + |y - X b|^2."""
+    squares: Real
+    """That minimum."""
+
+    def log_narrowing(self, prior_factor: Array) -> Real:
+        """The log of how many times smaller a volume the coefficients have now than they had."""
+        return triangular.log_det(self.factor) - triangular.log_det(prior_factor)
+
+
+def refit(factor: Array, mean: Array, rows: Array, *, unscaled: Real = False) -> Fit:
+    """Least squares on the ``rows`` [X, y], together with a prior of mean m and precision R'R.
+
+    The prior is so many more rows, [R, Rm]. Where R is singular, a coefficient that the data do
+    not determine either is 0, and leaves the new factor singular. There, and where ``unscaled``
+    says that nothing is yet known of the noise, a fit that is perfect but for rounding has
+    ``squares`` of exactly 0.
+    """
+    size = factor.shape[-1]
+    target = triangular.times(factor, mean)
+    prior = np.zeros((*target.shape[:-1], size + 1, size + 1))
+    prior[..., :size, :size], prior[..., :size, size] = factor, target
+    both = _together(prior, rows)
+    if both.ndim > 2 or unscaled or np.count_nonzero(factor.diagonal()) < size:
+        both = triangular.drop_dependent(both, triangular.is_singular(factor) | unscaled)
+    factor = both[..., :size, :size].copy()
+    found = triangular.solve(factor, both[..., :size, size])
+    if both.ndim > 2:  # a member that saw no rows keeps its mean to the last bit
+        found = np.where(np.expand_dims(rows.any((-2, -1)), -1), found, mean)
+    return Fit(factor, found, both[..., size, size] ** 2)
+
+
+def combine_estimates(factor: Array, mean: Array, other_root: Array, other_mean: Array) -> Fit:
+    """The average of two estimates of a vector, weighted by their precisions R'R and A'A."""
+    # Each element is measured from the sharper estimate, so a distant one costs it no digits.
+    is_sharper = triangular.length(other_root.mT) > triangular.length(factor.mT)
+    origin = np.where(is_sharper, other_mean, mean)
+    target = triangular.times(other_root, other_mean - origin)
+    fit = refit(factor, mean - origin, triangular.pile(other_root.mT, target[..., None, :]).mT)
+    return fit._replace(mean=origin + fit.mean)
+
+
+def _together(triangle: Array, rows: Array) -> Array:
+    """The factor of a triangle with more rows: fewer than it has, or else another triangle."""
+    is_triangle = rows.shape[-2] == rows.shape[-1]
+    return (triangular.merge if is_triangle else triangular.stack)(triangle, rows)
+
+
+def _padded(rows: Array) -> Array:
+    """Single rows, each with zeros under it, as triangles."""
+    triangles = np.zeros((*rows.shape[:-2], rows.shape[-1], rows.shape[-1]))
+    triangles[..., :1, :] = rows
+    return triangles
+
+
+def _safe_factor(products: Array, limit: float, unsure: bool = False) -> Array | None:
+    """The Cholesky factor of X'X, if no column's variance inflation passes ``limit``."""
+    sizes = products.diagonal()
+    if unsure and not sizes.all():  # a rare indicator was missed, which says nothing
+        return products
+    factor, failed = triangular.lapack().dpotrf(products)
+    if failed or not 1e-200 < sizes.min() <= sizes.max() < 1e200:
+        return None
+    inflation = np.square(triangular.lapack().dtrtri(factor)[0]).sum(1) * sizes
+    return factor if inflation.max() <= limit else None

@@ -1,0 +1,172 @@
+"""Count, mean and scatter of vectors, with the scatter held as a triangular factor."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from conjugate.numeric import Array, Real, Shape, require_room
+from conjugate.probability import triangular
+from conjugate.statistics.over import EachGroup, Over
+from conjugate.statistics.pool import Pool, share, weigh
+
+
+class VectorMoments(Pool):
+    """Centred moments of vectors. ``absorb`` receives this object.
+
+    Attributes
+    ----------
+    count
+        The total weight.
+    mean
+        The weighted mean vector.
+    factor
+        The triangle R for which R'R is the scatter matrix, the weighted sum of
+        (x - mean)(x - mean)'. It is a lone 0 for single vectors.
+    residue
+        What rounding took from the mean.
+
+    Examples
+    --------
+    >>> pair = VectorMoments(np.array([1e9 - 1, 0])).merge(VectorMoments(np.array([1e9 + 1, 4])))
+    >>> pair.factor.T @ pair.factor
+    array([[2., 4.],
+           [4., 8.]])
+    """
+
+    __slots__ = ("count", "factor", "mean", "residue")
+
+    def __init__(self, mean: Array, count: Real = 1.0, factor: Real = 0.0, residue: Real = 0.0):
+        self.mean, self.count, self.factor, self.residue = mean, count, factor, residue
+
+    def deviations(self, point: Array, weight: Real = None) -> Array:
+        """Rows D such that D'D is the scatter about ``point``. The last is the mean's own row.
+
+        With a ``weight``, D'D is instead the scatter of the data together with that many
+        vectors at ``point``, about their common mean.
+        """
+        pull = self.count if weight is None else self.count * share(weight, weight + self.count)
+        gap = (self.mean - point + self.residue) * np.sqrt(pull)[..., None]
+        return (
+            triangular.pile(self.factor, gap[..., None, :])
+            if self._has_scatter
+            else gap[..., None, :]
+        )
+
+    def mean_with(self, point: Array, weight: Real) -> Array:
+        """The mean of the data together with ``weight`` vectors at ``point``."""
+        start, step = self._step_to_common_mean(VectorMoments(point, weight))
+        return start + step
+
+    def merge(self, other: VectorMoments) -> VectorMoments:
+        """The update of Chan, Golub and LeVeque, on factors."""
+        count = self.count + other.count
+        pull = np.sqrt(self.count * share(other.count, count))
+        both = (
+            triangular.stack(self._square(), other.factor) if other._has_scatter else self._square()
+        )
+        factor = triangular.rotate_in(both, self._gap_to(other) * pull[..., None])
+        return _moved(*self._step_to_common_mean(other), count, factor)
+
+    def scaled(self, weight: Real) -> VectorMoments:
+        weight = for_each_row(weight, self.mean)
+        factor = weigh(self.factor, np.sqrt(weight)) if self._has_scatter else 0.0
+        return VectorMoments(self.mean, self.count * weight, factor, self.residue)
+
+    def pooled(self, over: Over) -> Pool:
+        if isinstance(over, EachGroup):
+            require_room("the scatter of each group", over.count, self.mean[:1].size, self._size)
+            return over.side_by_side(self)
+        count = over.sum(self.count)
+        start, step, factor = centre(self.mean, self.count, self.residue)
+        if self._has_scatter:
+            factor = triangular.stack(factor, end_to_end(self.factor))
+        return _moved(start, step, count, factor)
+
+    def expanded(self, shape: Shape) -> VectorMoments:
+        shape = shape + self.mean.shape[len(shape) : -1]
+        vectors = (*shape, self._size)
+        return VectorMoments(
+            np.broadcast_to(self.mean, vectors),
+            np.broadcast_to(self.count, shape),
+            np.broadcast_to(self.factor, (*vectors, self._size)),
+            np.broadcast_to(self.residue, vectors),
+        )
+
+    @property
+    def _size(self) -> int:
+        return int(self.mean.shape[-1])
+
+    @property
+    def _has_scatter(self) -> bool:
+        return bool(np.ndim(self.factor))
+
+    def _square(self) -> Array:
+        return self.factor if self._has_scatter else np.zeros((self._size, self._size))
+
+    def _gap_to(self, other: VectorMoments) -> Real:
+        return other.mean - self.mean + (other.residue - self.residue)
+
+    def _step_to_common_mean(self, other: VectorMoments) -> tuple[Array, Array]:
+        """The heavier mean and the step from it, which is small however far off the other is."""
+        mine, theirs = np.asarray(self.count)[..., None], np.asarray(other.count)[..., None]
+        swap = theirs > mine
+        step = self._gap_to(other) * share(np.where(swap, -mine, theirs), mine + theirs)
+        start = np.where(swap, other.mean, self.mean)
+        return start, step + np.where(swap, other.residue, self.residue)
+
+
+def add_scatter(factor: Array, deviations: Array) -> Array:
+    """The factor of R'R + D'D, for the rows D from `VectorMoments.deviations`.
+
+    Where R is singular, so is the result until the data span every direction.
+    """
+    near = triangular.stack(factor, deviations[..., :-1, :]) if deviations.shape[-2] > 1 else factor
+    # The last row is the gap between two means, which may dwarf everything else.
+    if not np.any(singular := triangular.is_singular(factor)):
+        return triangular.rotate_in(near, deviations[..., -1, :])
+    whole = triangular.rotate_in(triangular.drop_dependent(near, singular), deviations[..., -1, :])
+    return triangular.drop_dependent(whole, singular)
+
+
+def centre(rows: Array, weight: Real, residue: Real = 0.0) -> tuple[Array, Array, Array]:
+    """Of the vectors on the first axis: a rough mean, the step to the mean, the scatter's factor.
+
+    Taking the rough mean from data far from 0 is exact. What is left of it goes out in a QR
+    decomposition whose first column is a constant.
+    """
+    count, size = len(rows), rows.shape[-1]
+    leading = np.broadcast_shapes(rows.shape[:-1], np.shape(weight))
+    start = np.zeros((*leading[1:], size))
+    if count:
+        weights, rows = np.broadcast_to(weight, leading), np.broadcast_to(rows, (*leading, size))
+        rough = np.einsum("i...,i...j->...j", share(weights, weights.sum(0)), rows)
+        # A column that never varies must have no scatter at all, not that of a rounding.
+        heaviest = np.take_along_axis(rows, weights.argmax(0, keepdims=True)[..., None], 0)[0]
+        start = np.where(abs(rough - heaviest) <= 1e-9 * abs(rough), heaviest, rough)
+    columns = np.empty((*leading[1:], size + 1, count))
+    table = np.moveaxis(columns, -1, 0)
+    table[..., 0] = 1.0
+    np.subtract(rows, start, out=table[..., 1:])
+    if np.ndim(residue):
+        table[..., 1:] += residue
+    if np.ndim(weight) or weight != 1:
+        table *= np.sqrt(weight)[..., None]
+    factor = triangular.triangulate(columns.mT)
+    return start, share(factor[..., 0, 1:], factor[..., 0, :1]), factor[..., 1:, 1:]
+
+
+def for_each_row(weight: Real, vectors: Array) -> Real:
+    """Weights that line up from the first axis, with all the leading axes of these vectors."""
+    absent = vectors.ndim - 1 - np.ndim(weight)
+    return np.reshape(weight, weight.shape + (1,) * absent) if np.ndim(weight) else weight
+
+
+def end_to_end(matrices: Array) -> Array:
+    """The matrices on the first axis as one tall matrix, for each member of the batch."""
+    count, *batch, height, width = matrices.shape
+    return np.moveaxis(matrices, 0, -3).reshape(*batch, count * height, width)
+
+
+def _moved(start: Array, step: Array, count: Real, factor: Array) -> VectorMoments:
+    mean = start + step
+    return VectorMoments(mean, count, factor, residue=step - (mean - start))

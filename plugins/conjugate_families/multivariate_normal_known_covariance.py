@@ -1,0 +1,60 @@
+"""Normal vectors of unknown mean and known covariance."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from conjugate import Real, constant
+from conjugate.domains import covariance_matrix, real, vector
+from conjugate.probability import Covariance, MultivariateNormal
+from conjugate.statistics import VectorMoments, combine_estimates
+from conjugate_families.normal_vector_prior import NormalVectorPrior
+
+
+class MultivariateNormalKnownCovariance(NormalVectorPrior):
+    """x ~ Normal(theta, noise_covariance), theta ~ Normal(mean, covariance).
+
+    Precisions, the inverses of covariances, add up: each vector brings that of the noise. The
+    posterior mean averages the prior's and the data's, each weighted by its precision.
+
+    Parameters
+    ----------
+    mean, covariance
+        Those of the belief. It holds ``factor``, the triangle R with R'R = covariance^-1.
+    noise_covariance
+        The covariance matrix of an observation.
+
+    Examples
+    --------
+    >>> prior = MultivariateNormalKnownCovariance(
+    ...     mean=[0, 0], covariance=np.eye(2), noise_covariance=[[1, 0], [0, 3]]
+    ... )
+    >>> prior.update([4, 4]).mean
+    array([2., 1.])
+    """
+
+    noise_covariance: Real = constant(covariance_matrix)
+    observation = vector(real)
+
+    def statistics(self, x: Real) -> dict[str, VectorMoments]:
+        return {"moments": VectorMoments(x)}
+
+    def absorb(self, moments: VectorMoments) -> Self:
+        of_one = Covariance.of("noise_covariance", self.noise_covariance).inverse().root()
+        of_all = np.multiply.outer(np.sqrt(moments.count), of_one)
+        fit = combine_estimates(self.factor, self.mean, of_all, moments.mean)
+        return self.replace(mean=fit.mean, factor=fit.factor)
+
+    def likelihood(self, theta: Real) -> MultivariateNormal:
+        return MultivariateNormal(theta, self.noise_covariance)
+
+    def closed_form_predictive(self) -> MultivariateNormal:
+        noise = Covariance.of("noise_covariance", self.noise_covariance)
+        return MultivariateNormal(self.mean, Covariance(self.factor, inverted=True) + noise)
+
+    @classmethod
+    def reference(cls, noise_covariance: Any) -> Self:
+        """The flat prior: improper until there has been an observation."""
+        d = Covariance.of("noise_covariance", noise_covariance).dimension
+        flat = {"mean": np.zeros(d), "factor": np.zeros((d, d))}
+        return cls.improper(**flat, noise_covariance=noise_covariance)

@@ -1,0 +1,72 @@
+"""Normal vectors of known mean and unknown covariance."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from conjugate import ConjugatePair, InvalidPriorError, Real, constant, hyperparameter
+from conjugate.domains import Source, degrees_of_freedom, positive_definite, real, vector
+from conjugate.probability import Covariance, InverseWishart, MultivariateNormal, MultivariateT
+from conjugate.statistics import VectorMoments, add_scatter
+
+
+class MultivariateNormalKnownMean(ConjugatePair):
+    """x ~ Normal(known_mean, Sigma), Sigma ~ InverseWishart(df, scale).
+
+    Each vector adds 1 to df, and (x - known_mean)(x - known_mean)' to scale.
+
+    Parameters
+    ----------
+    df, scale
+        How many observations the belief is worth, above d - 1, and their scatter matrix.
+        It is held as ``factor``, the triangle R with R'R = scale.
+    known_mean
+        The mean of the observations, a vector of length d.
+
+    Examples
+    --------
+    >>> prior = MultivariateNormalKnownMean(df=3, scale=np.eye(2), known_mean=[0, 0])
+    >>> prior.update([[1, 2], [3, 0]]).scale
+    array([[11.,  2.],
+           [ 2.,  5.]])
+    """
+
+    df: Real = hyperparameter(degrees_of_freedom)
+    factor: Real = hyperparameter(positive_definite, alias="scale")
+    known_mean: Real = constant(vector(real))
+    observation = vector(real)
+
+    @property
+    def scale(self) -> Real:
+        """The scale matrix of the inverse Wishart."""
+        return Covariance(self.factor).matrix()
+
+    def statistics(self, x: Real) -> dict[str, VectorMoments]:
+        return {"moments": VectorMoments(x)}
+
+    def absorb(self, moments: VectorMoments) -> Self:
+        factor = add_scatter(self.factor, moments.deviations(self.known_mean))
+        return self.replace(df=self.df + moments.count, factor=factor)
+
+    @property
+    def parameter(self) -> InverseWishart:
+        return InverseWishart(self.df, Covariance(self.factor))
+
+    def likelihood(self, theta: Real) -> MultivariateNormal:
+        return MultivariateNormal(self.known_mean, theta)
+
+    def closed_form_predictive(self) -> MultivariateT:
+        df = self.df - (len(self.known_mean) - 1)
+        return MultivariateT(df, self.known_mean, Covariance(self.factor).stretched(df**-0.5))
+
+    def closed_form_log_evidence(self, posterior: Self, moments: VectorMoments) -> Real:
+        # The general formula needs Sigma as a matrix, which cannot hold a very thin direction.
+        deviations = moments.deviations(self.known_mean)
+        return self.parameter.log_evidence(posterior.factor, moments.count, deviations)
+
+    @classmethod
+    def reference(cls, known_mean: Any) -> Self:
+        """Jeffreys' prior |Sigma|^-((d + 1) / 2): improper until d vectors span the space."""
+        known_mean = vector(real).read(known_mean, Source("known_mean", InvalidPriorError), {})
+        d = known_mean.shape[-1]
+        return cls.improper(df=0.0, factor=np.zeros((d, d)), known_mean=known_mean)

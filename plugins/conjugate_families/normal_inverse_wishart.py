@@ -1,0 +1,96 @@
+"""Normal vectors of unknown mean and covariance."""
+
+from typing import Self
+
+import numpy as np
+
+from conjugate import ConjugatePair, Real, hyperparameter
+from conjugate.domains import (
+    degrees_of_freedom,
+    positive,
+    positive_definite,
+    read_dimension,
+    real,
+    vector,
+)
+from conjugate.probability import (
+    Covariance,
+    InverseWishart,
+    MeanAndCovariance,
+    MultivariateNormal,
+    MultivariateT,
+)
+from conjugate.statistics import VectorMoments, add_scatter
+
+
+def _spread_of_mean(belief: "NormalInverseWishart") -> Real:
+    return Covariance(belief.factor).stretched(1 / np.sqrt(belief.kappa * belief.df)).sd()
+
+
+class NormalInverseWishart(ConjugatePair):
+    """x ~ Normal(mu, Sigma), mu ~ Normal(mean, Sigma / kappa), Sigma ~ InverseWishart(df, scale).
+
+    After n vectors with mean m and scatter matrix S, kappa and df grow by n, and scale grows by
+    S + (m - mean)(m - mean)' kappa n / (kappa + n). The unknowns are "mean" and "covariance".
+
+    Parameters
+    ----------
+    mean, kappa
+        The centre of mu, a vector of length d, and how many observations that is worth.
+    df, scale
+        How many observations the belief about Sigma is worth, above d - 1, and their scatter
+        matrix. It is held as ``factor``, the triangle R with R'R = scale.
+
+    Examples
+    --------
+    >>> prior = NormalInverseWishart(mean=[0, 0], kappa=1, df=4, scale=np.eye(2))
+    >>> prior.update([[1, 2], [2, 1], [5, 1]]).mean
+    array([2., 1.])
+    """
+
+    mean: Real = hyperparameter(vector(real), spread=_spread_of_mean)
+    kappa: Real = hyperparameter(positive)
+    df: Real = hyperparameter(degrees_of_freedom)
+    factor: Real = hyperparameter(positive_definite, alias="scale")
+    observation = vector(real)
+
+    @property
+    def scale(self) -> Real:
+        """The scale matrix of the inverse Wishart."""
+        return Covariance(self.factor).matrix()
+
+    def statistics(self, x: Real) -> dict[str, VectorMoments]:
+        return {"moments": VectorMoments(x)}
+
+    def absorb(self, moments: VectorMoments) -> Self:
+        return self.replace(
+            mean=moments.mean_with(self.mean, self.kappa),
+            kappa=self.kappa + moments.count,
+            df=self.df + moments.count,
+            factor=add_scatter(self.factor, moments.deviations(self.mean, self.kappa)),
+        )
+
+    @property
+    def parameter(self) -> MeanAndCovariance:
+        return MeanAndCovariance(self.mean, self.kappa, self.df, Covariance(self.factor))
+
+    def likelihood(self, theta: Real) -> MultivariateNormal:
+        return MultivariateNormal(theta["mean"], theta["covariance"])
+
+    def closed_form_predictive(self) -> MultivariateT:
+        df = self.df - (self.mean.shape[-1] - 1)
+        stretch = np.sqrt((1 + 1 / self.kappa) / df)
+        return MultivariateT(df, self.mean, Covariance(self.factor).stretched(stretch))
+
+    def closed_form_log_evidence(self, posterior: Self, moments: VectorMoments) -> Real:
+        # The general formula needs Sigma as a matrix, which cannot hold a very thin direction.
+        of_scatter = InverseWishart(self.df, Covariance(self.factor)).log_evidence(
+            posterior.factor, moments.count, moments.deviations(self.mean, self.kappa)
+        )
+        return of_scatter - self.mean.shape[-1] / 2 * np.log1p(moments.count / self.kappa)
+
+    @classmethod
+    def reference(cls, dimension: int) -> Self:
+        """Jeffreys' prior |Sigma|^-((d + 1) / 2): improper until d + 1 vectors span the space."""
+        d = read_dimension("dimension", dimension)
+        return cls.improper(mean=np.zeros(d), kappa=0.0, df=-1.0, factor=np.zeros((d, d)))
