@@ -72,7 +72,7 @@ _LAZY = {
     "analysis.priors": ["log_bayes_factor", "sensitivity"],
     "analysis.segmentation": ["changepoints"],
     "analysis.detector": ["ChangepointDetector"],
-    "analysis.groups": ["update_groups"],
+    "analysis.groups": ["Groups", "update_groups"],
     "analysis.empirical": ["fit_prior"],
 }
 _HOME = {name: module for module, names in _LAZY.items() for name in names}

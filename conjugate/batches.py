@@ -124,7 +124,7 @@ def stack(beliefs: Iterable[Belief]) -> Belief:
     >>> stack([BetaBernoulli(alpha=1, beta=2), BetaBernoulli(alpha=3, beta=4)]).parameter.mean()
     array([0.33333333, 0.42857143])
     """
-    members = list(beliefs) if isinstance(beliefs, Iterable) else []
+    members = list(beliefs) if np.iterable(beliefs) else []
     if not members:
         raise InvalidPriorError(f"beliefs is {beliefs!r}, but must hold at least one belief")
     for position, member in enumerate(members):

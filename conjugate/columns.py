@@ -23,7 +23,7 @@ class Source:
     name: str
     error: type[ConjugateError] = InvalidDataError
     first_row: int = 0
-    ndim: int | None = None  # of the argument as it was given, if axes were added since
+    given_axes: tuple[int, int] | None = None  # of a table's column: leading, and of one value
     stand_ins: Array | None = None  # cells that copy another, and so are not to blame
 
     def first(self, bad: Array) -> tuple[int, ...]:
@@ -41,7 +41,7 @@ class Source:
             value = int(value)
         if is_missing(value) and self.error is InvalidDataError:
             shown = f"missing ({value!r})"
-            allowed += ' (missing="drop" skips such rows)' * (self.ndim is not None)
+            allowed += ' (missing="drop" skips such rows)' * (self.given_axes is not None)
         else:
             shown = reprlib.repr(value)
         raise self.error(f"{self.place(index)} is {shown}, but must be {allowed}")
@@ -49,9 +49,10 @@ class Source:
     def place(self, index: tuple[int, ...]) -> str:
         """How the caller would write this position, such as ``data[3]``."""
         position = [index[0] + self.first_row, *index[1:]] if index else []
-        if self.ndim == 0 or not position:
-            return self.name
-        return f"{self.name}{position[: self.ndim]}"
+        if self.given_axes:
+            leading, own = self.given_axes
+            position = position[:leading] + position[len(position) - own :]
+        return f"{self.name}{position or ''}"
 
 
 def first_true(mask: Array) -> tuple[int, ...]:

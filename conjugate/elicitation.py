@@ -38,7 +38,7 @@ def from_interval(
     """Solve for the two hyperparameters that put the central interval where it is wanted.
 
     The equations are the interval's middle and log width, on a scale where the unknown is
-    unbounded. They are nearly linear in the logs of the hyperparameters, so any start will do.
+    unbounded. They are nearly linear in the logs of the hyperparameters.
     """
     from scipy.optimize import root
 
@@ -73,12 +73,15 @@ def from_interval(
         errors = [np.mean(ends - wanted), np.log(np.ptp(ends) / np.ptp(wanted))]
         return np.nan_to_num(errors, nan=1e6, posinf=1e6, neginf=-1e6)
 
-    with np.errstate(all="ignore"):
-        found = root(misfit, np.zeros(2), options={"eps": 1e-8, "xtol": 1e-13, "factor": 1})
-        middle, log_width = np.abs(misfit(found.x))
-    if max(middle / np.ptp(wanted), log_width) > 1e-8 + 1e-15 * abs(high) / (high - low):
-        raise ConvergenceError(f"found no {family.__name__} with {mass} between {low} and {high}")
-    return belief_at(found.x)
+    for sharpness in 0.0, 5.0:  # a bounded unknown's widest priors all look alike to the solver
+        start = np.array([sharpness * (least >= 0) for _, least, _ in family.schema.bounds])
+        with np.errstate(all="ignore"):
+            found = root(misfit, start, options={"eps": 1e-8, "xtol": 1e-13, "factor": 1})
+            middle, log_width = np.abs(misfit(found.x))
+            error = max(middle / np.ptp(wanted), log_width)
+        if error <= 1e-8 + 1e-15 * abs(high) / (high - low):
+            return belief_at(found.x)
+    raise ConvergenceError(f"found no {family.__name__} with {mass} between {low} and {high}")
 
 
 def _unbounded_scale(

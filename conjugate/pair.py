@@ -119,7 +119,12 @@ class ConjugatePair(ABC):
         self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
     ) -> Self:
         """The posterior after one observation, many, or a `Summary`."""
-        if type(data) in PLAIN_TYPES and weights is None and missing == "raise":
+        if (
+            type(data) in PLAIN_TYPES
+            and weights is None
+            and type(missing) is str
+            and missing == "raise"
+        ):
             posterior: Self | None = shortcuts.lone_update(self, data, covariates)
             if posterior is not None:
                 return posterior

@@ -59,7 +59,7 @@ class _Column:
     domain: Domain
     values: Real  # a float once it is known to be an allowed one
     name: str
-    given_ndim: int = 0
+    given_axes: tuple[int, int] = (0, 0)
 
 
 def read_rows(
@@ -84,12 +84,13 @@ def read_blocks(
     covariates: Mapping[str, Any] = {},
     *,
     in_order: bool = True,
+    first_row: int = 0,
 ) -> Iterator[Rows]:
     """The rows in one or more blocks, so that no large array is made.
 
-    Unless ``in_order``, equal rows may come as one with a weight.
+    Unless ``in_order``, equal rows may come as one with a weight. Errors count rows from
+    ``first_row``.
     """
-    first_row = 0
     for piece in _pieces(belief, data, [weights, *covariates.values()]):
         table = _Table(belief, piece, weights, missing, covariates, first_row=first_row)
         rows = table.shape[0]
@@ -168,6 +169,12 @@ def _pieces(belief: ConjugatePair, data: Any, others: Sequence[Any]) -> Iterator
         yield piece
 
 
+def _axes(given: Shape, event: Shape) -> tuple[int, int]:
+    """How many of the given axes are for rows and batch, and how many belong to one value."""
+    own = len(event) if given[len(given) - len(event) :] == event else 0
+    return len(given) - own, own
+
+
 class _Table:
     """The caller's columns, lined up but not yet converted: covariates, weights, then data."""
 
@@ -218,7 +225,7 @@ class _Table:
                 "own row, or data[:, None] to give every row to all of them"
             ) * (bool(batch) and not paired)
             raise InvalidDataError(f"data has shape {given}, but must have shape {wanted}{advice}")
-        return self._lined_up(_Column(domain, values, "data", len(given)), leading, event)
+        return self._lined_up(_Column(domain, values, "data", _axes(given, event)), leading, event)
 
     def _beside(self, domain: Domain, value: Any, name: str) -> _Column:
         if (number := shortcuts.as_float(value)) is not None and domain.admits(number, self.known):
@@ -234,7 +241,7 @@ class _Table:
                 f"{name} has shape {given}, but must have shape {(self.rows, *event)}: "
                 f"the length of data is {self.rows}"
             )
-        return self._lined_up(_Column(domain, values, name, len(given)), leading, event)
+        return self._lined_up(_Column(domain, values, name, _axes(given, event)), leading, event)
 
     def _lined_up(self, column: _Column, leading: int, event: Shape) -> _Column:
         shape = column.values.shape
@@ -258,7 +265,7 @@ class _Table:
                 shape = np.broadcast_shapes(shape, column.values.shape[: len(shape)])
             except ValueError:
                 raise InvalidDataError(
-                    f"{column.name} has shape {column.values.shape[: column.given_ndim]}, which "
+                    f"{column.name} has shape {column.values.shape[: sum(column.given_axes)]}, which "
                     f"does not fit rows and a batch of beliefs with shape {shape}"
                 ) from None
         return shape, max(width, math.prod(shape[1:]), 1)
@@ -284,7 +291,7 @@ class _Table:
             known[key] = column.values
             if type(column.values) is not float:
                 source = Source(
-                    column.name, first_row=self.first_row + start, ndim=column.given_ndim
+                    column.name, first_row=self.first_row + start, given_axes=column.given_axes
                 )
                 known[key] = column.domain.encode(column.values[start:stop], source, known)
                 sources[key] = source

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from conjugate.domains import Interval
 from conjugate.forgetting import blank_memory, fitting, follow
 from conjugate.numeric import Real, plain
 from conjugate.rows import MISSING_POLICIES, as_one_row, read_blocks
+from conjugate.saving import Node, Saveable, streams
 from conjugate.shortcuts import PLAIN_TYPES
 from conjugate.statistics import Bundle, Pool
 from conjugate.statistics.memory import Fading, Memory
@@ -32,7 +33,7 @@ class StreamState(NamedTuple, Generic[Belief]):
     log_evidence: Real
 
 
-class SequentialUpdater(Generic[Belief]):
+class SequentialUpdater(Saveable, Generic[Belief]):
     """Condition on observations as they arrive, in constant memory, or O(window).
 
     Parameters
@@ -120,7 +121,8 @@ class SequentialUpdater(Generic[Belief]):
         self, x: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
     ) -> None:
         """Take one observation. If it is refused, nothing changes."""
-        if weights is None and missing in MISSING_POLICIES and type(x) in PLAIN_TYPES:
+        is_plain = type(x) in PLAIN_TYPES and weights is None and type(missing) is str
+        if is_plain and missing in MISSING_POLICIES:
             familiar = self._lowest <= x <= self._highest and not (self._whole and x % 1)
             if (familiar and not covariates) or self._can_wait(x, covariates):
                 self._waiting.append(x)
@@ -135,6 +137,13 @@ class SequentialUpdater(Generic[Belief]):
     ) -> None:
         """Take many observations, oldest first. If any is refused, nothing changes."""
         self.state = self._after(self.state, xs, weights, missing, covariates)
+
+    def to_record(self) -> dict[str, Any]:
+        return streams.write_stream(self)
+
+    @classmethod
+    def from_record(cls, node: Node) -> Self:
+        return streams.read_stream(cls, node)
 
     def __repr__(self) -> str:
         return f"<SequentialUpdater after {self.count} rows: {self.posterior!r}>"

@@ -69,6 +69,8 @@ class Mixture(ConjugatePair):
         size = self.log_probabilities.shape[-1]
         if type(self.components) is not tuple or len(self.components) != size:
             raise InvalidPriorError(f"components must list {size} beliefs, one per probability")
+        if not np.allclose(self.probabilities.sum(axis=-1), 1, rtol=1e-9):
+            raise InvalidPriorError("probabilities must sum to 1")
         for position, component in enumerate(self.components):
             if not component.is_proper:
                 raise ImproperPriorError(f"components[{position}] is improper: {component!r}")

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import conjugate as cj
-from conjugate_families import BetaBernoulli, GammaPoisson
+from conjugate_families import BetaBernoulli, GammaPoisson, LinearRegression
 
 COIN, RATE = BetaBernoulli(alpha=2, beta=5), GammaPoisson(shape=2, rate=1)
 FLIPS = [1, 0, 1, 1]
@@ -137,3 +137,12 @@ def test_bad_hyperparameters(bad):
 def test_bad_calls(call, message):
     with pytest.raises(cj.ConjugateError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("y", "design", "place"),
+    [(1.0, [1, np.inf], r"design\[1\]"), ([1, 2], [[1, 1], [np.inf, 1]], r"design\[1, 0\]")],
+)
+def test_positions_are_those_of_the_argument_as_given(y, design, place):
+    with pytest.raises(cj.InvalidDataError, match=f"{place} is inf"):
+        LinearRegression.reference(2).update(y, design=design)
