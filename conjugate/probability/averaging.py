@@ -9,7 +9,8 @@ import numpy as np
 from conjugate.errors import ConvergenceError, InvalidPriorError
 from conjugate.numeric import Array, Real, Shape
 from conjugate.probability.elementwise import log, quiet
-from conjugate.probability.quadrature import column, integral, log_integral, on_the_line, widen
+from conjugate.probability.panels import column
+from conjugate.probability.quadrature import integral, log_integral, on_the_line, widen
 from conjugate.probability.roots import find_root
 from conjugate.probability.summation import discrete_expectation
 from conjugate.probability.univariate import Univariate
@@ -27,6 +28,7 @@ class Averager:
 
     def __init__(self, parameter: Any, likelihood: Callable[[Real], Any], shape: Shape) -> None:
         self.parameter, self.likelihood, self.shape = parameter, likelihood, shape
+        self._typical = likelihood(parameter.centre())
 
     @cached_property
     @quiet
@@ -79,10 +81,28 @@ class Averager:
             return log(self.mean(lambda at: np.exp(log_question(at)), shape))
         law, _, edges = self._line
         edges = widen(edges, shape)
-        if x is not None and np.any(self._supports[:, 0] != self._supports[:, 1]):
+        moving = isinstance(self._typical, Univariate) and np.any(
+            self._supports[:, 0] != self._supports[:, 1]
+        )
+        if moving and x is not None:
             edges = np.sort(np.concatenate([edges, self._anchor(x, edges)]), axis=0)
         result = log_integral(lambda u: law.log_density(u) + log_question(self._at(u)), edges)
+        self._check_rim(log_question, result, shape)
+        if moving:
+            self._check_jump(log_question, result, edges)
+        return result
 
+    def _check_jump(self, log_question: Question, result: Real, edges: Array) -> None:
+        """A jump can be placed only to the nearest float, which a very sharp weight notices."""
+        law, _, own = self._line
+        step = np.spacing(np.abs(own[len(own) // 2]) + 0.5)
+        if np.all(step < 1e-9 * (own[-3] - own[2]) / 8):
+            return
+        moved = log_integral(lambda u: law.log_density(u) + log_question(self._at(u + step)), edges)
+        if np.any(np.abs(moved - result) > 1e-8 * np.maximum(1, np.abs(result) / 100)):
+            raise ConvergenceError("the predictive here turns on the last digit of the unknown")
+
+    def _check_rim(self, log_question: Question, result: Real, shape: Shape) -> None:
         rim = widen(self.rim, shape)
         log_values = np.broadcast_to(log_question(self.likelihood(rim)), rim.shape)
         for side in 0, 1:
@@ -94,7 +114,6 @@ class Averager:
                     f"the predictive depends on values of the unknown beyond "
                     f"{float(rim[side].flat[np.nanargmax(doubt)])!r}, which floats cannot resolve"
                 )
-        return result
 
     def _anchor(self, x: Real, edges: Array) -> Array:
         """Where the likelihood is centred on x. A narrow moving support could miss every node."""
@@ -114,8 +133,11 @@ class Averager:
             )
         law, back, edges = self._line
         values = np.broadcast_to(question(self.likelihood(self.rim)), self.rim.shape)
-        size = np.abs(values[2:]) + np.abs(question(self._at(edges[len(edges) // 2])))
-        settled = np.abs(values[:2] - values[2:]) <= 1e-12 * size
+        size = np.abs(question(self._typical))
+        change = np.abs(values[:2] - values[2:])
+        beyond = np.exp([self.parameter.log_tail(self.rim[side], bool(side)) for side in (0, 1)])
+        settled = (change <= 1e-12 * np.abs(values[2:])) | (change * beyond < 1e-10 * size)
+        settled &= change <= size + np.abs(values[2:]) / 10
 
         def f(u: Array) -> Real:  # unknown past the rim, unless it has settled there
             theta = back(u)

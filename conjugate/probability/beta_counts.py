@@ -65,7 +65,7 @@ class BetaBinomial(Counts):
         n, a, b = self.trials, self.alpha, self.beta
         if type(n) is float:
             if n == 1:
-                return log_bernoulli(x, a / (a + b), b / (a + b))
+                return log_bernoulli(x, a, b)
             if (
                 type(x) is type(a) is type(b) is float
                 and 0 <= x <= n < SMALL - a - b

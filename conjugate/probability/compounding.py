@@ -1,19 +1,20 @@
 """The predictive integrator: p(x) = E p(x | theta), for a family that gives no closed form."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from conjugate.errors import UnsupportedError
+from conjugate.errors import ConvergenceError, UnsupportedError
 from conjugate.numeric import Array, Real, Seed, Shape, generator, plain, require_room
 from conjugate.probability.adapter import adapt
 from conjugate.probability.averaging import Averager
 from conjugate.probability.base import Distribution
 from conjugate.probability.counts import with_slack
 from conjugate.probability.elementwise import exp, log_complement, patch, quiet
-from conjugate.probability.quadrature import column
+from conjugate.probability.panels import column
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
 
 MAX_SUMMED = 100_000
@@ -161,11 +162,12 @@ class _UnivariateCompound(Compound, Univariate):
         def from_the_smaller_tail(x: Real) -> Real:  # so that the two add up to 1 exactly
             direct = np.minimum(tail(x, upper), 0.0)
             large = direct > -0.69
-            if not self.batch_shape:
-                return patch(direct, large, lambda x: log_complement(tail(x, not upper)), x)
-            if not large.any():
-                return direct
-            return np.where(large, log_complement(np.minimum(tail(x, not upper), 0.0)), direct)
+            with suppress(ConvergenceError):  # the larger tail is good without it
+                if not self.batch_shape:
+                    return patch(direct, large, lambda x: log_complement(tail(x, not upper)), x)
+                if large.any():
+                    return np.where(large, log_complement(tail(x, not upper)), direct)
+            return direct
 
         return self._each_value(from_the_smaller_tail, x)
 

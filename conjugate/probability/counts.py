@@ -59,11 +59,15 @@ def log_shares(p: Real, q: Real) -> tuple[Real, Real]:
     return where(q < 0.5, log1p(-q), log(p)), where(p < 0.5, log1p(-p), log(q))
 
 
-def log_bernoulli(x: Real, p: Real, q: Real) -> Real:
-    """The log mass of one trial, at the cost of one logarithm for each cell at most."""
-    if np.size(p) < np.size(x):
-        return np.where(x == 1, log(p), np.where(x == 0, log(q), -inf))
-    return log((x == 1) * p + (x == 0) * q)
+def log_bernoulli(x: Real, a: Real, b: Real) -> Real:
+    """The log mass of one trial whose odds of success are a to b."""
+    if type(x) is float:
+        return log((a if x == 1 else b if x == 0 else 0.0) / (a + b))
+    hit, miss = x == 1, x == 0
+    if type(a) is type(b) is float:  # a table, since np.where stalls on an unpredictable mask
+        table = log(np.array([0.0, a, b]) / (a + b))
+        return table.take(hit + np.uint8(2) * miss)
+    return log((hit * a + miss * b) / (a + b))
 
 
 def with_slack(p: Real, upper: bool) -> Real:
@@ -110,6 +114,11 @@ class Counts(Discrete):
 
     def support(self) -> tuple[Real, Real]:
         return self.per_member(0.0), self.per_member(self.highest())
+
+    def logpmf(self, x: Any) -> Real:
+        if type(x) in (int, float) and 0 <= x < 1e308:  # the common question needs no more checks
+            return plain(self.log_density(float(x)))
+        return super().logpmf(x)
 
     @quiet
     def log_density(self, x: Real) -> Real:

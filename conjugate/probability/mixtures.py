@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any
+from math import inf
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from conjugate.probability.adapter import adapt
 from conjugate.probability.base import Distribution
 from conjugate.probability.checks import broadcast
 from conjugate.probability.counts import probability
-from conjugate.probability.elementwise import TINY, exp, log_complement, quiet
-from conjugate.probability.quadrature import column, expectation, widen
+from conjugate.probability.elementwise import TINY, exp, log, log_complement, quiet
+from conjugate.probability.panels import column
+from conjugate.probability.quadrature import expectation, widen
 from conjugate.probability.roots import find_root, halfway
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
 
@@ -32,9 +34,9 @@ class MixtureOf(Distribution):
 
     Examples
     --------
-    >>> from conjugate.probability.counts import Binomial
-    >>> MixtureOf([Binomial(10, 0.1), Binomial(10, 0.9)], [0.75, 0.25]).mean()
-    3.0
+    >>> from conjugate.probability import Binomial
+    >>> MixtureOf([Binomial(10, 0.1), Binomial(10, 0.9)], [0.75, 0.25]).median()
+    1.0
     """
 
     parameters: tuple[str, ...] = ("components", "probabilities")
@@ -57,7 +59,7 @@ class MixtureOf(Distribution):
                 f"probabilities is {probabilities!r}, but its last axis must hold "
                 f"{len(components)} numbers that add up to 1"
             )
-        self.probabilities = shares / shares.sum(axis=-1, keepdims=True)
+        self.log_probabilities = log(shares / shares.sum(axis=-1, keepdims=True))
         kinds = {(part.discrete, part.event_shape) for part in self.components}
         if len(kinds) > 1:
             raise InvalidPriorError("components must be all discrete or all not, and of one shape")
@@ -65,20 +67,34 @@ class MixtureOf(Distribution):
         shapes = (part.batch_shape for part in self.components)
         broadcast("probabilities", shares.shape[:-1], *shapes, error=InvalidPriorError)
 
+    @staticmethod
+    def from_logs(components: Sequence[Any], log_probabilities: Array) -> "MixtureOf":
+        """A mixture from unchecked log shares. At an outlier, a share of 1e-400 may decide."""
+        parts = tuple(map(adapt, components))
+        mixture = MixtureOf.__new__(MixtureOf, parts)
+        mixture.components, mixture.log_probabilities = parts, np.asarray(log_probabilities)
+        mixture.discrete, mixture.event_shape = parts[0].discrete, parts[0].event_shape
+        return mixture
+
+    @property
+    def probabilities(self) -> Real:
+        """The components' shares, along the last axis."""
+        return exp(self.log_probabilities)
+
     @property
     def batch_shape(self) -> Shape:
         shapes = (part.batch_shape for part in self.components)
-        return np.broadcast_shapes(self.probabilities.shape[:-1], *shapes)
+        return np.broadcast_shapes(self.log_probabilities.shape[:-1], *shapes)
 
     def _parts(self) -> list[tuple[Array, Any]]:
-        """Each share and its component, but for those that have no share anywhere in the batch."""
-        shares = np.moveaxis(self.probabilities, -1, 0)
+        """Each log share and its component, but for those with no share anywhere in the batch."""
+        shares = np.moveaxis(self.log_probabilities, -1, 0)
         pairs = list(zip(shares, self.components, strict=True))
-        return [(share, part) for share, part in pairs if share.any() or not share.size]
+        return [(share, part) for share, part in pairs if not share.size or share.max() > -inf]
 
     @quiet
     def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
-        terms = (np.where(w > 0, np.log(w) + log_value(part), -np.inf) for w, part in self._parts())
+        terms = (np.where(w > -inf, w + log_value(part), -inf) for w, part in self._parts())
         return self._over_batch(reduce(np.logaddexp, terms))
 
     def _over_batch(self, value: Real) -> Real:
@@ -88,9 +104,7 @@ class MixtureOf(Distribution):
     def _average(self, value: Callable[[Any], Any]) -> Any:
         def add(*values: Real, rank: int) -> Real:
             shares = (_trailing(self._over_batch(share), rank) for share, _ in self._parts())
-            return plain(
-                sum(np.where(w > 0, w * v, 0) for w, v in zip(shares, values, strict=True))
-            )
+            return plain(sum(_weigh(w, v) for w, v in zip(shares, values, strict=True)))
 
         return self._by_entry(add, [value(part) for _, part in self._parts()])
 
@@ -154,12 +168,19 @@ class MixtureOf(Distribution):
         """The mixture of the components' marginals."""
         if not hasattr(self.components[0], "marginal"):
             raise UnsupportedError(f"{self.components[0]!r} has no marginals")
-        return MixtureOf([part.marginal(*name) for part in self.components], self.probabilities)
+        marginals = [part.marginal(*name) for part in self.components]
+        return MixtureOf.from_logs(marginals, self.log_probabilities)
 
     @property
     def names(self) -> Any:
         """The names of the marginals, if the components have them."""
         return self.components[0].names
+
+
+def _weigh(log_share: Array, value: Real) -> Array:
+    """share x value, where an infinite value outweighs any share but 0."""
+    product = np.where(np.isfinite(value), np.exp(log_share) * value, value)
+    return np.where(log_share > -inf, product, 0.0)
 
 
 def _trailing(values: Array, rank: int) -> Array:
@@ -171,11 +192,11 @@ class UnivariateMixture(MixtureOf, Univariate):
 
     def _span(self, ends: Callable[[Any], tuple[Real, Real]]) -> tuple[Real, Real]:
         """From the lowest of the components' low ends to the highest of their high ends."""
-        low, high = np.array(np.inf), np.array(-np.inf)
+        low, high = np.array(inf), np.array(-inf)
         for share, part in self._parts():
             start, stop = ends(part)
-            low = np.minimum(low, np.where(share > 0, start, np.inf))
-            high = np.maximum(high, np.where(share > 0, stop, -np.inf))
+            low = np.minimum(low, np.where(share > -inf, start, inf))
+            high = np.maximum(high, np.where(share > -inf, stop, -inf))
         return plain(self._over_batch(low)), plain(self._over_batch(high))
 
     def support(self) -> tuple[Real, Real]:
@@ -193,7 +214,7 @@ class UnivariateMixture(MixtureOf, Univariate):
         if self.discrete:
             return Discrete.search_quantile(self, p, upper, self.centre())  # type: ignore[arg-type]
         low, high = self._span(lambda part: (part.tail_quantile(p, upper),) * 2)
-        sign, low, high = -1 if upper else 1, np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
+        sign, low, high = -1 if upper else 1, np.nextafter(low, -inf), np.nextafter(high, inf)
 
         def miss(x: Array) -> tuple[Real, Real]:
             log_tail = self.log_tail(x, upper)
@@ -215,7 +236,7 @@ class UnivariateMixture(MixtureOf, Univariate):
     def var(self) -> Real:
         mean = self.mean()
         total = self._average(lambda part: part.var() + np.square(part.mean() - mean))
-        return plain(np.where(np.isinf(mean), np.inf, total))
+        return plain(np.where(np.isinf(mean), inf, total))
 
 
 def _expect(part: Any, f: Callable[[Real], Real], shape: Shape) -> Real:
@@ -235,7 +256,7 @@ class ContinuousMixture(UnivariateMixture, Continuous):
         laws, maps = zip(*(part.unbounded() for part in self.components), strict=True)
         probe = column([-1.0, 1.0], self.batch_shape)
         if all(np.all(back(probe) == maps[0](probe)) for back in maps):
-            return ContinuousMixture(laws, self.probabilities), maps[0]
+            return cast(Continuous, MixtureOf.from_logs(laws, self.log_probabilities)), maps[0]
         return super().unbounded()
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.probability.elementwise import quiet
-from conjugate.probability.quadrature import Function, column, weighted_integral
+from conjugate.probability.panels import column
+from conjugate.probability.quadrature import Function, weighted_integral
 
 WINDOW = 1024
 """Terms this near the centre, or an end of the support, are added one by one."""

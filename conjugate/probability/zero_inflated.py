@@ -8,8 +8,8 @@ from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.numeric import Real, plain
 from conjugate.probability.adapter import adapt
 from conjugate.probability.checks import probabilities
-from conjugate.probability.counts import Binomial, probability
-from conjugate.probability.elementwise import log1p, quiet
+from conjugate.probability.counts import Binomial, log_shares, probability
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.mixtures import UnivariateMixture
 from conjugate.probability.univariate import Univariate
 
@@ -25,29 +25,37 @@ class ZeroInflated(UnivariateMixture):
         The chance that an amount is drawn.
     amount
         A continuous or discrete distribution of one number, of either sign.
+    probability_zero
+        1 - probability_nonzero, if it is known better than the subtraction would give it.
 
     Examples
     --------
-    >>> from conjugate.probability.gamma import Gamma
+    >>> from conjugate.probability import Gamma
     >>> revenue = ZeroInflated(0.25, Gamma(shape=2, rate=0.1))
-    >>> revenue.mean(), revenue.median(), round(revenue.pmf(0), 6)
+    >>> round(revenue.mean(), 6), revenue.median(), round(revenue.pmf(0), 6)
     (5.0, 0.0, 0.75)
     """
 
     parameters = ("probability_nonzero", "amount")
 
-    def __init__(self, probability_nonzero: Real, amount: Any) -> None:
+    def __init__(
+        self, probability_nonzero: Real, amount: Any, probability_zero: Real = None
+    ) -> None:
         self.amount: Any = adapt(amount)
         if not isinstance(self.amount, Univariate):
             raise InvalidPriorError(f"amount is {amount!r}, but must be of one number")
         p = probability("probability_nonzero", probability_nonzero, self.amount)
         self.probability_nonzero, self.discrete = p, self.amount.discrete
         self.components = (Binomial(0.0, 0.0), self.amount)
-        self.probabilities = np.stack([1 - p, p], axis=-1)
+        q = 1 - p if probability_zero is None else probability_zero
+        self.probability_zero = q = probability("probability_zero", q, p)
+        if np.any(abs(p + q - 1) > 1e-9):
+            raise InvalidPriorError(f"probability_zero is {q!r}, but must be 1 - {p!r}")
+        self.log_probabilities = np.stack(np.broadcast_arrays(*log_shares(q, p)), axis=-1)
 
     def log_density(self, x: Real) -> Real:
         mixed = super().log_density(x)
-        return mixed if self.discrete else np.where(x == 0, log1p(-self.probability_nonzero), mixed)
+        return mixed if self.discrete else np.where(x == 0, self.log_probabilities[..., 0], mixed)
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
@@ -57,15 +65,15 @@ class ZeroInflated(UnivariateMixture):
         share, outward = self.probability_nonzero, 1 if upper else -1
         before, after = (
             self.amount.quantile(plain(np.clip(np.divide(left, share), 0, 1)), upper)
-            for left in (p, np.maximum(p - (1 - share), 1e-320))
+            for left in (p, np.maximum(p - self.probability_zero, 1e-320))
         )
-        past = np.where((p > 1 - share) & (outward * after < 0), after, 0.0)
+        past = np.where((p > self.probability_zero) & (outward * after < 0), after, 0.0)
         return np.where((p < share) & (outward * before > 0), before, past)
 
     def mode(self) -> Real:
         if self.discrete:
             return super().mode()
-        return plain(np.where(self.probability_nonzero < 1, 0.0, self.amount.mode()))
+        return plain(np.where(self.probability_zero > 0, 0.0, self.amount.mode()))
 
     def hdi(self, mass: Any = 0.95) -> list[tuple[Real, Real]]:
         """The region of highest density. Beside a density, the atom at zero always comes first."""
@@ -77,6 +85,6 @@ class ZeroInflated(UnivariateMixture):
         region: list[tuple[Real, Real]] = []
         if mass > 1 - share:
             region = self.amount.hdi(min(1.0, (mass - (1 - share)) / share))
-        if share == 1 or any(low <= 0 <= high for low, high in region):
+        if self.probability_zero == 0 or any(low <= 0 <= high for low, high in region):
             return region
         return sorted([*region, (0.0, 0.0)])

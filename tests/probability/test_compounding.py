@@ -77,6 +77,7 @@ CASES = [
     (waiting, 1, 0.5, 0.5),
     (poisson, 2, 1, 10),
     (poisson, 1e-3, 1e-3, 1),
+    (poisson, 1e-6, 1e-6, 1),
     (poisson, 3e9, 1e9, 2),
     (poisson, 2, 1, 1e6),
     (exponential, 3, 11),
@@ -85,7 +86,7 @@ CASES = [
     (exponential, 1e9, 3e9),
     (location, 100, 12, 15),
     (location, -5, 1e3, 1e-2),
-    (location, 7, 3e-5, 1),
+    (location, 1e5, 3e-5, 1),
     (variance, 4, 2),
     (variance, 0.4, 2),
     (variance, 0.8, 2),
@@ -124,6 +125,13 @@ def test_an_observation_far_in_the_tail():
     ):
         assert numeric.log_density(x) == pytest.approx(closed.log_density(x), rel=1e-10)
         assert numeric.logsf(x) == pytest.approx(closed.logsf(x), rel=1e-10)
+
+
+def test_a_sharp_bound():
+    numeric, closed = uniform(1e9, 2)
+    assert_allclose([numeric.pdf(1), numeric.var()], [closed.pdf(1), closed.var()], rtol=1e-8)
+    with pytest.raises(ConvergenceError):
+        numeric.logsf(2 + 1e-8)
 
 
 def test_impossible_values():

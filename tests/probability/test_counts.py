@@ -9,9 +9,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conjugate.errors import InvalidPriorError
-from conjugate.probability.beta_counts import BetaBinomial, BetaNegativeBinomial
-from conjugate.probability.counts import Binomial, Poisson
-from conjugate.probability.waiting import NegativeBinomial, Shifted
+from conjugate.probability import (
+    BetaBinomial,
+    BetaNegativeBinomial,
+    Binomial,
+    NegativeBinomial,
+    Poisson,
+    Shifted,
+)
 
 SWEEP = int(os.environ.get("SWEEP", "12"))
 ORDINARY = [

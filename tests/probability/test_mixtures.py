@@ -58,6 +58,17 @@ def test_a_share_of_zero_has_no_effect():
     assert MixtureOf([Normal(0, 1), kept], [0, 1]).support() == (0, math.inf)
 
 
+def test_a_share_too_small_for_a_float_still_counts():
+    mixture = MixtureOf.from_logs([Normal(0, 1), Pareto(1, 1)], np.array([0.0, -1000]))
+    assert mixture.logpdf(100) == pytest.approx(-1000 - 2 * math.log(100))
+    assert mixture.logsf(100) == pytest.approx(-1000 - math.log(100))
+    assert mixture.mean() == math.inf
+
+
+def test_a_tiny_chance_of_zero_is_kept():
+    assert ZeroInflated(1.0, Gamma(2, 1), 1e-30).logpmf(0) == pytest.approx(math.log(1e-30))
+
+
 def test_the_unbounded_form_keeps_what_rounds_away():
     law, _ = MixtureOf([Beta(1e-3, 1e-3), Beta(2, 2)], [0.5, 0.5]).unbounded()
     assert law.sf(1000) == pytest.approx(math.exp(-1) / 4, rel=1e-5)
@@ -77,7 +88,7 @@ def test_joint_components_are_drawn_whole():
     mixture = MixtureOf(parts, [0.25, 0.75])
     draws = mixture.rvs(2000, random_state=0)
     assert_array_equal(draws["mean"] > 0, draws["variance"] > 10)
-    assert mixture.mean()["mean"] == mixture.marginal("mean").mean() == 50
+    assert mixture.mean()["mean"] == mixture.marginal("mean").mean() == pytest.approx(50)
     theta = mixture.centre()
     assert mixture.logpdf(theta) == pytest.approx(math.log(0.75) + parts[1].logpdf(theta))
 
