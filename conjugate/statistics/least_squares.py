@@ -15,11 +15,8 @@ from conjugate.numeric import Array, Real, Shape, require_room
 from conjugate.probability import triangular
 from conjugate.statistics.over import EachGroup, Over
 from conjugate.statistics.pool import Pool, weigh
-from conjugate.statistics.vector_moments import centre, end_to_end, for_each_row
-
-_MANY_ROWS = 500
-_TOLERABLE_INFLATION = 100.0
-"""How much the normal equations may magnify rounding, if they are to stand in for QR."""
+from conjugate.statistics.tall import by_normal_equations, centre
+from conjugate.statistics.vector_moments import end_to_end, for_each_row
 
 
 class LeastSquares(Pool):
@@ -42,7 +39,11 @@ class LeastSquares(Pool):
 
     @property
     def value(self) -> Array:
-        rows = self._joined()[..., None, :]
+        design, leading = self.design, self.design.shape[:-1]
+        if type(self.response) is not float:
+            leading = np.broadcast_shapes(leading, np.shape(self.response))
+        rows = np.empty((*leading, 1, design.shape[-1] + 1))
+        rows[..., 0, :-1], rows[..., 0, -1] = design, self.response
         return rows if self._is_unweighted else rows * np.sqrt(self.weight)[..., None, None]
 
     def merge(self, other: Pool) -> Triangle:
@@ -56,10 +57,11 @@ class LeastSquares(Pool):
         if isinstance(over, EachGroup):
             require_room("the factor of each group", over.count, (self.design.shape[-1] + 1) ** 2)
             return over.side_by_side(self)
-        if (factor := self._by_normal_equations()) is not None:
+        design, response = self.design, np.asarray(self.response)
+        if self._is_unweighted and (factor := by_normal_equations(design, response)) is not None:
             return Triangle(factor)
         # QR errs by a rounding of each column's size, so a column's offset comes out first.
-        start, step, scatter = centre(self._joined(), self.weight)
+        start, step, scatter = centre([design, response[..., None]], self.weight)
         mean_row = (start + step) * np.sqrt(over.sum(self.weight))[..., None]
         return Triangle(triangular.stack(_padded(mean_row[..., None, :]), scatter))
 
@@ -69,39 +71,6 @@ class LeastSquares(Pool):
     @property
     def _is_unweighted(self) -> bool:
         return type(self.weight) is float and self.weight == 1
-
-    def _joined(self) -> Array:
-        design, leading = self.design, self.design.shape[:-1]
-        if type(self.response) is not float:
-            leading = np.broadcast_shapes(leading, np.shape(self.response))
-        rows = np.empty((*leading, design.shape[-1] + 1))
-        rows[..., :-1], rows[..., -1] = design, self.response
-        return rows
-
-    def _by_normal_equations(self) -> Array | None:
-        """The factor from X'X, five times sooner, if the columns are so unlike that it is safe."""
-        design, response = self.design, self.response
-        if design.ndim != 2 or len(design) < _MANY_ROWS or np.shape(response) != design.shape[:1]:
-            return None
-        if not self._is_unweighted:
-            root = np.sqrt(self.weight)
-            design, response = design * root[..., None], response * root
-        # A glance at a few rows spares most hopeless designs the cost of the attempt.
-        glance = design[:: max(len(design) // (20 * design.shape[1]), 1)]
-        if _safe_factor(glance.T @ glance, 100 * _TOLERABLE_INFLATION, unsure=True) is None:
-            return None
-        if (upper := _safe_factor(design.T @ design, _TOLERABLE_INFLATION)) is None:
-            return None
-        factor = np.zeros((len(upper) + 1,) * 2)
-        factor[:-1, :-1] = upper
-        factor[:-1, -1] = fitted = triangular.solve(upper, response @ design, transposed=True)
-        total = response @ response
-        squares = total - fitted @ fitted
-        if not squares * 10 * _TOLERABLE_INFLATION > total:  # a close fit: look at the residuals
-            residuals = response - design @ triangular.solve(upper, fitted)
-            squares = residuals @ residuals
-        factor[-1, -1] = np.sqrt(squares)
-        return factor if 1e-20 * total < squares < np.inf else None
 
 
 class Triangle(Pool):
@@ -187,15 +156,3 @@ def _padded(rows: Array) -> Array:
     triangles = np.zeros((*rows.shape[:-2], rows.shape[-1], rows.shape[-1]))
     triangles[..., :1, :] = rows
     return triangles
-
-
-def _safe_factor(products: Array, limit: float, unsure: bool = False) -> Array | None:
-    """The Cholesky factor of X'X, if no column's variance inflation passes ``limit``."""
-    sizes = products.diagonal()
-    if unsure and not sizes.all():  # a rare indicator was missed, which says nothing
-        return products
-    factor, failed = triangular.lapack().dpotrf(products)
-    if failed or not 1e-200 < sizes.min() <= sizes.max() < 1e200:
-        return None
-    inflation = np.square(triangular.lapack().dtrtri(factor)[0]).sum(1) * sizes
-    return factor if inflation.max() <= limit else None

@@ -8,6 +8,7 @@ from conjugate.numeric import Array, Real, Shape, require_room
 from conjugate.probability import triangular
 from conjugate.statistics.over import EachGroup, Over
 from conjugate.statistics.pool import Pool, share, weigh
+from conjugate.statistics.tall import centre
 
 
 class VectorMoments(Pool):
@@ -77,7 +78,7 @@ class VectorMoments(Pool):
             require_room("the scatter of each group", over.count, self.mean[:1].size, self._size)
             return over.side_by_side(self)
         count = over.sum(self.count)
-        start, step, factor = centre(self.mean, self.count, self.residue)
+        start, step, factor = centre([self.mean], self.count, self.residue)
         if self._has_scatter:
             factor = triangular.stack(factor, end_to_end(self.factor))
         return _moved(start, step, count, factor)
@@ -126,33 +127,6 @@ def add_scatter(factor: Array, deviations: Array) -> Array:
         return triangular.rotate_in(near, deviations[..., -1, :])
     whole = triangular.rotate_in(triangular.drop_dependent(near, singular), deviations[..., -1, :])
     return triangular.drop_dependent(whole, singular)
-
-
-def centre(rows: Array, weight: Real, residue: Real = 0.0) -> tuple[Array, Array, Array]:
-    """Of the vectors on the first axis: a rough mean, the step to the mean, the scatter's factor.
-
-    Taking the rough mean from data far from 0 is exact. What is left of it goes out in a QR
-    decomposition whose first column is a constant.
-    """
-    count, size = len(rows), rows.shape[-1]
-    leading = np.broadcast_shapes(rows.shape[:-1], np.shape(weight))
-    start = np.zeros((*leading[1:], size))
-    if count:
-        weights, rows = np.broadcast_to(weight, leading), np.broadcast_to(rows, (*leading, size))
-        rough = np.einsum("i...,i...j->...j", share(weights, weights.sum(0)), rows)
-        # A column that never varies must have no scatter at all, not that of a rounding.
-        heaviest = np.take_along_axis(rows, weights.argmax(0, keepdims=True)[..., None], 0)[0]
-        start = np.where(abs(rough - heaviest) <= 1e-9 * abs(rough), heaviest, rough)
-    columns = np.empty((*leading[1:], size + 1, count))
-    table = np.moveaxis(columns, -1, 0)
-    table[..., 0] = 1.0
-    np.subtract(rows, start, out=table[..., 1:])
-    if np.ndim(residue):
-        table[..., 1:] += residue
-    if np.ndim(weight) or weight != 1:
-        table *= np.sqrt(weight)[..., None]
-    factor = triangular.triangulate(columns.mT)
-    return start, share(factor[..., 0, 1:], factor[..., 0, :1]), factor[..., 1:, 1:]
 
 
 def for_each_row(weight: Real, vectors: Array) -> Real:
