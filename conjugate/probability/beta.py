@@ -1,4 +1,4 @@
-"""The beta distribution, and those of its odds and its log odds."""
+"""The beta distribution, and that of its odds."""
 
 from collections.abc import Callable
 from math import inf
@@ -8,95 +8,28 @@ import numpy as np
 from scipy import special
 
 from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.beta_quantile import checked_quantile, first_guess, logit_quantile
-from conjugate.probability.checks import positive
-from conjugate.probability.coordinates import Line
+from conjugate.probability.beta_quantile import checked_quantile
+from conjugate.probability.checks import broadcast, positive, probabilities
 from conjugate.probability.elementwise import (
     TINY,
     clip,
     exp,
-    in_blocks,
     log,
     log1p,
     patch,
     quiet,
     where,
 )
-from conjugate.probability.gamma import SHARP, LogGamma, log_gamma_draws
+from conjugate.probability.gamma import SHARP
+from conjugate.probability.half_line import Positive
 from conjugate.probability.incomplete import log_beta_tail
+from conjugate.probability.logit_beta import LogitBeta, split_odds
+from conjugate.probability.roots import find_root
 from conjugate.probability.special import log_beta_kernel, log_ratio, product_difference
-from conjugate.probability.transforms import Positive, Scaled
+from conjugate.probability.transforms import Scaled
 from conjugate.probability.univariate import Continuous
 
 BELOW_ONE = 1 - 2.0**-53
-
-
-def split_odds(odds: Real, log_odds: Real) -> tuple[Real, Real, Real, Real]:
-    """x, 1 - x and their logs, each to full precision, from x / (1 - x) and its log."""
-    large = odds > 1
-    small_odds = where(large, 1 / clip(odds, 1.0, inf), odds)
-    major, log_major = 1 / (1 + small_odds), -log1p(small_odds)
-    minor, log_minor = small_odds * major, log_major - abs(log_odds)
-    x, y = where(large, major, minor), where(large, minor, major)
-    return x, y, where(large, log_major, log_minor), where(large, log_minor, log_major)
-
-
-class LogitBeta(Line):
-    """The law of log(X / (1 - X)), for X ~ Beta(alpha, beta): exact where X rounds to 0 or 1."""
-
-    parameters = ("alpha", "beta")
-    unimodal = True
-
-    def __init__(self, alpha: Real, beta: Real) -> None:
-        self.alpha = positive("alpha", alpha)
-        self.beta = positive("beta", beta, self.alpha)
-
-    @quiet
-    def log_density(self, x: Real) -> Real:
-        x, y, *logs = split_odds(exp(x), x)
-        return log_beta_kernel(self.alpha, self.beta, x, y, None, *logs)
-
-    def log_tail(self, x: Real, upper: bool) -> Real:
-        x, y, *logs = split_odds(exp(x), x)
-        return log_beta_tail(self.alpha, self.beta, x, y, upper, None, *logs)
-
-    @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        def search(a: Real, b: Real, p: Real) -> Real:
-            return LogitBeta(a, b).search_quantile(p, False, first_guess(a, b, p))
-
-        a, b, sign = (self.beta, self.alpha, -1) if upper else (self.alpha, self.beta, 1)
-        if type(a) is type(b) is type(p) is float and (x := checked_quantile(a, b, p)) < 0.9999:
-            return sign * log(x / (1 - x))
-        u = in_blocks(logit_quantile, a, b, p)
-        return sign * patch(u, u != u, search, a, b, p)
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
-
-    def centre(self) -> Real:
-        return log_ratio(self.alpha, self.beta)
-
-    mode = centre
-
-    def tilted_mode(self, t: Real) -> Real:
-        return log(clip(self.alpha - t, 0.0, inf)) - log(clip(self.beta + t, 0.0, inf))
-
-    # It is the difference of the logs of two independent gamma variables.
-
-    def mean(self) -> Real:
-        return plain(special.digamma(self.alpha) - special.digamma(self.beta))
-
-    def var(self) -> Real:
-        return LogGamma(self.alpha, 1.0).var() + LogGamma(self.beta, 1.0).var()
-
-    def log_mgf(self, t: Real) -> Real:
-        return LogGamma(self.alpha, 1.0).log_mgf(t) + LogGamma(self.beta, 1.0).log_mgf(-t)
-
-    def entropy(self) -> Real:
-        shapes = self.alpha, self.beta, self.alpha + self.beta
-        first, second, total = (LogGamma(shape, 1.0).entropy() for shape in shapes)
-        return first + second - total
 
 
 class Beta(Continuous):
@@ -180,6 +113,26 @@ class Beta(Continuous):
         a, b = self.alpha, self.beta
         end = where((a == 1) & (b == 1), 0.5, where(a > b, 1.0, 0.0))
         return plain(where((a > 1) & (b > 1), np.divide(a - 1, (a - 1) + (b - 1)), end))
+
+    @quiet
+    def hdi(self, mass: Any = 0.95) -> list[tuple[Real, Real]]:
+        a, b, mass = self.alpha, self.beta, probabilities("mass", mass)
+        if not np.all((a < 1) & (b < 1) & (mass > 0) & (mass < 1)):
+            return super().hdi(mass)
+
+        # A U shape: share the mass between the two ends, in logits, since x may round to 0 or 1.
+        def cuts(log_odds: Real) -> list[Real]:
+            shares = special.expit(log_odds), special.expit(-log_odds)
+            return list(map(LogitBeta(a, b).quantile, (mass * s for s in shares), (False, True)))
+
+        def tilt(log_odds: Real) -> tuple[Real, None]:
+            log_expit = special.log_expit
+            left, right = ((a - 1) * log_expit(u) + (b - 1) * log_expit(-u) for u in cuts(log_odds))
+            return right - left, None
+
+        zeros = np.zeros(broadcast("mass", np.shape(mass), self.batch_shape))
+        left, right = map(special.expit, cuts(find_root(tilt, zeros, -inf, inf)))
+        return [(plain(zeros), plain(left)), (plain(right), plain(zeros + 1))]
 
     def entropy(self) -> Real:
         a, b, psi = self.alpha, self.beta, special.digamma

@@ -34,7 +34,7 @@ def logit_quantile(a: Real, b: Real, p: Real) -> Real:
 
 def first_guess(a: Real, b: Real, p: Real) -> Real:
     """Abramowitz and Stegun's 26.5.22, or the power law at an end if a shape is small."""
-    z, r, s = -ndtri(p), 1 / (2 * np.float64(a) - 1), 1 / (2 * np.float64(b) - 1)
+    z, r, s = -ndtri(p), np.divide(1, 2 * a - 1), np.divide(1, 2 * b - 1)
     h, skew = 2 / (r + s), (z * z - 3) / 6
     u = 2 * (s - r) * (skew + 5 / 6 - 2 / (3 * h)) - 2 * z * np.sqrt(h + skew) / h
     return patch(u + np.log(a / b), (a < 1) | (b < 1) | (z * z > 8 * a), _power_law, a, b, p)

@@ -89,7 +89,7 @@ def shape_of(value: Any) -> Shape:
     """The shape of a float or an array, or the batch shape of a distribution."""
     if type(value) is float:
         return ()
-    return value.batch_shape if hasattr(value, "batch_shape") else np.shape(value)
+    return tuple(value.batch_shape) if hasattr(value, "batch_shape") else np.shape(value)
 
 
 def broadcast(

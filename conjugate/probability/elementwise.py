@@ -28,7 +28,9 @@ def quiet(function: Function) -> Function:
 
 
 def _either(for_float: Callable[[float], float], ufunc: np.ufunc) -> Callable[[Real], Real]:
-    for_array = quiet(lambda x: ufunc(x))
+    @quiet
+    def for_array(x: Real) -> Real:
+        return ufunc(x)
 
     def function(x: Real) -> Real:
         if type(x) is not float:

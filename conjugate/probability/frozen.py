@@ -22,7 +22,12 @@ def freeze(distribution: Univariate) -> Any:
     names = density, f"log{density}", "cdf", "logcdf", "sf", "logsf", "ppf", "isf", "entropy"
     methods: dict[str, Any] = {f"_{n}": staticmethod(getattr(distribution, n)) for n in names}
     methods["_stats"] = lambda _: (np.float64(distribution.mean()), distribution.var(), None, None)
-    methods["_rvs"] = lambda _, size=None, random_state=None: distribution.rvs(size, random_state)
+
+    def draw(_: Any, size: Any = None, random_state: Any = None) -> Any:
+        # scipy passes a RandomState, which older NumPy cannot make a Generator of.
+        return distribution.rvs(size, int.from_bytes(random_state.bytes(16)))
+
+    methods["_rvs"] = draw
     kind = stats.rv_discrete if distribution.discrete else stats.rv_continuous
     name = type(distribution).__name__
     low, high = distribution.support()

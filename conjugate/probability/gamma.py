@@ -10,6 +10,7 @@ from conjugate.numeric import Real, Shape, plain
 from conjugate.probability.checks import positive
 from conjugate.probability.coordinates import Line
 from conjugate.probability.elementwise import HUGE, TINY, clip, exp, log, log1p, patch, quiet, where
+from conjugate.probability.half_line import Positive
 from conjugate.probability.incomplete import FAINT, LARGE, log_gamma_tail
 from conjugate.probability.special import (
     HALF_LOG_2PI,
@@ -20,7 +21,7 @@ from conjugate.probability.special import (
     product_difference,
     stirling_remainder,
 )
-from conjugate.probability.transforms import Positive, Scaled
+from conjugate.probability.transforms import Scaled
 from conjugate.probability.univariate import Continuous
 
 SHARP = 1e8
@@ -101,6 +102,13 @@ class LogGamma(Line):
     def log_mgf(self, t: Real) -> Real:
         exists = self.shape + t > 0
         return where(exists, log_rising(self.shape, t * exists) - t * log(self.rate), inf)
+
+    @quiet
+    def log_dispersion(self, t: Real) -> Real:
+        # A second difference of log Gamma, which for a small step is its Taylor series.
+        a, line = self.shape, LogGamma(self.shape, 1.0)
+        series = sum(np.power(t, n) * special.zeta(n, a + t) * 2 / n for n in (2, 4, 6))
+        return where(abs(t) < a / 100, series, line.log_mgf(2 * t) - 2 * line.log_mgf(t))
 
 
 class Gamma(Positive):

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import special
 
 from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.beta import LogitBeta, split_odds
 from conjugate.probability.checks import finite, positive
 from conjugate.probability.coordinates import Line
 from conjugate.probability.elementwise import (
@@ -26,6 +25,7 @@ from conjugate.probability.elementwise import (
 )
 from conjugate.probability.gamma import log_gamma_draws
 from conjugate.probability.incomplete import FAINT, log_beta_tail
+from conjugate.probability.logit_beta import LogitBeta, split_odds
 from conjugate.probability.special import HALF_LOG_2PI, digamma_remainder, log_beta
 
 
@@ -84,6 +84,10 @@ class Normal(Line):
     @quiet
     def log_mgf(self, t: Real) -> Real:
         return t * (self.loc + 0.5 * t * self.scale * self.scale)
+
+    @quiet
+    def log_dispersion(self, t: Real) -> Real:
+        return np.square(t * self.scale)
 
     @quiet
     def tilted_mode(self, t: Real) -> Real:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from conjugate.errors import UnsupportedError
-from conjugate.numeric import Array, Real, plain
+from conjugate.errors import ConvergenceError, UnsupportedError
+from conjugate.numeric import Array, Real, plain, require_room
 from conjugate.probability.checks import broadcast
 from conjugate.probability.elementwise import quiet
 from conjugate.probability.roots import find_root, first_integer
@@ -80,8 +80,10 @@ def _level_set(law: Univariate, mass: float) -> Region:
         crossings = _crossings(law, knots, heights, level)
         if len(bracket) == 2 and min(abs(held - mass) for _, held in bracket.values()) > 1e-9:
             crossings = _share_plateau(law, bracket[False], bracket[True], mass)
-    # A log-t has a pole at 0 that holds next to nothing, and would only clutter the answer.
     masses = _masses(law, crossings)
+    if not law.discrete and abs(masses.sum() - mass) > 1e-8:
+        raise ConvergenceError(f"{law!r} has mass too near an end for floats to bound its region")
+    # A log-t has a pole at 0 that holds next to nothing, and would only clutter the answer.
     pieces = crossings.reshape(-1, 2)[masses >= 1e-12 * masses.max(initial=0)]
     return [(float(low), float(high)) for low, high in pieces]
 
@@ -91,7 +93,7 @@ def _masses(law: Univariate, crossings: Array) -> Array:
     if not crossings.size:
         return crossings
     edges = crossings.reshape(-1, 2) - [law.discrete, 0]
-    return np.diff(np.exp(law.log_tail(edges, False)))[:, 0]
+    return np.ravel(np.diff(np.exp(law.log_tail(edges, False))))
 
 
 def _crossings(law: Univariate, knots: Array, heights: Array, level: Real) -> Array:
@@ -107,10 +109,11 @@ def _crossings(law: Univariate, knots: Array, heights: Array, level: Real) -> Ar
 
         low, high = knots[change], knots[change + 1]
         first = first_integer(turned, low / 2 + high / 2, low, high)
-        return np.where(inside == outside, inside, first - falling)
+        return np.asarray(np.where(inside == outside, inside, first - falling))
 
     def miss(x: Array) -> tuple[Real, None]:
-        return np.where(falling, -1, 1) * (_height(law, x) - level), None
+        height = _height(law, x)
+        return np.where(falling, -1, 1) * np.where(height == level, 0, height - level), None
 
     start = np.where(np.isfinite(outside), inside / 2 + outside / 2, inside)
     return find_root(miss, start, knots[change], knots[change + 1], tolerance=1e-12)
@@ -138,6 +141,7 @@ def _height(law: Univariate, x: Array) -> Array:
 
 def _grid(law: Univariate) -> Array:
     """The landmarks, the points halfway between them and the ends of the support, in order."""
+    require_room("the search for the peaks", 2000, *law.batch_shape)
     marks = np.sort(law.landmarks(), axis=0)
     between = marks[:-1] / 2 + marks[1:] / 2
     ends = [np.broadcast_to(end, marks[:1].shape) for end in law.support()]

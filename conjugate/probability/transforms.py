@@ -15,71 +15,15 @@ from conjugate.probability.elementwise import (
     TINY,
     clip,
     exp,
-    expm1,
     log,
     log1p,
     quiet,
     some,
     where,
 )
+from conjugate.probability.half_line import Positive
 from conjugate.probability.special import log_ratio
 from conjugate.probability.univariate import Continuous
-
-
-class Positive(Continuous):
-    """A positive variable whose `logarithm` has a formula, which gives its moments and draws."""
-
-    @property
-    def unimodal(self) -> bool:  # type: ignore[override]
-        return self.logarithm().tilted_mode(1.0) is not None
-
-    def support(self) -> tuple[Real, Real]:
-        return self.per_member(0.0), self.per_member(inf)
-
-    def centre(self) -> Real:
-        return clip(exp(self.logarithm().centre()), TINY, HUGE)
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return clip(exp(self.logarithm().draw(shape, rng)), TINY, HUGE)
-
-    def entropy(self) -> Real:
-        line = self.logarithm()
-        return self.per_member(line.entropy() + line.mean())
-
-    def mode(self) -> Real:
-        peak = self.logarithm().tilted_mode(1.0)
-        return super().mode() if peak is None else self.per_member(exp(peak))
-
-    def mean(self) -> Real:
-        return self.per_member(exp(self.logarithm().log_mgf(1.0)))
-
-    @quiet
-    def var(self) -> Real:
-        line = self.logarithm()
-        first, second = line.log_mgf(1.0), line.log_mgf(2.0)
-        gap = second - 2 * first
-        variance = where(second < inf, exp(second + log(-expm1(-gap))), inf)
-        if some(narrow := gap < 1e-5):  # the two moments cancel
-            spread = line.expect(lambda u: np.where(narrow, expm1(u - first) ** 2, 0.0))
-            variance = np.where(narrow, exp(2 * first) * spread, variance)
-        return self.per_member(variance)
-
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return exp(self.logarithm().tail_quantile(p, upper))
-
-    def with_ends(self, log_density: Real, x: Real) -> Real:
-        """Complete a formula that holds only for 0 < x < inf."""
-        outside = (x <= 0) | (x == inf)
-        if not some(outside):
-            return log_density
-        return where(outside, where(x == 0, self.log_density_at_zero(), -inf), log_density)
-
-    def log_density_at_zero(self) -> Real:
-        """The limit from above: infinite or zero, unless the density levels off."""
-        line = self.logarithm()
-        near, nearer = (line.log_density(u) - u for u in (-1e4, -2e4))
-        level = where(abs(nearer - near) < 1e-8, self.log_density(1e-300), -inf)
-        return where(nearer > near + 1e-8, inf, level)
 
 
 class Transformed(Continuous):
@@ -155,6 +99,9 @@ class Scaled(Transformed):
 
     def log_mgf(self, t: Real) -> Real:
         return self.base.log_mgf(t * self.factor) + t * self.offset
+
+    def log_dispersion(self, t: Real) -> Real:
+        return self.base.log_dispersion(t * self.factor)
 
     def tilted_mode(self, t: Real) -> Real:
         peak = self.base.tilted_mode(t * self.factor)

@@ -85,7 +85,7 @@ class Univariate(Distribution):
         batch = self.batch_shape
         q = np.broadcast_to(q, broadcast("q", np.shape(q), batch))
         low, high = self.support()
-        x = np.where((q == 0) == upper, high, low).astype(float)
+        x = np.array(np.where((q == 0) == upper, high, low), dtype=float)
         for p, side, wanted in (q, upper, q <= 0.5), (1 - q + slack, not upper, q > 0.5):
             wanted &= (q > 0) & (q < 1)
             if wanted.any() and batch:
@@ -193,6 +193,16 @@ class Continuous(Univariate):
         """log E exp(t X). That of `logarithm` gives the moments of every power of X."""
         centre = self.centre()
         return t * centre + log(self.expect(lambda x: exp(t * (x - centre))))
+
+    @quiet
+    def log_dispersion(self, t: Real) -> Real:
+        """log(E Y^2 / (E Y)^2) for Y = exp(t X): what Y's variance needs, without cancellation."""
+        first = self.log_mgf(t)
+        gap = self.log_mgf(2 * t) - 2 * first
+        if not np.any(narrow := gap < 1e-5):
+            return gap
+        spread = self.expect(lambda x: np.where(narrow, np.expm1(t * x - first) ** 2, 0.0))
+        return np.where(narrow, np.log1p(spread), gap)
 
     def tilted_mode(self, t: Real) -> Real:
         """The one peak of p(x) exp(-t x), or None if unknown. It gives the mode of exp(X)."""

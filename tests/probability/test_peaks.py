@@ -68,6 +68,13 @@ def test_a_u_shape_has_two_pieces():
     np.testing.assert_allclose(pr.Beta(0.5, 0.5).hdi(0.95), [(0, edge), (1 - edge, 1)], rtol=1e-9)
 
 
+def test_regions_that_end_nearer_a_boundary_than_floats_can_tell():
+    law = pr.Beta(1e-3, 1e-3)
+    np.testing.assert_allclose(law.hdi(0.9), [(0, law.ppf(0.45)), (1, 1)], rtol=1e-7)
+    with pytest.raises(ConvergenceError):
+        pr.Exp(pr.StudentT(1e-3)).hdi(0.1)
+
+
 def test_hdi_of_none_or_all_of_the_mass():
     assert pr.Gamma(3, 2).hdi(0) == [(1, 1)]
     assert pr.Gamma(3, 2).hdi(1) == [(0, math.inf)]
