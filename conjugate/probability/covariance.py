@@ -12,6 +12,7 @@ from conjugate.domains import positive_definite
 from conjugate.errors import InvalidPriorError
 from conjugate.numeric import Array, Real, Shape
 from conjugate.probability import triangular
+from conjugate.probability.elementwise import quiet
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -67,6 +68,7 @@ class Covariance:
         """The upper triangular factor of C."""
         return triangular.triangulate(self.root()) if self.inverted else self.factor
 
+    @quiet
     def matrix(self) -> Array:
         """C itself. Along a direction in which it is very small, it has fewer digits than R.
 

@@ -130,7 +130,7 @@ class Vector(Multivariate):
 
 def position(which: Any, size: int, labels: tuple[Any, ...] | None = None) -> int:
     """Where the element with this label or index is, among `size`."""
-    if labels and np.ndim(which) == 0 and which in labels:
+    if labels and not isinstance(which, np.ndarray) and which in labels:
         return labels.index(which)
     by_index = not labels or not any(isinstance(label, Integral | float) for label in labels)
     is_index = isinstance(which, Integral) and not isinstance(which, bool)

@@ -8,7 +8,7 @@ from scipy.special import digamma, entr, gammaln, softmax, xlogy
 from conjugate import domains
 from conjugate.columns import Source, as_array
 from conjugate.errors import InvalidPriorError
-from conjugate.numeric import Array, Real, Seed, Shape, plain
+from conjugate.numeric import Array, Real, Seed, Shape, plain, require_room
 from conjugate.probability.beta import Beta
 from conjugate.probability.checks import checked, non_negative, points, positive
 from conjugate.probability.elementwise import TINY, log, patch, quiet
@@ -43,7 +43,8 @@ class Dirichlet(Vector, HasDensity):
         self.alpha = categories("alpha", positive("alpha", alpha))
         self.event_shape, self.labels = self.alpha.shape[-1:], names_for(self.alpha, labels)
         self.set_batch_shape(alpha=self.alpha.shape[:-1])
-        self._total = self.alpha.sum(-1)
+        with np.errstate(over="ignore"):
+            self._total = positive("the total of alpha", self.alpha.sum(-1))
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -213,6 +214,7 @@ def others(values: Array) -> Array:
 
 def covariance_of_one_choice(p: Array) -> Array:
     """diag(p) - pp', the covariance of the one-hot vector of a category."""
+    require_room("the covariance matrix", p.size, p.shape[-1])
     own = np.eye(p.shape[-1], dtype=bool)
     return p[..., None] * np.where(own, others(p)[..., None], -p[..., None, :])
 

@@ -37,12 +37,12 @@ class DirichletCategorical(DirichletPrior):
         return Categorical(theta, self.labels)
 
     def closed_form_predictive(self) -> Categorical:
-        return Categorical(self.alpha / self.alpha.sum(-1, keepdims=True), self.labels)
+        return self.likelihood(self.parameter.mean())
 
     def summary_from(self, *, counts: Any) -> Summary:
         """The summary of so many observations of each category: in order, or keyed by label."""
-        source, known = Source("counts"), self.known
-        counts = _COUNTS.read(_COUNTS.arrange(counts, source, known), source, known)
+        known = self.known
+        counts = _COUNTS.read(counts, Source("counts"), known)
         if counts.shape[-1] != known[DIMENSION]:
             raise InvalidDataError(
                 f"counts has length {counts.shape[-1]}, but there are {known[DIMENSION]} categories"

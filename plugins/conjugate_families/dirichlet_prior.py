@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from conjugate import ConjugatePair, InvalidPriorError, Real, constant, domains, hyperparameter
-from conjugate.domains import Interval, Known, Source, positive, vector
+from conjugate.domains import Interval, Known, Source
 from conjugate.probability import Dirichlet
 
 
@@ -18,25 +18,29 @@ class PerCategory(Interval):
         if not is_frame and not hasattr(given, "keys"):
             return given
         keys = list(getattr(given, "column_names", given.columns) if is_frame else given.keys())
-        names = known["labels"] or range(known[domains.DIMENSION])
+        labels = known.get("labels")
+        names = labels or range(known.get(domains.DIMENSION, len(keys)))
         if set(keys) <= set(names) and len(set(keys)) == len(keys):
-            nothing = np.zeros(np.shape(given[keys[0]]) if keys else ())
-            found = [np.array(given[name], object) if name in keys else nothing for name in names]
-            return np.stack(found, axis=-1)
+            found = {key: np.array(given[key], object) for key in keys}
+            if len(shapes := {column.shape for column in found.values()} or {()}) > 1:
+                raise source.error(f"the columns of {source.name} have different shapes: {shapes}")
+            nothing = np.zeros(*shapes)
+            return np.stack([found.get(name, nothing) for name in names], axis=-1)
         # Keys that cannot be categories say nothing of the order, unless they come from a tally.
         is_numbered = keys == list(range(len(names))) and not set(keys) & set(names)
-        if is_numbered or (is_frame and not known["labels"]):
+        if is_numbered or (is_frame and not labels):
             return given
         raise source.error(
             f"{source.name} is keyed by {keys!r:.200}, but each key must be a different one of "
             f"the categories {list(names)!r:.200}"
+            + ("" if labels else ". To name them, give labels")
         )
 
 
 class DirichletPrior(ConjugatePair):
     """theta ~ Dirichlet(alpha), where each observation adds to the counts of the categories."""
 
-    alpha: Real = hyperparameter(vector(positive))
+    alpha: Real = hyperparameter(PerCategory(low=0.0, open=True, axes=(domains.DIMENSION,)))
     labels: Any = constant(domains.labels, default=None)
 
     def absorb(self, counts: Real) -> Self:
