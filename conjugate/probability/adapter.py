@@ -10,8 +10,9 @@ from conjugate.errors import FamilyDefinitionError, InvalidPriorError, Unsupport
 from conjugate.numeric import Real, Shape, plain
 from conjugate.probability.base import Distribution
 from conjugate.probability.beta import Beta
-from conjugate.probability.elementwise import TINY, exp, quiet
+from conjugate.probability.elementwise import TINY, quiet
 from conjugate.probability.gamma import Gamma
+from conjugate.probability.multivariate import HasDensity
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
 
 
@@ -118,7 +119,7 @@ class ScipyContinuous(_ScipyUnivariate, Continuous):
         return super().unbounded()
 
 
-class ScipyMultivariate(Distribution):
+class ScipyMultivariate(HasDensity):
     """A frozen multivariate distribution: its density, its draws and its mean."""
 
     parameters = ("frozen",)
@@ -146,15 +147,7 @@ class ScipyMultivariate(Distribution):
             rows = np.moveaxis(rows, 0, -1)
         return np.reshape(self.frozen.logpdf(rows), np.shape(x)[: -len(self.event_shape)])
 
-    def logpdf(self, x: Any) -> Real:
-        """The log density or mass at `x`."""
-        return self.checked_log_density(x)
-
-    def pdf(self, x: Any) -> Real:
-        """The density or mass at `x`."""
-        return exp(self.checked_log_density(x))
-
-    logpmf, pmf = logpdf, pdf
+    logpmf, pmf = HasDensity.logpdf, HasDensity.pdf
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         size = shape if self.batch_shape else int(np.prod(shape))

@@ -7,20 +7,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from conjugate.errors import InvalidPriorError, UnsupportedError
+from conjugate.errors import InvalidPriorError
 from conjugate.numeric import Array, Real, Seed, Shape, generator, plain
 from conjugate.probability.adapter import adapt
-from conjugate.probability.base import Distribution
 from conjugate.probability.checks import broadcast
 from conjugate.probability.counts import probability
 from conjugate.probability.elementwise import TINY, exp, log, log_complement, quiet
+from conjugate.probability.multivariate import HasDensity, Multivariate
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import expectation, widen
 from conjugate.probability.roots import find_root, halfway
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
 
 
-class MixtureOf(Distribution):
+class MixtureOf(HasDensity):
     """p(x) = sum over i of probabilities[..., i] components[i].p(x).
 
     Components of one number make a distribution of one number, with all its methods.
@@ -132,18 +132,23 @@ class MixtureOf(Distribution):
         value = self.components[0].checked_value(x)
         return value if isinstance(value, dict) else super().checked_value(value)
 
-    def logpdf(self, x: Any) -> Real:
-        """The log density at `x`, or the log mass where `x` has mass."""
-        return self.checked_log_density(x)
-
-    def pdf(self, x: Any) -> Real:
-        """The density at `x`, or the mass where `x` has mass."""
-        return exp(self.checked_log_density(x))
-
-    logpmf, pmf = logpdf, pdf
+    logpmf, pmf = HasDensity.logpdf, HasDensity.pdf
 
     def mean(self) -> Real:
         return self._average(lambda part: part.mean())
+
+    @quiet
+    def var(self) -> Real:
+        """The components' mean variance, plus the variance of their means."""
+        mean = self.mean()
+        if isinstance(mean, dict):
+            return {name: self._marginal(name).var() for name in mean}
+        total = self._average(lambda part: part.var() + np.square(part.mean() - mean))
+        return plain(np.where(np.isinf(mean), inf, total))
+
+    def _marginal(self, *which: Any) -> "MixtureOf":
+        marginals = [part.marginal(*which) for part in self.components]
+        return MixtureOf.from_logs(marginals, self.log_probabilities)
 
     def centre(self) -> Real:
         heaviest = self.probabilities.argmax(axis=-1) + np.zeros(self.batch_shape, dtype=int)
@@ -163,18 +168,6 @@ class MixtureOf(Distribution):
         shape, rng = self.draw_shape(size), generator(random_state)
         draws = [part.rvs(shape or None, rng) for part in self.components]
         return self._select(self._chosen(shape, rng), draws)
-
-    def marginal(self, *name: Any) -> "MixtureOf":
-        """The mixture of the components' marginals."""
-        if not hasattr(self.components[0], "marginal"):
-            raise UnsupportedError(f"{self.components[0]!r} has no marginals")
-        marginals = [part.marginal(*name) for part in self.components]
-        return MixtureOf.from_logs(marginals, self.log_probabilities)
-
-    @property
-    def names(self) -> Any:
-        """The names of the marginals, if the components have them."""
-        return self.components[0].names
 
 
 def _weigh(log_share: Array, value: Real) -> Array:
@@ -232,12 +225,6 @@ class UnivariateMixture(MixtureOf, Univariate):
             return super().expect(f)
         return self._average(lambda part: _expect(part, f, self.batch_shape))
 
-    @quiet
-    def var(self) -> Real:
-        mean = self.mean()
-        total = self._average(lambda part: part.var() + np.square(part.mean() - mean))
-        return plain(np.where(np.isinf(mean), inf, total))
-
 
 def _expect(part: Any, f: Callable[[Real], Real], shape: Shape) -> Real:
     if isinstance(part, UnivariateMixture):
@@ -246,7 +233,11 @@ def _expect(part: Any, f: Callable[[Real], Real], shape: Shape) -> Real:
 
 
 class DiscreteMixture(UnivariateMixture, Discrete):
-    """A mixture of distributions over whole numbers."""
+    """A mixture of distributions over whole numbers, or over categories."""
+
+    def mode(self) -> Any:
+        index, labels = super().mode(), getattr(self.components[0], "labels", None)
+        return index if labels is None else np.fromiter(labels, object)[np.intp(index)]
 
 
 class ContinuousMixture(UnivariateMixture, Continuous):
@@ -260,7 +251,24 @@ class ContinuousMixture(UnivariateMixture, Continuous):
         return super().unbounded()
 
 
+class MultivariateMixture(MixtureOf, Multivariate):
+    """A mixture of vector or joint distributions."""
+
+    def marginal(self, *which: Any) -> MixtureOf:
+        """The mixture of the components' marginals."""
+        return self._marginal(*which)
+
+    def example_marginal(self) -> str:
+        return str(self.components[0].example_marginal())
+
+    @property
+    def names(self) -> Any:
+        """The names of a joint distribution's parts."""
+        return self.components[0].names
+
+
 _KINDS = (
+    (Multivariate, MultivariateMixture),
     (Continuous, ContinuousMixture),
     (Discrete, DiscreteMixture),
     (Univariate, UnivariateMixture),

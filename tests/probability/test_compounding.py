@@ -28,6 +28,8 @@ from conjugate.probability import (
     StudentT,
     Uniform,
     UniformPareto,
+    VonMises,
+    VonMisesPredictive,
     compound,
 )
 
@@ -203,6 +205,15 @@ def test_a_singular_scipy_parameter_is_right_or_refused(prior):
     assert_allclose(found, [1 - prior.mean(), prior.mean()], rtol=1e-8)
 
 
+def test_an_angle_wraps_round():
+    numeric = compound(VonMises(3, 2), lambda direction: VonMises(direction, 5))
+    closed, x = VonMisesPredictive(3, 2, 5), [-1, 0.2, 3.5, 6]
+    assert numeric.support() == closed.support()
+    assert_allclose([numeric.pdf(x), numeric.cdf(x)], [closed.pdf(x), closed.cdf(x)], rtol=1e-8)
+    assert_allclose([numeric.var(), numeric.ppf(0.8)], [closed.var(), closed.ppf(0.8)], rtol=1e-8)
+    assert np.abs(numeric.rvs(2000, random_state=0) - 3).max() <= math.pi
+
+
 def test_a_discrete_unknown():
     thinned = compound(Poisson(30), lambda n: Binomial(n, 0.1))
     assert_allclose(thinned.pmf([0, 3, 9]), Poisson(3).pmf([0, 3, 9]), rtol=1e-9)
@@ -217,6 +228,9 @@ def test_a_scalar_unknown_with_vector_observations():
     x = [[0.5, 1], [3, -2]]
     assert_allclose(numeric.logpdf(x), stats.multivariate_normal([0, 0], 4 + np.eye(2)).logpdf(x))
     assert numeric.rvs(5, random_state=0).shape == (5, 2)
+    assert numeric.marginal(1).var() == pytest.approx(5)
+    with pytest.raises(UnsupportedError, match="one number"):
+        numeric.cdf(x)
 
 
 JOINT = Independent({"first": Beta(2, 3), "second": Beta(5, 4)})  # the product is Beta(2, 7)

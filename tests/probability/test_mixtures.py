@@ -12,6 +12,7 @@ from conjugate.errors import InvalidPriorError
 from conjugate.probability import (
     Beta,
     Binomial,
+    Categorical,
     Continuous,
     Gamma,
     MeanAndVariance,
@@ -83,6 +84,13 @@ def test_a_mixture_of_counts():
     assert len(mixture.hdi(0.9)) == 2
 
 
+def test_a_mixture_of_categories_keeps_their_labels():
+    parts = [Categorical(p, labels=("a", "b")) for p in ([0.9, 0.1], [0.2, 0.8])]
+    mixture = MixtureOf(parts, [0.25, 0.75])
+    assert (mixture.mode(), mixture.pmf("b")) == ("b", pytest.approx(0.625))
+    assert set(mixture.rvs(50, random_state=0)) == {"a", "b"}
+
+
 def test_joint_components_are_drawn_whole():
     parts = [MeanAndVariance(-100, 1, 50, 50), MeanAndVariance(100, 1, 50, 5000)]
     mixture = MixtureOf(parts, [0.25, 0.75])
@@ -97,6 +105,7 @@ def test_vector_components():
     parts = [MultivariateNormal([m, m], np.eye(2)) for m in (-50, 50)]
     mixture = MixtureOf(parts, [[1, 0], [0.5, 0.5], [0, 1]])
     assert_allclose(mixture.mean(), [[-50, -50], [0, 0], [50, 50]])
+    assert_allclose(mixture.var()[:, 0], [1, 2501, 1])
     draws = mixture.rvs((100, 3), random_state=0)
     assert_array_equal(draws[..., 0] > 0, draws[..., 1] > 0)
     assert mixture.logpdf(draws).min() > -20
