@@ -73,7 +73,8 @@ def read_count(node: Node, shape: Shape | None = None) -> Real:
 
 def _write_signature(signature: Signature) -> dict[str, Any]:
     family: Any = signature.family
-    fields, known = family.schema.fields, {}
+    fields = family.schema.fields
+    known: dict[str, Any] = {}
     for name, value in signature.known.items():
         if isinstance(value, Signature):
             known[name] = _write_signature(value)

@@ -1,0 +1,159 @@
+"""Empirical Bayes: the prior under which many groups' data are most probable."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from conjugate import batches
+from conjugate.analysis.climbing import climb
+from conjugate.analysis.grouping import pool_by_group, require_policy
+from conjugate.analysis.groups import Groups, require_single
+from conjugate.analysis.hyperspace import Hyperspace
+from conjugate.analysis.keys import array_key
+from conjugate.analysis.marginal import Marginal
+from conjugate.analysis.summit import NoMaximumError, summit
+from conjugate.batches import Belief
+from conjugate.columns import Source, as_array
+from conjugate.errors import ConvergenceError, InvalidDataError, KeywordError
+from conjugate.numeric import Array
+from conjugate.pair import ConjugatePair
+from conjugate.rows import Rows, read_rows
+from conjugate.statistics import Pool
+from conjugate.summary import Summary, contributions
+
+SAMPLE = 2000
+"""Among many groups, the search finds its way on a sample of this size, and ends on them all."""
+
+
+def fit_prior(
+    start: Belief,
+    data: Any,
+    groups: Any = None,
+    *,
+    weights: Any = None,
+    missing: str = "raise",
+    **covariates: Any,
+) -> Belief:
+    """The prior that maximises the product over groups of p(the group's data | prior).
+
+    Parameters
+    ----------
+    start
+        A belief of the family to fit. Its known constants are kept. It need not be a good guess.
+    data
+        The observations, or what `update_groups` returned.
+    groups
+        The label of each row. Without them each row is a group, and its weight repeats it.
+
+    Raises
+    ------
+    ConvergenceError
+        If the maximum is unidentified, is at infinity, or was not reached. The message says which.
+
+    Examples
+    --------
+    >>> from conjugate_families import BetaBernoulli
+    >>> fit_prior(BetaBernoulli(alpha=1, beta=1), [0, 1, 2, 2, 5, 9], trials=10)
+    BetaBernoulli(alpha=0.7..., beta=1.5...)
+    """
+    require_single("start", start)
+    space = Hyperspace(start)
+    statistics, repeats = _each_group(start, data, groups, weights, missing, covariates)
+    if (present := repeats > 0).sum() < 2:
+        raise ConvergenceError(
+            f"the prior is unidentified: it takes two or more groups with data, not {present.sum()}"
+        )
+    with np.errstate(all="ignore"):
+        surface = Marginal.of(space, statistics[present], repeats[present])
+        batches.absorbed(space.belief(np.zeros(len(space.names))), surface.statistics.value)
+        fitted: Any = batches.settled(space.belief(_best_point(surface, start)))
+    fitted.validate()
+    return fitted  # type: ignore[no-any-return]
+
+
+def _each_group(
+    start: ConjugatePair, data: Any, groups: Any, weights: Any, missing: str, covariates: Any
+) -> tuple[Pool, Array]:
+    """The statistics of each group, and how many times it counts."""
+    require_policy(start, missing)
+    if isinstance(data, Groups | Summary):
+        if groups is not None or weights is not None or covariates:
+            raise KeywordError("data already holds its groups, weights and covariates")
+        summary = data.summary if isinstance(data, Groups) else data
+        start.signature.require(summary.signature)
+    elif groups is None:
+        rows = read_rows(start, data, weights, missing, covariates)
+        each = contributions(start, Rows(rows.x, None, rows.covariates, rows.shape))
+        repeats = np.broadcast_to(1.0 if rows.weights is None else rows.weights, rows.shape)
+        return each.expanded(rows.shape), repeats
+    else:
+        summary = _grouped(start, data, groups, {"weights": weights, **covariates}, missing)
+    if np.ndim(summary.count) != 1:
+        raise InvalidDataError(f"data is {summary!r}, but must have a count for each group")
+    return summary.statistics.expanded(summary.count.shape), 1.0 * (summary.count > 0)
+
+
+def _grouped(start: ConjugatePair, data: Any, groups: Any, others: Any, missing: str) -> Summary:
+    labels = as_array(groups, Source("groups"))
+    if labels.ndim == 2:  # several keys side by side
+        labels = np.fromiter(map(tuple, labels.tolist()), object)
+    given = {"data": start.observation.arrange(data, Source("data"), start.known), **others}
+    columns = {name: as_array(it, Source(name)) for name, it in given.items() if it is not None}
+    for name, column in columns.items():
+        if labels.ndim != 1 or ((column.ndim or name == "data") and column.shape[:1] != labels.shape):
+            raise InvalidDataError(
+                f"groups has shape {labels.shape} and {name} has shape {column.shape}, "
+                "but there must be one label for each row"
+            )
+    columns = {name: it if it.ndim else it[()] for name, it in columns.items()}
+    return pool_by_group(start, array_key(labels, "groups"), columns, missing).summary
+
+
+def _best_point(surface: Marginal, start: ConjugatePair) -> Array:
+    """Search from the likelier of two starts, and from the other if that finds no maximum."""
+    starts = [_start_from_data(surface), surface.space.point(start)]
+    order = [1, 0] if surface.gains_from(starts[0])[0](starts[1]) > 0 else [0, 1]
+    errors: dict[int, ConvergenceError] = {}
+    for which in order:
+        try:
+            top = _search(surface, starts[which])
+        except ConvergenceError as error:
+            errors[which] = error
+            if which == 0 and isinstance(error, NoMaximumError) and not _has_parts(start):
+                break
+            continue
+        ends = [it.point for it in errors.values() if isinstance(it, NoMaximumError)]
+        if all(surface.gains_from(top)[0](end) < 1e-9 for end in ends):
+            return top
+    # A start that is itself far out makes a slope look level, so the other's reason comes first.
+    best = min(errors, key=lambda it: (not isinstance(errors[it], NoMaximumError), it))
+    raise ConvergenceError(str(errors[best]))
+
+
+def _search(surface: Marginal, point: Array) -> Array:
+    axes, hasty = 0.01 * np.eye(len(point)), False
+    is_large = len(surface.shares) > 2 * SAMPLE
+    few = surface.sample(SAMPLE) if is_large else surface
+    if is_large or len(point) > 6:
+        with suppress(ConvergenceError):  # it is for all the groups to say why there is no maximum
+            found = climb(few, point, axes, hasty=True)
+            found = summit(few, found.point, found.axes) if is_large else found
+            point, axes, hasty = found.point, found.axes, is_large
+    return summit(surface, point, axes, hasty=hasty).point
+
+
+def _start_from_data(surface: Marginal) -> Array:
+    """A bland prior, moved to where the data are, and then told one typical group."""
+    space, typical = surface.space, surface.typical()
+    bland = np.zeros(len(space.names))
+    overwhelmed = space.point(space.belief(bland).absorb(**typical.scaled(1e20).value))
+    moved = np.where(space.is_location, overwhelmed, bland)
+    return space.point(space.belief(moved).absorb(**typical.value))
+
+
+def _has_parts(belief: ConjugatePair) -> bool:
+    """A start from the data cannot tell the components of a mixture apart."""
+    return any(owner is not belief for owner, _, _ in batches.leaves(belief))
