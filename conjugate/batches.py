@@ -96,7 +96,7 @@ def absorbed(prior: Belief, statistics: dict[str, Any], shape: Shape = ()) -> Be
             posterior = prior.absorb(**statistics)
         except OverflowError as error:
             raise InvalidDataError("the data are too large: the posterior overflows") from error
-    if not shape and shortcuts.is_ordinary(posterior):
+    if not shape and (shortcuts.is_ordinary(posterior) or shortcuts.settle_lone(posterior)):
         return posterior
     for (_, field, before), (_, _, after) in zip(leaves(prior), leaves(posterior), strict=True):
         if not np.isfinite(after).all() and not np.all(np.isfinite(after) | (after == before)):

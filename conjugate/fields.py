@@ -134,6 +134,10 @@ class Schema:
             if isinstance(it.domain, Interval) and not it.domain.axes
         ]
         self.bounds = bounds if len(bounds) == len(self.hyperparameters) else []
+        # Labels put a vector in order, and the size of a matrix can bound a number.
+        self.reading_order = sorted(
+            self.fields.items(), key=lambda it: (not it[1].is_constant, not it[1].domain.axes)
+        )
         self.has_axes = any(field.domain.axes for field in self.fields.values())
         self.stands_alone = bool(self.bounds) and not self.constants
         self.remembered: dict[float, dict[str, Any]] = {}
@@ -142,21 +146,19 @@ class Schema:
         self, given: Mapping[str, Any], trusted: bool = False, positional: tuple[Any, ...] = ()
     ) -> dict[str, Any]:
         """The constructor's arguments, checked. If ``trusted``, only the constants are."""
-        keywords = {name if trusted else it.keyword: name for name, it in self.fields.items()}
+        keywords = [name if trusted else it.keyword for name, it in self.fields.items()]
         if positional:
             raise KeywordError(f"{self.name} takes its arguments by keyword: {', '.join(keywords)}")
-        for unknown in given.keys() - keywords.keys():
+        for unknown in given.keys() - keywords:
             raise KeywordError(f"{self.name} takes no {unknown!r}; {suggest(unknown, keywords)}")
         values: dict[str, Any] = dict.fromkeys(self.fields)
-        # Vectors and matrices come first, since the domain of a number may depend on their size.
-        for keyword, name in sorted(
-            keywords.items(), key=lambda it: not self.fields[it[1]].domain.axes
-        ):
-            field = self.fields[name]
+        for name, field in self.reading_order:
+            keyword = name if trusted else field.keyword
             if (value := given.get(keyword, field.default)) is ...:
                 raise KeywordError(f"{self.name} needs the keyword {keyword!r}")
-            is_checked = field.is_constant or not trusted
-            values[name] = field.read(value, self.axis_lengths(values)) if is_checked else value
+            if field.is_constant or not trusted:
+                value = field.read(value, values | self.axis_lengths(values))
+            values[name] = value
         self.axis_lengths(values)
         return values
 

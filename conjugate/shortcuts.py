@@ -6,6 +6,7 @@ become arrays. No shortcut raises: errors and their messages belong to the gener
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -103,6 +104,22 @@ def is_ordinary(belief: ConjugatePair) -> bool:
         if not least <= value <= most:
             return False
     return bool(bounds)
+
+
+def settle_lone(belief: ConjugatePair) -> bool:
+    """Make a fresh belief fit for users, if it is unbatched and all its numbers are finite."""
+    held = belief.__dict__
+    for name, field in belief.schema.hyperparameters.items():
+        value, own_axes = held[name], len(field.domain.axes)
+        if isinstance(value, float) and math.isfinite(value):
+            held[name] = float(value)
+        elif own_axes and type(value) is np.ndarray and value.ndim == own_axes:
+            if not math.isfinite(np.vdot(value, value)):
+                return False
+            value.setflags(write=False)
+        else:
+            return False
+    return True
 
 
 def is_moderate(statistic: Pool) -> bool:

@@ -124,7 +124,7 @@ class Hurdle(ConjugatePair):
 
     def closed_form_predictive(self, **covariates: Real) -> ZeroInflated:
         occurs, amounts = self.occurrence.predictive(), self.amount.predictive(**covariates)
-        return ZeroInflated(occurs.mean(), amounts)
+        return ZeroInflated(occurs.pmf(1), amounts, probability_zero=occurs.pmf(0))
 
     def quantity(self, theta: Mapping[str, Real]) -> Real:
         """The expected value of one observation, by which ``compare`` ranks."""

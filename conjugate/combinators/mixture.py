@@ -104,7 +104,7 @@ class Mixture(ConjugatePair):
         return None if parts[0] is None else self._mixed(list(map(adapt, parts)))
 
     def _mixed(self, parts: list[Distribution]) -> Distribution:
-        return MixtureOf(parts, self.probabilities)
+        return MixtureOf.from_logs(parts, self.log_probabilities)
 
     # The likelihood is that of any component.
 
