@@ -67,6 +67,10 @@ class LogGamma(Line):
         z, log_z = self._standard(x)
         return log_gamma_kernel(self.shape, z, None, log_z)
 
+    def log_kernel(self, x: Real) -> Real:
+        d = x - self.centre()
+        return self.shape * (d - np.expm1(d))
+
     @quiet
     def log_tail(self, x: Real, upper: bool) -> Real:
         z, log_z = self._standard(x)

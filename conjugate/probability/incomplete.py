@@ -104,7 +104,8 @@ def _betainc_from_x(a: Real, b: Real, x: Real, y: Real) -> Real:
 
 
 def _betainc_from_y(a: Real, b: Real, x: Real, y: Real) -> Real:
-    return special.betaincc(b, a, y)  # several times slower, so kept for where x has lost y
+    p = 1 - special.betainc(b, a, y)
+    return patch(p, p < 0.01, special.betaincc, b, a, y)  # which is many times slower
 
 
 def _beta_integral(a: Real, b: Real, x: Real, y: Real, excess: Real, *logs: Real) -> Real:

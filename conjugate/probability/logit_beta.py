@@ -49,6 +49,11 @@ class LogitBeta(Line):
         x, y, *logs = split_odds(exp(x), x)
         return log_beta_kernel(self.alpha, self.beta, x, y, None, *logs)
 
+    def log_kernel(self, x: Real) -> Real:
+        n, d = self.alpha + self.beta, x - self.centre()
+        p, q = self.alpha / n, self.beta / n
+        return -n * np.log1p(q * np.expm1(-p * d) + p * np.expm1(q * d))
+
     def log_tail(self, x: Real, upper: bool) -> Real:
         x, y, *logs = split_odds(exp(x), x)
         return log_beta_tail(self.alpha, self.beta, x, y, upper, None, *logs)

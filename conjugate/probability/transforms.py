@@ -92,6 +92,9 @@ class Scaled(Transformed):
     def log_density(self, x: Real) -> Real:
         return self.base.log_density(self.inverse(x)) - log(abs(self.factor))
 
+    def log_kernel(self, x: Real) -> Real:
+        return self.base.log_kernel(self.inverse(x))
+
     def logarithm(self) -> Continuous:
         if self.increasing and not np.any(self.offset):
             return Scaled(self.base.logarithm(), 1.0, log(self.factor))

@@ -183,6 +183,10 @@ class Continuous(Univariate):
             return self.logarithm(), exp
         return self, identity
 
+    def log_kernel(self, x: Real) -> Real:
+        """The log density up to a constant, quickly: for x in the bulk, with warnings silenced."""
+        return self.log_density(x)
+
     def logarithm(self) -> "Continuous":
         """The law of log X, for a positive X."""
         from conjugate.probability.coordinates import Log

@@ -118,6 +118,7 @@ def test_unbounded_is_the_same_law(law):
     np.testing.assert_allclose(back(line.ppf(p)), law.ppf(p), rtol=1e-9)
     area = integrate.quad(line.pdf, *line.ppf([0.1, 0.7]))[0]
     assert area == pytest.approx(0.6)
+    assert np.ptp(line.log_kernel(line.ppf(p)) - line.logpdf(line.ppf(p))) < 1e-10
 
 
 def test_survives_pickling_and_prints_its_parameters(law):
