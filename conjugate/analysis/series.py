@@ -1,0 +1,63 @@
+"""One series of rows under one belief: what model checks and change points both start from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from conjugate import batches
+from conjugate.errors import InvalidDataError, InvalidPriorError
+from conjugate.numeric import Array
+from conjugate.pair import ConjugatePair
+from conjugate.rows import Rows, no_rows, read_rows
+from conjugate.statistics import Pool
+from conjugate.summary import Summary, contributions, summarize_rows
+
+
+def require_single(name: str, belief: Any) -> None:
+    """Refuse anything but one unbatched belief."""
+    batches.require_belief(name, belief)
+    if shape := belief.batch_shape:
+        raise InvalidPriorError(
+            f"{name} is a batch of shape {shape}, but must be one belief: index it, or loop over it"
+        )
+
+
+def read_series(
+    prior: ConjugatePair, data: Any, weights: Any, missing: str, covariates: Mapping[str, Any]
+) -> tuple[Rows, Array]:
+    """A copy of the rows that carry weight, and a mask of where they were among all the rows."""
+    if isinstance(data, Summary):
+        raise InvalidDataError("data is a Summary, but this needs the rows themselves, in order")
+    rows = read_rows(prior, data, weights, missing, covariates)
+    if rows.weights is None:
+        present = np.ones(len(rows), bool)
+        return rows[present], present
+    present = np.broadcast_to(rows.weights > 0, rows.shape)
+    rows = rows[present]
+    return attrs.evolve(rows, weights=None) if np.all(rows.weights == 1) else rows, present
+
+
+def each_row(prior: ConjugatePair, rows: Rows) -> Pool:
+    """The statistic of each row, ready to scan or to concatenate."""
+    return contributions(prior, rows).expanded(rows.shape)
+
+
+def all_rows(prior: ConjugatePair, rows: Rows) -> Pool:
+    """The statistic of the rows together, as one row."""
+    return summarize_rows(prior, rows).statistics.expanded(()).as_row()
+
+
+def no_data(prior: ConjugatePair) -> Pool:
+    """The statistic of no data, as one row."""
+    return all_rows(prior, no_rows(prior))
+
+
+def frozen(values: Any) -> Array:
+    """The array, made read-only for a result to hold."""
+    array = np.asarray(values)
+    array.setflags(write=False)
+    return array

@@ -1,0 +1,184 @@
+"""One pass through a series, which sums over its segmentations or finds the best of them.
+
+With ``total[t]`` the weight of all ways to segment the first t rows,
+
+    total[t] = sum over s < t of  total[s] * odds of a change * p(rows s, ..., t - 1)
+
+in logs. The best segmentation obeys the same recursion with a maximum in place of the sum.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import deque
+
+import numpy as np
+
+from conjugate.analysis.runs import Model, Runs, fittest, heirs
+from conjugate.analysis.segment_scores import cohorts, follow
+from conjugate.analysis.series import all_rows, each_row
+from conjugate.errors import InvalidDataError
+from conjugate.numeric import Array
+from conjugate.rows import Rows
+from conjugate.statistics import concatenate
+
+
+class Sweep(ABC):
+    """The recursion over ``rows``, which come after ``seen`` others."""
+
+    combine: np.ufunc
+
+    def __init__(self, model: Model, rows: Rows, seen: int = 0) -> None:
+        self.model, self.rows, self.seen = model, rows, seen
+        self.total = np.full(len(rows) + 1, -np.inf)
+        self.total[0] = 0.0 if seen else -model.log_odds  # the first segment costs nothing
+
+    @abstractmethod
+    def open(self, from_outside: Array, links: Array) -> Array:
+        """Solve a cohort's own part of the recursion: ``links[i, j - 1]`` leads from i to j."""
+
+    @abstractmethod
+    def add(self, first: int, starts: Array, path: Array) -> None:
+        """Count in the weights that these runs have after row ``first`` and each later one."""
+
+    def note_path(self, first: int, starts: Array, path: Array) -> None:  # noqa: B027
+        """Hear of the weights that the runs from before a cohort had during it."""
+
+    def note_thinning(self, first: int, heirs: Array, shares: Array) -> None:  # noqa: B027
+        """Hear which start each member of the oldest cohort joined, and its share there."""
+
+    @np.errstate(all="ignore")
+    def run(self, runs: Runs, progress: bool = False) -> Runs:
+        """Fill ``total``, and give the runs after the last row."""
+        model, seen = self.model, self.seen
+        young: deque[tuple[Array, Array]] = deque()  # each cohort's starts and last weights
+        for first, stop, scores, prefixes in cohorts(model, self.rows, seen, progress=progress):
+            if model.thins_at(seen + first):
+                is_due = young and young[0][0][0] < seen + first - model.reach
+                runs = self.thinned(runs, first, *(young.popleft() if is_due else ()))
+            if len(runs.starts):
+                path, runs = follow(model.prior, runs, self.rows[first:stop], prefixes)
+                self.add(first, runs.starts, path)
+                self.note_path(first, runs.starts, path)
+            links = scores[:, : stop - first - 1] + model.log_odds
+            scores += (self.open(self.total[first:stop], links) + model.log_odds)[:, None]
+            young.append((np.arange(seen + first, seen + stop), scores[:, -1].copy()))
+            self.add(first, young[-1][0], scores)
+        if not np.isfinite(self.total).all():
+            raise impossible_row(seen + int(np.argmin(np.isfinite(self.total))) - 1)
+        if not young:
+            return runs
+        starts, log_weights = map(np.concatenate, zip(*young, strict=True))
+        suffixes = each_row(model.prior, self.rows[-len(starts) :])[::-1].scan(len(starts))[::-1]
+        return runs.joined(starts, log_weights, suffixes)
+
+    def thinned(self, runs: Runs, first: int, *fresh: Array) -> Runs:
+        """Thin the oldest cohort, as row ``first`` arrives.
+
+        Its members are among ``runs``, but for the ``fresh`` starts and weights, which began
+        within these rows and have no statistics yet.
+        """
+        limit, leader = self.seen + first - self.model.reach, self.total[first]
+        oldest, young = np.searchsorted(runs.starts, [limit - self.model.cohort, limit])
+        log_weights = np.concatenate([runs.log_weights[oldest:young], *fresh[1:]])
+        chosen, nearest = heirs(log_weights, leader)
+        inherited = np.full(len(chosen), -np.inf)
+        self.combine.at(inherited, nearest, log_weights)
+        starts = limit - self.model.cohort + chosen
+        self.note_thinning(first, starts[nearest], np.exp(log_weights - inherited[nearest]))
+        if len(runs.starts) > oldest:
+            held = oldest + chosen[chosen < young - oldest]
+            runs = runs.chosen(np.r_[:oldest, held, young : len(runs.starts)])
+            runs.log_weights[oldest : oldest + len(held)] = inherited[: len(held)]
+        if (new := starts >= self.seen).any():
+            stretches = (self.rows[start - self.seen : first] for start in starts[new])
+            statistics = [all_rows(self.model.prior, stretch) for stretch in stretches]
+            runs = runs.joined(starts[new], inherited[new], concatenate(statistics))
+        return fittest(runs, oldest + len(chosen), leader)
+
+
+class SumSweep(Sweep):
+    """The sum over all segmentations."""
+
+    combine = np.logaddexp
+
+    def open(self, from_outside: Array, links: Array) -> Array:
+        """Relative to what comes from outside the cohort, the totals solve a triangular system.
+
+        A sharp change makes those ratios overflow. The solution holds up to there, and the rest
+        is solved again with that much counted as outside.
+        """
+        totals, done = from_outside.copy(), 0
+        while (left := len(totals) - done) > 1:
+            known, onward = totals[done:], links[done:, done:]
+            steps = np.zeros((left, left))
+            np.exp(onward + (known[:, None] - known[1:]), out=steps[:, 1:])
+            ratios = accumulate(steps, np.ones(left), forward=True)
+            good = int(np.argmin(np.append(ratios < 1e200, False)))
+            known[:good] += np.log(ratios[:good])
+            if good < left:
+                inflow = log_column_sums(known[:good, None] + onward[:good, good - 1 :])
+                known[good:] = np.logaddexp(known[good:], inflow)
+            done += good
+        return totals
+
+    def add(self, first: int, starts: Array, path: Array) -> None:
+        total = self.total[first + 1 : first + 1 + path.shape[1]]
+        np.logaddexp(total, log_column_sums(path), out=total)
+
+
+class BestSweep(Sweep):
+    """The most probable segmentation, by Viterbi's algorithm."""
+
+    combine = np.maximum
+
+    def __init__(self, model: Model, rows: Rows) -> None:
+        super().__init__(model, rows)
+        self.last_start = np.zeros(len(rows) + 1, np.int64)
+
+    def open(self, from_outside: Array, links: Array) -> Array:
+        """Each round allows one more change within the cohort."""
+        totals = from_outside.copy()
+        while (better := (reached := np.max(totals[:, None] + links, axis=0)) > totals[1:]).any():
+            totals[1:][better] = reached[better]
+        return totals
+
+    def add(self, first: int, starts: Array, path: Array) -> None:
+        best = path.max(axis=0)
+        better = np.flatnonzero(best > self.total[first + 1 : first + 1 + len(best)])
+        self.total[first + 1 + better] = best[better]
+        self.last_start[first + 1 + better] = starts[path[:, better].argmax(axis=0)]
+
+    def starts(self) -> list[int]:
+        """The first row of each segment."""
+        found = [len(self.rows)]
+        while found[-1]:
+            found.append(int(self.last_start[found[-1]]))
+        return found[:0:-1]
+
+
+def accumulate(steps: Array, sources: Array, forward: bool) -> Array:
+    """Solve ``x = sources + x @ steps``, or if not ``forward``, ``x = sources + steps @ x``.
+
+    Only the part of ``steps`` above its diagonal is read.
+    """
+    from scipy.linalg.blas import dtrsv
+
+    solution: Array = dtrsv(-steps.T, sources, lower=1, trans=not forward, diag=1)
+    return solution
+
+
+def log_column_sums(logs: Array) -> Array:
+    """``logsumexp`` down the columns, several times faster than scipy's."""
+    peak = np.maximum(logs.max(axis=0), -1e308)
+    scaled = logs - peak
+    sums: Array = np.log(np.exp(scaled, out=scaled).sum(axis=0)) + peak
+    return sums
+
+
+def impossible_row(index: int) -> InvalidDataError:
+    """The error for a row that no segment can hold."""
+    return InvalidDataError(
+        f"the log probability of row {index} of the series is beyond the range of a float, "
+        "whatever segment it is in"
+    )
