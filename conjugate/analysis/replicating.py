@@ -1,0 +1,166 @@
+"""Posterior predictive checks: the data beside data sets that the fitted model would produce."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real as Number
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from conjugate import batches
+from conjugate.analysis.sample import Sample, on_one_turn
+from conjugate.errors import InvalidDataError, suggest
+from conjugate.extras import tracked
+from conjugate.numeric import Array, Real
+from conjugate.probability import adapt
+
+Statistic: TypeAlias = Callable[[Any], float]
+
+DEFAULTS = ("mean", "sd", "min", "max", "lag1")
+
+CHUNK = 2**18
+"""Numbers simulated at a time."""
+
+
+@attrs.frozen(eq=False)
+class Replicated:
+    """One statistic, of the data and of each replicate. Censored data give it many values too."""
+
+    observed: Array
+    replicated: Array
+
+    def shares(self) -> tuple[float, float]:
+        """The fractions of replicates above the data and below. Rounding makes no difference."""
+        finite = self.replicated[np.isfinite(self.replicated)]
+        spread = np.subtract(*np.percentile(finite, [75, 25])) if len(finite) else 0.0
+        slack = 1e-13 * np.nan_to_num(np.abs(self.observed), posinf=0) + 1e-12 * spread
+        gap = self.replicated - self.observed
+        return float(np.mean(gap > slack)), float(np.mean(gap < -slack))
+
+    def p(self) -> float:
+        """P(T(replicate) > T(data)), ties counted half."""
+        above, below = self.shares()
+        return 0.5 + (above - below) / 2
+
+    def standard_error(self) -> float:
+        """That of `p`. Two more replicates, one on each side, keep it from being 0."""
+        count = len(self.replicated)
+        above, below = ((it * count + 1) / (count + 2) for it in self.shares())
+        return math.sqrt((above + below - (above - below) ** 2) / (4 * count))
+
+    def tails(self) -> tuple[float, float]:
+        """P-values against data that are too high, and too low. The data count as a replicate."""
+        (above, below), count = self.shares(), len(self.replicated)
+        return 1 - below * count / (count + 1), 1 - above * count / (count + 1)
+
+
+def read_statistics(given: Any) -> dict[str, Statistic | str]:
+    """The caller's statistics by name. A string stands for the default of that name."""
+    if given is None or isinstance(given, str) or callable(given):
+        given = DEFAULTS if given is None else [given]
+    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+        listed, given = list(given), {}
+        for position, it in enumerate(listed):
+            name = it if isinstance(it, str) else getattr(it, "__name__", "statistic")
+            given[f"{name} {position}" if name in given else name] = it
+    if not isinstance(given, Mapping):
+        raise InvalidDataError(f"statistics is {given!r}, but must map names to functions")
+    for name, it in given.items():
+        if not callable(it) and not (isinstance(it, str) and it in DEFAULTS):
+            raise InvalidDataError(
+                f"statistics[{name!r}] is {it!r}, but must be a function of the data or the name "
+                f"of a default; {suggest(it, DEFAULTS)}"
+            )
+    return dict(given)
+
+
+def replicate(
+    sample: Sample,
+    statistics: Mapping[str, Statistic | str],
+    count: int,
+    rng: np.random.Generator,
+    progress: bool,
+) -> tuple[dict[str, Replicated], dict[str, Replicated]]:
+    """The statistics asked for, and those that are always tested: "drift" and "misfit"."""
+    belief, rows, covariates = sample.posterior, sample.rows, sample.plain_covariates
+    parameter, measure = belief.parameter, _Measurer(sample, statistics)
+    step = max(CHUNK // (rows.x.size * batches.cells(belief)), 1)
+    of_data = None if sample.censored.any() else measure(rows.x[None], is_data=True)
+    observed, replicated = [], []
+    for start in tracked(range(0, count, step), progress, "replicates"):
+        size = min(step, count - start)
+        theta = parameter.draw((size, 1) if size > 1 else (), rng)
+        law = adapt(belief.likelihood(theta, **covariates))
+        drawn, x = law.draw((size, len(rows)), rng), rows.x[None]
+        if of_data is None:
+            x = sample.completed(theta, np.broadcast_to(x, drawn.shape), rng)
+        misfits = [-law.log_density(it).sum(axis=1) for it in (x, drawn)]
+        of_x = of_data or measure(x, is_data=True)
+        observed.append(np.broadcast_arrays(*of_x.values(), misfits[0]))
+        replicated.append([*measure(drawn).values(), misfits[1]])
+    *asked, drift, misfit = map(Replicated, np.hstack(observed), np.hstack(replicated))
+    return dict(zip(of_x, asked, strict=False)), {"drift": drift, "misfit": misfit}
+
+
+def as_given(sample: Sample, x: Array) -> Array:
+    """Observations in the caller's terms: a category's label for its index."""
+    labels = sample.posterior.known.get("labels")
+    if labels is None or sample.posterior.observation.axes:
+        return x
+    return np.fromiter(labels, object)[x.astype(np.intp)]
+
+
+class _Measurer:
+    """Every statistic of each data set along the first axis. The last is the drift."""
+
+    def __init__(self, sample: Sample, statistics: Mapping[str, Statistic | str]) -> None:
+        belief, first = sample.posterior, sample.rows[:1]
+        self.sample, self.statistics = sample, statistics
+        typical = adapt(belief.likelihood(belief.parameter.centre(), **first.covariates))
+        self.centre = typical.centre()
+        event = first.x.shape[1:]
+        places = [", ".join(map(str, index)) for index in np.ndindex(event)]
+        labels = belief.known.get("labels") if len(event) == 1 else None
+        self.suffixes = [f"[{it}]" for it in labels or places] if event else [""]
+
+    def __call__(self, sets: Array, is_data: bool = False) -> dict[Any, Array]:
+        sets = on_one_turn(self.sample.posterior, sets, self.centre)
+        built_in, found = _built_in(sets), dict[Any, Array]()
+        for name, statistic in self.statistics.items():
+            if isinstance(statistic, str):
+                names = [f"{name}{suffix}" for suffix in self.suffixes]
+                found.update(zip(names, built_in[statistic].T, strict=True))
+            else:
+                given = as_given(self.sample, sets)
+                found[name] = np.array(
+                    [_number(name, statistic(it.copy()), is_data) for it in given]
+                )
+        return found | {object: built_in["drift"].max(axis=1)}
+
+
+def _built_in(sets: Array) -> dict[str, Array]:
+    """For each data set and each element of an observation."""
+    x = np.ascontiguousarray(sets.reshape(*sets.shape[:2], -1).mT)
+    n, low, high, mean = x.shape[-1], x.min(axis=-1), x.max(axis=-1), x.mean(axis=-1)
+    width = np.where(high > low, high - low, np.inf)  # so that no square overflows
+    deviation = (x - mean[..., None]) / width[..., None]
+    squares = np.maximum(np.vecdot(deviation, deviation), np.finfo(float).tiny)
+    running = np.cumsum(deviation, axis=-1)
+    return {
+        "mean": mean,
+        "sd": (high - low) * np.sqrt(squares / max(n - 1, 1)),
+        "min": low,
+        "max": high,
+        "lag1": np.vecdot(deviation[..., 1:], deviation[..., :-1]) / squares,
+        "drift": np.vecdot(running, running) / (squares * n),
+    }
+
+
+def _number(name: str, value: Any, is_data: bool) -> Real:
+    number: Any = value.item() if getattr(value, "ndim", None) == 0 else value
+    if isinstance(number, Number) and not (is_data and math.isnan(number)):
+        return float(number)
+    raise InvalidDataError(f"statistics[{name!r}] gave {value!r:.80}, but must give one number")

@@ -1,0 +1,123 @@
+"""From p-values to a verdict, in plain words.
+
+Each test has a share of one 5% allowance for false alarms, and the shares add up to 1. A p-value
+divided by its share is *adjusted*: it can be compared with 0.05 however many tests were run.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtr, chdtrc, ndtr, ndtri
+
+from conjugate.analysis.replicating import Replicated
+from conjugate.numeric import Array
+
+LEVEL = 0.05
+
+SHARES = {
+    "prior": 0.15,
+    "statistics": 0.22,
+    "replicated drift": 0.22,
+    "replicated spread": 0.1,
+    "outliers": 0.08,
+    "drift": 0.07,
+    "spread": 0.06,
+    "shape": 0.06,
+    "dependence": 0.04,
+}
+
+_DRIFT = "The data drift: later rows differ from earlier ones. Try changepoints, or a discount."
+_WIDE = "The data are overdispersed: they stray further than the model allows."
+_NARROW = "The data are underdispersed: they are more regular than the model allows."
+_HINTS = dict.fromkeys([("min", False), ("max", True)], " That points to outliers.")
+
+
+class Finding(NamedTuple):
+    """One test: what it looks for, its adjusted p-value, and what a small one means."""
+
+    concern: str
+    p: float
+    words: str
+
+
+def by_concern(findings: Iterable[Finding]) -> dict[str, float]:
+    """The smallest adjusted p-value for each concern."""
+    smallest: dict[str, float] = {}
+    for concern, p, _ in findings:
+        smallest[concern] = min(float(p), smallest.get(concern, 1.0))
+    return {concern: smallest[concern] for concern in SHARES if concern in smallest}
+
+
+def of_conflict(p: float) -> Finding:
+    """The finding about the prior."""
+    words = (
+        "The prior conflicts with the data: they put the unknown where it had little belief. "
+        "That alone can make other tests fail."
+    )
+    return Finding("prior", p / SHARES["prior"], words)
+
+
+def of_replicates(
+    asked: Mapping[str, Replicated], always: Mapping[str, Replicated]
+) -> Iterator[Finding]:
+    """The findings from replicated data sets."""
+    for name, statistic in asked.items():
+        p, is_high = _two_sided(*statistic.tails())
+        words = (
+            f"The {name} of the data, {np.median(statistic.observed):.4g}, is "
+            f"{'higher' if is_high else 'lower'} than the model would produce: "
+            f"its replicates are around {np.nanmedian(statistic.replicated):.4g}."
+        )
+        words += _HINTS.get((str(name).partition("[")[0], is_high), "")
+        yield Finding("statistics", p * len(asked) / SHARES["statistics"], words)
+    yield Finding("drift", always["drift"].tails()[0] / SHARES["replicated drift"], _DRIFT)
+    p, is_wide = _two_sided(*always["misfit"].tails())
+    yield Finding("spread", p / SHARES["replicated spread"], _WIDE if is_wide else _NARROW)
+
+
+def replicates_needed(statistics: int) -> int:
+    """How many it takes for one of so many statistics to fail, by lying beyond them all."""
+    return math.ceil(2 * statistics / (LEVEL * SHARES["statistics"]))
+
+
+def of_calibration(positions: Array, pit: Array) -> Iterator[Finding]:
+    """Exact tests that each column of ``pit`` is independent and uniform."""
+    columns = np.clip(pit.reshape(len(pit), -1).T, 1e-16, 1 - 1e-16)
+    for column in columns:
+        for concern, p, words in _of_uniforms(positions, column):
+            yield Finding(concern, p * len(columns) / SHARES[concern], words)
+
+
+def _of_uniforms(positions: Array, pit: Array) -> Iterator[tuple[str, float, str]]:
+    n, z = len(pit), ndtri(pit)
+    worst = np.abs(z).argmax()
+    side = "high" if z[worst] > 0 else "low"
+    words = f"There are outliers: row {positions[worst]} is too {side} for the rows before it."
+    yield "outliers", 2 * n * ndtr(-abs(z[worst])), words
+
+    p, is_wide = _two_sided(chdtrc(n, z @ z), chdtr(n, z @ z))
+    yield "spread", p, _WIDE if is_wide else _NARROW
+
+    # Kolmogorov's distance, with the bound of Dvoretzky, Kiefer and Wolfowitz.
+    distance = np.abs(np.sort(pit) - (np.arange(n) + 0.5) / n).max() + 0.5 / n
+    words = "The data do not have the shape of the model's distribution: plot the PIT values."
+    yield "shape", 2 * math.exp(-2 * n * distance**2), words
+
+    # After a change, the rows keep falling on one side of what the earlier rows predict.
+    time = np.arange(1.0, n + 1)
+    trends = [time, *((time > n * start) / time for start in (0.5, 0.8, 0.95))]
+    largest = max(abs(z @ trend) / math.sqrt(trend @ trend) for trend in trends)
+    yield "drift", 2 * len(trends) * ndtr(-largest), _DRIFT
+
+    # The sign of the previous score has variance 1, which makes this sum exactly Normal.
+    echo = np.sign(z[:-1]) @ z[1:] / math.sqrt(max(n - 1, 1))
+    habit = "resemble each other" if echo > 0 else "alternate"
+    yield "dependence", 2 * ndtr(-abs(echo)), f"The rows are not independent: neighbours {habit}."
+
+
+def _two_sided(too_high: float, too_low: float) -> tuple[float, bool]:
+    return 2 * min(too_high, too_low), bool(too_high < too_low)

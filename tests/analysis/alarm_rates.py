@@ -1,0 +1,80 @@
+"""How often `check` raises the alarm, on data from the model and on data that are not.
+
+Run ``python -m tests.analysis.alarm_rates RUNS`` for the tables in the manual.
+"""
+
+import sys
+
+import numpy as np
+
+import conjugate as cj
+import conjugate_families as f
+from tests.examples import EXAMPLES
+
+FLAT, COUNTS = f.BetaBernoulli(alpha=1, beta=1), f.GammaPoisson(shape=1, rate=0.1)
+NORMAL = f.NormalInverseGamma.reference()
+
+
+def from_the_prior(name):
+    prior, covariates = EXAMPLES[name]
+    return lambda n, rng: (prior, prior.simulate(n, rng=rng, **covariates(n))[1], covariates(n))
+
+
+def censored_waits(n, rng):
+    prior = f.GammaExponential(shape=5, rate=3)
+    waits, limits = prior.simulate(n, rng=rng)[1], rng.uniform(0, 1.5, n)
+    return prior, np.minimum(waits, limits), {"censored": waits > limits}
+
+
+def uneven_exposures(n, rng):
+    exposure = np.geomspace(0.01, 100, n)
+    return COUNTS, COUNTS.simulate(n, rng=rng, exposure=exposure)[1], {"exposure": exposure}
+
+
+def echoes(n, rng):
+    noise = rng.normal(size=n + 1)
+    return NORMAL, noise[1:] + 0.7 * noise[:-1], {}
+
+
+SOUND = {name: from_the_prior(name) for name in EXAMPLES} | {
+    "censored waits": censored_waits,
+    "uneven exposures": uneven_exposures,
+    "Normal, reference prior": lambda n, rng: (NORMAL, rng.normal(5, 3, n), {}),
+    "Poisson, reference prior": lambda n, rng: (f.GammaPoisson.reference(), rng.poisson(4, n), {}),
+}
+UNSOUND = {
+    "counts with mean 5 and variance 10": lambda n, rng: (
+        COUNTS,
+        rng.negative_binomial(5, 0.5, n),
+        {},
+    ),
+    "defect rate drifting from 0.1 to 0.5": lambda n, rng: (
+        FLAT,
+        rng.random(n) < np.linspace(0.1, 0.5, n),
+        {},
+    ),
+    "defect rate jumping from 0.1 to 0.4": lambda n, rng: (
+        FLAT,
+        rng.random(n) < np.where(np.arange(n) < n / 2, 0.1, 0.4),
+        {},
+    ),
+    "Normal mean drifting by 2 sd": lambda n, rng: (NORMAL, rng.normal(np.linspace(0, 2, n)), {}),
+    "Student t with 3 degrees of freedom": lambda n, rng: (NORMAL, rng.standard_t(3, n), {}),
+    "neighbours with correlation 0.47": echoes,
+}
+
+
+def alarms(case, n, runs, seed=0):
+    """In how many of ``runs`` data sets of ``n`` rows `check` finds a problem."""
+    rng = np.random.default_rng([seed, n])
+    sets = (case(n, rng) for _ in range(runs))
+    return sum(not cj.check(prior, data, rng=rng, **more).ok for prior, data, more in sets)
+
+
+if __name__ == "__main__":
+    runs = int(sys.argv[1])
+    for cases, sizes in (SOUND, (5, 30, 200)), (UNSOUND, (30, 100, 300)):
+        print("| rows |", " | ".join(map(str, sizes)), "|")
+        for seed, (name, case) in enumerate(cases.items()):
+            rates = [f"{alarms(case, n, runs, seed) / runs:.1%}" for n in sizes]
+            print(f"| {name} |", " | ".join(rates), "|", flush=True)
