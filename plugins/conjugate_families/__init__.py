@@ -15,7 +15,9 @@ from conjugate_families.gamma_weibull import GammaWeibull
 from conjugate_families.linear_regression import LinearRegression
 from conjugate_families.linear_regression_known_variance import LinearRegressionKnownVariance
 from conjugate_families.log_normal import LogNormal
-from conjugate_families.multivariate_normal_known_covariance import MultivariateNormalKnownCovariance
+from conjugate_families.multivariate_normal_known_covariance import (
+    MultivariateNormalKnownCovariance,
+)
 from conjugate_families.multivariate_normal_known_mean import MultivariateNormalKnownMean
 from conjugate_families.normal_inverse_gamma import NormalInverseGamma
 from conjugate_families.normal_inverse_wishart import NormalInverseWishart

@@ -32,6 +32,7 @@ class BetaGeometric(BetaPrior):
         return Shifted(NegativeBinomial(1.0, odds_of_failure(theta)), by=1)
 
     def closed_form_predictive(self) -> Shifted:
+        """The beta-geometric distribution."""
         return Shifted(BetaNegativeBinomial(1.0, self.alpha, self.beta), by=1)
 
     def summary_from(self, *, successes: float, trials: float) -> Summary:

@@ -36,4 +36,5 @@ class GammaPareto(GammaPrior):
         return Pareto(theta, self.minimum)
 
     def closed_form_predictive(self) -> Exp:
+        """The distribution in which log(x / minimum) is Lomax."""
         return Exp(Lomax(self.shape, self.rate), scale=self.minimum)

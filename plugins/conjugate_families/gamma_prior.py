@@ -32,6 +32,7 @@ class GammaPrior(ConjugatePair):
 
     @classmethod
     def with_mean(cls, mean: Real, strength: Real, **constants: Any) -> dict[str, Real]:
+        """The strength counts observations, each of them complete."""
         shape = strength * cls.events_per_observation(**constants)
         return {"shape": shape, "rate": shape / mean}
 

@@ -36,5 +36,5 @@ class GammaWeibull(GammaHazard):
         return Weibull(self.known_shape, theta)
 
     def closed_form_predictive(self, censored: Real) -> Power:
-        """A Burr distribution."""
+        """The Burr distribution."""
         return Power(Lomax(self.shape, self.rate), 1 / self.known_shape)

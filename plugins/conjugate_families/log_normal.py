@@ -11,10 +11,10 @@ from conjugate_families.normal_sample import MeanAndVariancePrior, published_mom
 
 
 class LogNormal(MeanAndVariancePrior):
-    """log x ~ N(m, v), m ~ N(log_mean, v / kappa), v ~ InverseGamma(alpha, beta).
+    """log x ~ Normal(m, v), m ~ Normal(log_mean, v / kappa), v ~ InverseGamma(alpha, beta).
 
     The unknowns m and v, named "log_mean" and "log_variance", are the mean and the variance of
-    log x. The predictive is a log-t: it has a median and quantiles, but its mean is infinite.
+    log x. The predictive has a median and quantiles, but its mean is infinite.
 
     Parameters
     ----------
@@ -45,6 +45,7 @@ class LogNormal(MeanAndVariancePrior):
         return Exp(Normal(theta["log_mean"], sqrt(theta["log_variance"])))
 
     def closed_form_predictive(self) -> Exp:
+        """The log-t distribution."""
         return Exp(self.next_value())
 
     def closed_form_log_evidence(self, posterior: Self, sample: Moments) -> Real:

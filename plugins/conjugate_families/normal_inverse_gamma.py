@@ -10,7 +10,7 @@ from conjugate_families.normal_sample import MeanAndVariancePrior, published_mom
 
 
 class NormalInverseGamma(MeanAndVariancePrior):
-    """x ~ N(m, v), m ~ N(mean, v / kappa), v ~ InverseGamma(alpha, beta).
+    """x ~ Normal(m, v), m ~ Normal(mean, v / kappa), v ~ InverseGamma(alpha, beta).
 
     The unknowns m and v are named "mean" and "variance". The marginal of the mean is a Student t
     with 2 alpha degrees of freedom, and so is the predictive.

@@ -10,7 +10,7 @@ from conjugate_families.normal_sample import published_moments
 
 
 class NormalKnownMean(ConjugatePair):
-    """x ~ N(known_mean, theta), theta ~ InverseGamma(shape, scale).
+    """x ~ Normal(known_mean, theta), theta ~ InverseGamma(shape, scale).
 
     theta is the variance. The precision, 1 / theta, is Gamma(shape, rate=scale).
 

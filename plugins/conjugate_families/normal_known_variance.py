@@ -5,7 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, Covariate, Real, Summary, constant, hyperparameter
+from conjugate import (
+    ConjugatePair,
+    ConvergenceError,
+    Covariate,
+    Real,
+    Summary,
+    constant,
+    hyperparameter,
+)
 from conjugate.domains import positive, real
 from conjugate.probability import Normal, log, sqrt, where
 from conjugate.statistics import Moments, Pool, Sum, share
@@ -13,7 +21,7 @@ from conjugate_families.normal_sample import published_moments
 
 
 class NormalKnownVariance(ConjugatePair):
-    """x ~ N(theta, noise_sd^2), theta ~ N(mean, sd^2).
+    """x ~ Normal(theta, noise_sd^2), theta ~ Normal(mean, sd^2).
 
     Where measurements differ in precision, ``row_sd`` gives each its own standard deviation in
     place of noise_sd.
@@ -49,7 +57,7 @@ class NormalKnownVariance(ConjugatePair):
     def absorb(self, sample: Moments, log_widths: Real) -> Self:
         # Precisions add, and the means are averaged in proportion to them.
         both = Moments(self.mean, count=self.worth(self.sd)).merge(sample)
-        sd = share(self.noise_sd, sqrt(both.count))
+        sd = self.noise_sd * share(sqrt(both.count), both.count)  # an overflow is NaN, never 0
         return self.replace(mean=both.mean, sd=where(sample.count > 0, sd, self.sd))
 
     @property
@@ -64,6 +72,8 @@ class NormalKnownVariance(ConjugatePair):
 
     def closed_form_log_evidence(self, posterior: Self, sample: Moments, log_widths: Real) -> Real:
         """From the squares alone, since a posterior mean near 1e9 is rounded at 1e-7."""
+        if self.noise_sd < 1e-150:
+            raise ConvergenceError(f"noise_sd is {self.noise_sd}: below 1e-150, squares underflow")
         squares = Moments(self.mean, count=self.worth(self.sd)).merge(sample).squares
         misfit = squares / self.noise_sd / self.noise_sd
         return log(posterior.sd) - log(self.sd) - log_widths - misfit / 2

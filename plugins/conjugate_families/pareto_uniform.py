@@ -44,6 +44,7 @@ class ParetoUniform(ConjugatePair):
         return Uniform(0.0, theta)
 
     def closed_form_predictive(self) -> UniformPareto:
+        """Flat up to scale, and a power law beyond it."""
         return UniformPareto(self.shape, self.scale)
 
     def summary_from(self, *, count: float, maximum: float) -> Summary:

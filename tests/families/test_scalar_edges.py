@@ -107,6 +107,21 @@ def test_a_flat_prior_gives_the_standard_error():
     assert (posterior.mean, posterior.sd) == (1e9 + 2, 3)
 
 
+def test_precisions_beyond_floats_are_refused():
+    with pytest.raises(cj.InvalidDataError, match="overflows"):
+        NOISY.update(1, row_sd=1e-200)
+    with pytest.raises(cj.InvalidDataError, match="overflows"):
+        cf.NormalKnownVariance(mean=1, sd=1e-200, noise_sd=1).update([1, 2])
+    with pytest.raises(cj.ConvergenceError, match="noise_sd is 1e-170"):
+        cf.NormalKnownVariance(mean=0, sd=1e-170, noise_sd=1e-170).log_evidence(1e-170)
+
+
+@pytest.mark.parametrize("unit", [1e-150, 1e150])
+def test_evidence_in_extreme_units(unit):
+    prior, x = cf.NormalKnownVariance(mean=unit, sd=2 * unit, noise_sd=unit), [2 * unit, 5 * unit]
+    assert log_error(prior.log_evidence(x), exact_log_evidence(prior, x)) < 1e-12
+
+
 def test_squared_deviations_survive_an_offset():
     prior, x = cf.NormalInverseGamma.reference(), 1e9 + np.array([-1.0, 0, 1])
     shards = prior.summarize(x[:1]) + prior.summarize(x[1:])
@@ -235,7 +250,8 @@ def test_from_mean_refuses_an_impossible_mean(prior, mean):
 
 @each_of(SCALAR_UNKNOWN)
 @pytest.mark.parametrize(
-    ("low", "high", "mass"), [(0.1, 0.4, 0.9), (1e-6, 0.99, 0.5), (0.3, 0.3001, 0.999)]
+    ("low", "high", "mass"),
+    [(0.1, 0.4, 0.9), (0.001, 0.999, 0.999), (1e-6, 0.99, 0.5), (0.3, 0.3001, 0.999)],
 )
 def test_from_interval(prior, low, high, mass):
     unknown = prior.from_interval(low, high, mass, **prior.known).parameter
