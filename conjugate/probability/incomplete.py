@@ -104,8 +104,10 @@ def _betainc_from_x(a: Real, b: Real, x: Real, y: Real) -> Real:
 
 
 def _betainc_from_y(a: Real, b: Real, x: Real, y: Real) -> Real:
+    # `betaincc` is many times slower. But at whole shapes `betainc` raises a rounded 1 - y to the
+    # power a, and is 5e-8 out at 1e9.
     p = 1 - special.betainc(b, a, y)
-    return patch(p, p < 0.01, special.betaincc, b, a, y)  # which is many times slower
+    return patch(p, (p < 0.01) | (a > LARGE), special.betaincc, b, a, y)
 
 
 def _beta_integral(a: Real, b: Real, x: Real, y: Real, excess: Real, *logs: Real) -> Real:

@@ -148,6 +148,18 @@ def test_beta_interval_at_a_shape_of_exactly_1000():
         assert (low, high) == pytest.approx((9.390e-7, 1.063e-6), rel=1e-4)
 
 
+@pytest.mark.parametrize("large", [1e4, 1e5, 1e7, 1e9, 2e9])
+@pytest.mark.parametrize("small", [1, 2, 7, 39, 40, 1000])
+def test_beta_tails_and_quantiles_at_whole_shapes(small, large):
+    masses = [1e-5, 0.02, 0.3, 0.49, 0.51, 0.7, 0.98]
+    law = pr.Beta(small, large)
+    for p, x in zip(masses * 2, [*law.ppf(masses), *map(law.ppf, masses)], strict=True):
+        with mp.workdps(60):
+            below, above = log_beta_tails(small, large, x, 1 - mp.mpf(x))
+        assert max(tail_error(law.logcdf(x), below), tail_error(law.logsf(x), above)) < 1e-9
+        assert tail_error(math.log(p), below) < 1e-9
+
+
 def test_intervals_of_many_betas_cut_off_their_tails():
     a, b = np.exp(np.random.default_rng(0).uniform(-1, 8, (2, 40_000)))
     low, high = pr.Beta(a, b).interval(0.9)
