@@ -194,7 +194,8 @@ class Binomial(Counts):
 
     def log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = plain(np.maximum(self.trials - k, 1.0))
-        return log_beta_tail(k + 1, misses, self.p, 1 - self.p, not upper)
+        excess = product_difference(k + 1, 1.0, k + 1 + misses, self.p)
+        return log_beta_tail(k + 1, misses, self.p, 1 - self.p, not upper, excess)
 
     def mean(self) -> Real:
         return self.trials * self.p
