@@ -74,6 +74,7 @@ _LAZY = {
     "analysis.detector": ["ChangepointDetector"],
     "analysis.groups": ["Groups", "update_groups"],
     "analysis.empirical": ["fit_prior"],
+    "teaching.derivation": ["explain"],
 }
 _HOME = {name: module for module, names in _LAZY.items() for name in names}
 

@@ -92,6 +92,8 @@ def weigh(part: Real, weight: Real) -> Real:
     """Multiply a part by one weight for each row, whatever axes of its own it has."""
     if (own_axes := getattr(part, "ndim", 0) - getattr(weight, "ndim", 0)) > 0:
         weight = np.reshape(weight, np.shape(weight) + (1,) * own_axes)
+    if isinstance(weight, np.ndarray) and not weight.all():
+        part = np.where(weight == 0, 0.0, part)  # a removed row may even have overflowed
     return part * weight
 
 

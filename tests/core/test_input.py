@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import conjugate as cj
-from conjugate_families import BetaBernoulli, GammaPoisson, LinearRegression
+from conjugate_families import BetaBernoulli, GammaPoisson, LinearRegression, NormalKnownMean
 
 COIN, RATE = BetaBernoulli(alpha=2, beta=5), GammaPoisson(shape=2, rate=1)
 FLIPS = [1, 0, 1, 1]
@@ -146,3 +146,8 @@ def test_bad_calls(call, message):
 def test_positions_are_those_of_the_argument_as_given(y, design, place):
     with pytest.raises(cj.InvalidDataError, match=f"{place} is inf"):
         LinearRegression.reference(2).update(y, design=design)
+
+
+def test_weight_zero_removes_a_row_that_would_overflow():
+    prior = NormalKnownMean(shape=2, scale=1, known_mean=0)
+    assert prior.update([1e200, 3], weights=[0, 1]) == prior.update(3)
