@@ -16,6 +16,7 @@ from conjugate.numeric import Array, Real
 # A column is dependent if cancelling it against the earlier ones leaves less than this share
 # of what was cancelled. Rounding leaves about 1e-15; milliseconds in Unix time leave 1e-12.
 _NEGLIGIBLE = 2.0**-45
+_MOST_TO_ROTATE = 256  # columns; past this, rotations in NumPy take seconds, and QR must do
 
 
 @cache
@@ -119,36 +120,44 @@ def stack(factor: Array, rows: Array) -> Array:
     return triangulate(pile(factor, rows))
 
 
-def merge(first: Array, second: Array) -> Array:
-    """`stack` for two triangles. Of each pair of rows the larger pivot leads.
-
-    A reflection that pivots on a small row gives it the rounding errors of the large ones.
-    """
-    swap = (np.abs(diagonal(second)) > np.abs(diagonal(first)))[..., None]
-    return stack(np.where(swap, second, first), np.where(swap, first, second))
-
-
 def pile(*parts: Array) -> Array:
     """The rows of several matrices, one under another. Their batches broadcast."""
     batch = np.broadcast_shapes(*[part.shape[:-2] for part in parts])
     return np.concatenate([np.broadcast_to(it, batch + it.shape[-2:]) for it in parts], axis=-2)
 
 
-def rotate_in(factor: Array, row: Array) -> Array:
-    """The factor of R'R + vv', by Givens rotations.
+def rotate_in(factor: Array, rows: Array) -> Array:
+    """`stack` by Givens rotations, for one row or the rows of an upper triangle.
 
-    Slower than `stack`, but R keeps its digits when v is many orders of magnitude larger.
+    It is slower, but a small row keeps its digits beside one many orders of magnitude larger.
     """
-    shape = np.broadcast_shapes(factor.shape[:-1], row.shape)
-    factor = np.broadcast_to(factor, (*shape, shape[-1])).copy()
-    row = np.broadcast_to(row, shape).copy()
-    for j in range(shape[-1]):
-        upper, lower = factor[..., j, j:], row[..., j:]
-        radius = np.hypot(upper[..., :1], lower[..., :1])
+    batch, size = np.broadcast_shapes(factor.shape[:-2], rows.shape[:-2]), factor.shape[-1]
+    factor, rows = (np.broadcast_to(it, batch + it.shape[-2:]).copy() for it in (factor, rows))
+    for step in range(size):
+        # Row i now starts at column i + step, and meets the row of R that starts there.
+        lower = rows[..., : size - step, step:]
+        upper = factor[..., step : step + lower.shape[-2], step:]
+        pivot, entry = diagonal(upper)[..., None], diagonal(lower)[..., None]
+        radius = np.hypot(pivot, entry)
         idle = radius == 0
-        cosine, sine = (upper[..., :1] + idle) / (radius + idle), lower[..., :1] / (radius + idle)
+        cosine, sine = (pivot + idle) / (radius + idle), entry / (radius + idle)
         upper[...], lower[...] = cosine * upper + sine * lower, cosine * lower - sine * upper
+        np.einsum("...ii->...i", lower[..., : lower.shape[-2]])[...] = 0.0
     return factor
+
+
+def merge(factor: Array, rows: Array) -> Array:
+    """`stack` for one row or an upper triangle, redone by `rotate_in` where it has lost digits.
+
+    Reflections err by a rounding of each column's length, which shows if its pivot is far smaller.
+    """
+    both = stack(factor, rows)
+    if factor.shape[-1] <= _MOST_TO_ROTATE:
+        cancelled = (diagonal(both) < 1e-3 * np.abs(both).max(-2)).any(-1)
+        if cancelled.any():
+            parts = [np.broadcast_to(it, both.shape[:-2] + it.shape[-2:]) for it in (factor, rows)]
+            both[cancelled] = rotate_in(*[part[cancelled] for part in parts])
+    return both
 
 
 def drop_dependent(factor: Array, where: Real = True) -> Array:

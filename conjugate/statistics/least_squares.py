@@ -83,7 +83,7 @@ class Triangle(Pool):
         self.value = value
 
     def merge(self, other: Pool) -> Triangle:
-        return Triangle(_together(self.value, other.value))
+        return Triangle(triangular.stack(self.value, other.value))
 
     def scaled(self, weight: Real) -> Triangle:
         return Triangle(weigh(self.value, np.sqrt(weight)))
@@ -116,39 +116,60 @@ class Fit(NamedTuple):
 def refit(factor: Array, mean: Array, rows: Array, *, unscaled: Real = False) -> Fit:
     """Least squares on the ``rows`` [X, y], together with a prior of mean m and precision R'R.
 
-    The prior is so many more rows, [R, Rm]. Where R is singular, a coefficient that the data do
-    not determine either is 0, and leaves the new factor singular. There, and where ``unscaled``
-    says that nothing is yet known of the noise, a fit that is perfect but for rounding has
-    ``squares`` of exactly 0.
+    The ``rows`` are one row or an upper triangle, and the prior is so many more: [R, Rm].
+    Where R is singular, a coefficient that the data do not determine either is 0, and leaves the
+    new factor singular. There, and where ``unscaled`` says that nothing is yet known of the noise,
+    a fit that is perfect but for rounding has ``squares`` of exactly 0.
     """
-    size = factor.shape[-1]
-    target = triangular.times(factor, mean)
-    prior = np.zeros((*target.shape[:-1], size + 1, size + 1))
-    prior[..., :size, :size], prior[..., :size, size] = factor, target
-    both = _together(prior, rows)
-    if both.ndim > 2 or unscaled or np.count_nonzero(factor.diagonal()) < size:
-        both = triangular.drop_dependent(both, triangular.is_singular(factor) | unscaled)
+    is_single = factor.ndim == rows.ndim == 2 and mean.ndim == 1 and type(unscaled) is bool
+    if is_single and not unscaled and _is_routine(factor, rows):
+        return _refit_routinely(factor, mean, rows)
+    size, design = factor.shape[-1], rows[..., :-1]
+    improper = triangular.is_singular(factor) | unscaled
+    # A coefficient is measured from m where the prior outweighs the data, and otherwise from 0,
+    # so that a large m is rounded in the lighter rows only.
+    is_heavier = np.abs(factor).max(-2) >= np.abs(design).max(-2)
+    is_idle = ~np.asarray(rows.any((-2, -1)))
+    origin = np.where(is_heavier & (~improper | is_idle)[..., None], mean, 0.0)
+    prior = _beside(factor, triangular.times(factor, mean - origin))
+    data = _beside(design, rows[..., -1] - triangular.times(design, origin))
+    both = triangular.merge(triangular.pile(prior, np.zeros((1, size + 1))), data)
+    both = triangular.drop_dependent(both, improper)
     factor = both[..., :size, :size].copy()
-    found = triangular.solve(factor, both[..., :size, size])
-    if both.ndim > 2:  # a member that saw no rows keeps its mean to the last bit
-        found = np.where(np.expand_dims(rows.any((-2, -1)), -1), found, mean)
-    return Fit(factor, found, both[..., size, size] ** 2)
+    step = triangular.solve(factor, both[..., :size, size])
+    return Fit(factor, origin + step, both[..., size, size] ** 2)
 
 
-def combine_estimates(factor: Array, mean: Array, other_root: Array, other_mean: Array) -> Fit:
+def _is_routine(factor: Array, rows: Array) -> bool:
+    """Whether this is one row, of a leverage so modest that no digits are at stake."""
+    if len(rows) > 1:
+        return False
+    whitened, singular = triangular.lapack().dtrtrs(factor, rows[0, :-1], 0, 1)
+    return not singular and bool(whitened.dot(whitened) < 1e4)
+
+
+def _refit_routinely(factor: Array, mean: Array, rows: Array) -> Fit:
+    """`refit` measured from m throughout, in as few NumPy calls as can be."""
+    prior, row = np.zeros((len(factor) + 1,) * 2, order="F"), rows.copy()
+    prior[:-1, :-1] = factor
+    row[0, -1] -= row[0, :-1].dot(mean)
+    both = triangular.stack(prior, row)
+    factor = both[:-1, :-1].copy()
+    return Fit(factor, mean + triangular.solve(factor, both[:-1, -1]), both[-1, -1] ** 2)
+
+
+def combine_estimates(factor: Array, mean: Array, other_factor: Array, other_mean: Array) -> Fit:
     """The average of two estimates of a vector, weighted by their precisions R'R and A'A."""
     # Each element is measured from the sharper estimate, so a distant one costs it no digits.
-    is_sharper = triangular.length(other_root.mT) > triangular.length(factor.mT)
+    is_sharper = triangular.length(other_factor.mT) > triangular.length(factor.mT)
     origin = np.where(is_sharper, other_mean, mean)
-    target = triangular.times(other_root, other_mean - origin)
-    fit = refit(factor, mean - origin, triangular.pile(other_root.mT, target[..., None, :]).mT)
+    target = triangular.times(other_factor, other_mean - origin)
+    fit = refit(factor, mean - origin, _beside(other_factor, target))
     return fit._replace(mean=origin + fit.mean)
 
 
-def _together(triangle: Array, rows: Array) -> Array:
-    """The factor of a triangle with more rows: fewer than it has, or else another triangle."""
-    is_triangle = rows.shape[-2] == rows.shape[-1]
-    return (triangular.merge if is_triangle else triangular.stack)(triangle, rows)
+def _beside(matrix: Array, column: Array) -> Array:
+    return triangular.pile(matrix.mT, column[..., None, :]).mT
 
 
 def _padded(rows: Array) -> Array:

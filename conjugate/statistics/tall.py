@@ -76,7 +76,7 @@ def centre(parts: list[Array], weight: Real, residue: Real = 0.0) -> tuple[Array
     return np.concatenate(starts, axis=-1), step, factor[..., 1:, 1:]
 
 
-def _rough_mean(rows: Array, weights: Array) -> Array:
+def _rough_mean(rows: Array, weights: Array) -> Real:
     rows = np.broadcast_to(rows, weights.shape + rows.shape[-1:])
     if not len(rows):
         return np.zeros(rows.shape[1:])

@@ -65,7 +65,7 @@ class VectorMoments(Pool):
         both = (
             triangular.stack(self._square(), other.factor) if other._has_scatter else self._square()
         )
-        factor = triangular.rotate_in(both, self._gap_to(other) * pull[..., None])
+        factor = triangular.rotate_in(both, (self._gap_to(other) * pull[..., None])[..., None, :])
         return _moved(*self._step_to_common_mean(other), count, factor)
 
     def scaled(self, weight: Real) -> VectorMoments:
@@ -121,12 +121,12 @@ def add_scatter(factor: Array, deviations: Array) -> Array:
 
     Where R is singular, so is the result until the data span every direction.
     """
-    near = triangular.stack(factor, deviations[..., :-1, :]) if deviations.shape[-2] > 1 else factor
-    # The last row is the gap between two means, which may dwarf everything else.
-    if not np.any(singular := triangular.is_singular(factor)):
-        return triangular.rotate_in(near, deviations[..., -1, :])
-    whole = triangular.rotate_in(triangular.drop_dependent(near, singular), deviations[..., -1, :])
-    return triangular.drop_dependent(whole, singular)
+    singular = triangular.is_singular(factor)
+    # The last row is the gap between two means, which may dwarf the others.
+    for rows in deviations[..., :-1, :], deviations[..., -1:, :]:
+        if rows.shape[-2]:
+            factor = triangular.drop_dependent(triangular.merge(factor, rows), singular)
+    return factor
 
 
 def for_each_row(weight: Real, vectors: Array) -> Real:

@@ -24,7 +24,7 @@ class PerCategory(Interval):
             found = {key: np.array(given[key], object) for key in keys}
             if len(shapes := {column.shape for column in found.values()} or {()}) > 1:
                 raise source.error(f"the columns of {source.name} have different shapes: {shapes}")
-            nothing = np.zeros(*shapes)
+            nothing = np.zeros(shapes.pop())
             return np.stack([found.get(name, nothing) for name in names], axis=-1)
         # Keys that cannot be categories say nothing of the order, unless they come from a tally.
         is_numbered = keys == list(range(len(names))) and not set(keys) & set(names)

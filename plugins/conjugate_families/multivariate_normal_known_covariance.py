@@ -40,7 +40,7 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
         return {"moments": VectorMoments(x)}
 
     def absorb(self, moments: VectorMoments) -> Self:
-        of_one = Covariance.of("noise_covariance", self.noise_covariance).inverse().root()
+        of_one = Covariance.of("noise_covariance", self.noise_covariance).inverse().upper()
         of_all = np.multiply.outer(np.sqrt(moments.count), of_one)
         fit = combine_estimates(self.factor, self.mean, of_all, moments.mean)
         return self.replace(mean=fit.mean, factor=fit.factor)

@@ -77,6 +77,11 @@ def test_counts_are_read_by_label(counts):
     assert BY_ROWS.update(counts).alpha.tolist() == [2, 2, 5]
 
 
+def test_a_prior_keyed_by_label_is_read_by_label():
+    alpha = pd.Series({"blue": 3, "red": 1, "green": 2})
+    assert DirichletCategorical(alpha=alpha, labels=LABELS) == ONE_AT_A_TIME
+
+
 def test_a_tally_of_indices_is_read_by_index():
     tally = pd.Series([2, 2, 0]).value_counts()
     assert DirichletMultinomial(alpha=[1, 1, 1]).update(tally).alpha.tolist() == [2, 1, 3]

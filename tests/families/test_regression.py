@@ -215,6 +215,31 @@ def test_evidence_is_the_joint_density_of_the_responses(data, distance, alpha, s
     assert prior.log_evidence(y, design=design) == promised(exact.log_normal(y, loc, spread))
 
 
+# Not row by row: each belief on the way would round a mean near 1e9, as any float must.
+@pytest.mark.parametrize("route", [route for route in ROUTES if route is not row_by_row])
+@pytest.mark.parametrize(
+    ("mean", "precision", "design", "y"),
+    [
+        ([2, 3, 7e8], np.diag([3.0, 7, 5e9]), [[7, 5e8, 4], [5e8, 4, 9]], [4, 9]),
+        (MEAN + 1e9, PRECISION, [[1e6 + 7, 1e6 + 5, 2e6]], [1e6]),
+        (
+            [1e6 + 0.0031, 1e6 + 0.093],
+            [[0.0021, 0.05529], [0.05529, 5.5]],
+            [[1e6 + 8.6, 1e6]],
+            [1e6],
+        ),
+        (MEAN * 1e9, 1e-24 * PRECISION, *sample(6)),
+    ],
+)
+@precisely
+def test_prior_and_rows_of_very_different_sizes(route, mean, precision, design, y):
+    design, y = np.array(design, float), np.array(y, float)
+    coefficients, squares = least_squares(design, y, precision, mean)
+    posterior = route(LinearRegression(mean=mean, precision=precision, alpha=1, beta=1), design, y)
+    assert_allclose(posterior.mean, coefficients, rtol=1e-11)
+    assert posterior.beta == pytest.approx(1 + squares / 2, rel=1e-11)
+
+
 @precisely
 def test_evidence_on_unix_seconds():
     (design, y), precision = unix_seconds(25), np.diag([1e-18, 1, 1])

@@ -36,7 +36,11 @@ def test_stacking_and_rotating_agree_with_cholesky(batch, other):
     before = factor.copy(), v.copy()
     expected = np.linalg.cholesky(a.mT @ a + v.mT @ v).mT
     assert_allclose(triangular.stack(factor, v), expected, atol=1e-13)
-    assert_allclose(triangular.rotate_in(factor, v[..., 0, :]), expected, atol=1e-13)
+    assert_allclose(triangular.rotate_in(factor, v), expected, atol=1e-13)
+    other = triangular.triangulate(rows(*other, 5, 4, seed=2))
+    expected = np.linalg.cholesky(a.mT @ a + other.mT @ other).mT
+    assert_allclose(triangular.rotate_in(factor, other), expected, atol=1e-13)
+    assert not np.tril(triangular.rotate_in(factor, other), -1).any()
     assert np.array_equal(factor, before[0])
     assert np.array_equal(v, before[1])
 
@@ -62,7 +66,7 @@ def test_an_empty_equation_gives_zero():
 @mp.workdps(60)
 def test_a_huge_row_does_not_wash_out_the_factor(row):
     factor = triangular.triangulate(rows(5, 3))
-    found = triangular.log_det(triangular.rotate_in(factor, np.array(row, float)))
+    found = triangular.log_det(triangular.merge(factor, np.array([row], float)))
     assert found == pytest.approx(float(exact_log_det(factor, [row])), rel=1e-14)
 
 
