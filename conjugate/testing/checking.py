@@ -10,7 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
 from conjugate import batches
-from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError, suggest
+from conjugate.errors import (
+    ImproperPriorError,
+    InvalidDataError,
+    UnknownNameError,
+    UnsupportedError,
+    suggest,
+)
 from conjugate.extras import optional
 from conjugate.numeric import whole_number
 from conjugate.testing import boundaries, densities, priors, sampling, updating
@@ -29,13 +35,13 @@ LAWS = {
         updating.weights_equal_repeats,
         updating.no_data_gives_the_prior,
         updating.summaries_hold_no_prior,
+        updating.batch_equals_its_members,
+        updating.trajectories_equal_updates,
         densities.bayes_rule,
         densities.closed_form_equals_integrator,
         sampling.predictive_sums_to_one,
         densities.evidence_is_product_of_predictives,
         sampling.samplers_match_densities,
-        updating.batch_equals_its_members,
-        updating.trajectories_equal_updates,
         priors.reference_updates_consistently,
         priors.from_mean_has_that_mean,
         boundaries.bad_data_are_refused,
@@ -116,7 +122,9 @@ def parametrize_with_laws(
 def _chosen(names: Iterable[str] | None) -> list[Law]:
     if names is None:
         return list(LAWS.values())
-    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]  # type: ignore[list-item]
+    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not names:
+        raise InvalidDataError("laws is empty, but must name at least one law")
     for name in names:
         if not isinstance(name, str) or name not in LAWS:
             raise UnknownNameError(f"there is no law {name!r}; {suggest(name, LAWS)}")
@@ -182,7 +190,7 @@ def _overflows(example: Example) -> bool:
     """Whether the posterior is beyond floats, or so near it that a few repeats would be."""
     try:
         posterior = example.data.into(example.prior.update)
-    except InvalidDataError:
+    except (InvalidDataError, ImproperPriorError):  # a mixture's parts overflow into the second
         return True
     return any(np.any(value > 1e150) for _, _, value in batches.leaves(posterior))
 

@@ -57,12 +57,12 @@ def closed_form_equals_integrator(example: Example) -> Claims:
         return
     closed, numeric = (belief.predictive(method=it, **covariates) for it in ("auto", "numeric"))
     theta = belief.parameter.centre()
-    # Bayes' rule, which stands in for a joint unknown's integral, would score such a row as it is.
-    assume(isinstance(belief.parameter, Univariate) or not _is_partly_observed(example, 0, theta))
     likelihood = belief.likelihood(theta, **covariates)
     points = {"its centre": closed.centre()}
     if not is_scipy(closed, likelihood):  # whose far tails may be 1 - cdf
         points["x[0]"] = x
+    if not isinstance(belief.parameter, Univariate):  # Bayes' rule then scores x as a row
+        assume(not any(_is_partial(belief, theta, it, covariates) for it in points.values()))
     questions = ["log_density"]
     # A circle's tails depend on where it is cut, and a joint unknown has none to integrate.
     is_circular = getattr(belief.observation, "period", None)
@@ -70,9 +70,9 @@ def closed_form_equals_integrator(example: Example) -> Claims:
         questions += [] if is_circular else ["logcdf", "logsf"]
     for question in questions:
         for place, point in points.items():
-            answers = (getattr(it, question)(point) for it in (closed, numeric))
+            left, right = (getattr(it, question)(point) for it in (closed, numeric))
             what = f"given all rows but the first, the closed and numeric {question} at {place}"
-            yield Same(what, *answers, tolerance=INTEGRATED)
+            yield Same(what, left, right, INTEGRATED)
     if "logsf" in questions and 0 < (spread := closed.std()) < np.inf:
         with suppress(ConvergenceError):
             means = closed.mean() / spread, numeric.mean() / spread
@@ -88,8 +88,8 @@ def evidence_is_product_of_predictives(example: Example) -> Claims:
     prior, data = example.prior, example.data
     _assume_within_reach(example)
     posterior = data.into(prior.update)
-    centre, evidence = example.centre(posterior), data.into(prior.log_evidence)
-    assume(not _underflows(example, centre))
+    evidence = data.into(prior.log_evidence)
+    assume(not _underflows(example, posterior.parameter.centre()))
     is_closed = prior.closed_form_predictive(**example.row(0)[1]) is not None
     steps = np.array([_step(example, row) for row in range(len(data))])
     size = np.maximum(np.abs(steps), 1).sum()
@@ -105,7 +105,7 @@ def evidence_is_product_of_predictives(example: Example) -> Claims:
     repeated = example.repeated().into(prior.log_evidence)
     yield Same("the log evidence of weighted and repeated rows", weighted, repeated, size=size)
     if prior.overrides("closed_form_log_evidence") and example.decades <= 1:
-        terms = _log_terms(example, posterior, centre)
+        terms = _log_terms(example, posterior, example.centre(posterior))
         by_bayes, size = terms[1:].sum() - terms[0], np.abs(terms).sum()
         if np.isfinite(by_bayes):
             yield Same("the log evidence and Bayes' rule's", evidence, by_bayes, size=size)
@@ -165,14 +165,13 @@ def _step(example: Example, row: int) -> Real:
     before, (x, covariates) = example.rounded(before), example.row(row)
     theta = after.parameter.centre()
     assume(not scipy_underflows(before.likelihood(theta, **covariates), x))
-    if _is_partly_observed(example, row, theta):
+    if _is_partial(before, theta, x, covariates):
         return example.data[[row]].into(before.log_evidence)
     return before.predictive(**covariates).log_density(x)
 
 
-def _is_partly_observed(example: Example, row: int, theta: Any) -> bool:
+def _is_partial(prior: Any, theta: Any, x: Real, covariates: dict[str, Real]) -> bool:
     """Whether a covariate, such as ``censored``, makes the row's term other than its density."""
-    prior, (x, covariates) = example.prior, example.row(row)
     if all(np.array_equal(covariates[name], it.default) for name, it in prior.covariates.items()):
         return False
     density = adapt(prior.likelihood(theta, **covariates)).log_density(x)

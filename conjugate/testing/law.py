@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from conjugate import batches
@@ -97,16 +98,19 @@ class Example:
         return batches.settled(batches.map_leaves(lambda _, value: nudge(value), belief))
 
     def centre(self, belief: Any) -> Any:
-        """A theta in the belief's bulk. A matrix holds its least eigenvalue to few digits."""
+        """A theta in the belief's bulk, with the rounding of a matrix in it allowed for."""
 
-        def nudged(theta: Any) -> Any:
+        def rounded(theta: Any) -> Any:
             if isinstance(theta, dict):
-                return {name: nudged(part) for name, part in theta.items()}
-            if self.nudge is None or np.ndim(theta) != 2:
+                return {name: rounded(part) for name, part in theta.items()}
+            if np.ndim(theta) != 2 or not np.array_equal(theta, theta.T):
                 return theta
-            return np.where(np.eye(*theta.shape), self.nudge(theta), theta)
+            # Past this, a matrix of floats no longer holds its least eigenvalue.
+            sizes = np.sqrt(np.abs(np.diag(theta)))
+            assume(np.linalg.cond(theta / np.outer(sizes, sizes)) < 1e10)
+            return np.where(np.eye(len(theta)), self.nudge(theta), theta) if self.nudge else theta
 
-        return nudged(belief.parameter.centre())
+        return rounded(belief.parameter.centre())
 
     def nudged(self, step: float, rng: np.random.Generator) -> "Example":
         """The same, with every number that need not be whole moved by this share of itself."""
@@ -119,7 +123,10 @@ class Example:
 
         def column(domain: Domain, name: str, given: list[Any]) -> list[Any]:
             before = domain.encode(np.asarray(given), Source(name), known)
-            known[name] = np.where(domain.contains(after := moved(before), known), after, before)
+            after = moved(before)
+            if domain.axes and name != "x":  # least squares rounds a design column as a whole
+                after = before + (moved(largest := np.abs(before).max(0) + 0 * before) - largest)
+            known[name] = np.where(domain.contains(after, known), after, before)
             return given if np.array_equal(known[name], before) else list(known[name].tolist())
 
         covariates = {

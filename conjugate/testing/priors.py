@@ -47,8 +47,9 @@ def from_mean_has_that_mean(example: Example) -> Claims:
         strength = example.choose("strength", st.sampled_from([7, 2.5, 30, 1e6]))
         mean = prior.parameter.centre()
         found = type(prior).from_mean(mean, strength, **_constants(prior)).parameter.mean()
+        unit = abs(mean) or 1.0
         yield Same(
-            f"the mean asked for and found, over {mean}", 1.0, found / mean if mean else 1 + found
+            "the means asked for and found, as shares of the first,", mean / unit, found / unit
         )
 
 
@@ -63,7 +64,7 @@ def _constants(belief: Any) -> dict[str, Any]:
 def _reference(belief: Any) -> Any:
     """Call ``reference`` with the belief's constants, and its dimension for any other argument."""
     constants, lengths = _constants(belief), belief.schema.axis_lengths(vars(belief))
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for name, it in inspect.signature(belief.reference).parameters.items():
         if it.kind is it.VAR_KEYWORD:
             arguments |= constants

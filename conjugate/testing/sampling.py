@@ -44,7 +44,9 @@ def predictive_sums_to_one(example: Example) -> Claims:
             np.random.default_rng(0),
         )
         draws = distribution.draw((_PAIRED_DRAWS,), rng)
-        if (mass := _mass(distribution, draws)) is not None:
+        if period := getattr(belief.observation, "period", None):
+            yield Same(what, 1.0, _mass_on_a_circle(distribution, period), INTEGRATED)
+        elif (mass := _mass(distribution, draws)) is not None:
             yield Same(what, 1.0, mass, INTEGRATED)
         elif not distribution.discrete:
             yield _overlap(f"the {name} and a Cauchy", distribution, _Cauchy(draws), rng)
@@ -103,13 +105,15 @@ def _tails(name: str, distribution: Any, draws: Any) -> Iterator[Same]:
 
 def _overlap(name: str, first: Any, second: Any, rng: np.random.Generator) -> Same:
     """The integral of min(p, q) is both E_p min(1, q/p) and E_q min(1, p/q), in any dimension."""
-    estimates = []
-    for own, rival in (first, second), (second, first):
+
+    def estimate(own: Any, rival: Any) -> Real:
         draws = own.draw((_PAIRED_DRAWS,), rng)
         log_density = own.log_density(draws)
         require(log_density > -np.inf, f"{own} draws a value at which its density is 0 or NaN")
-        estimates.append(np.exp(np.fmin(rival.log_density(draws) - log_density, 0)).mean())
-    return Same(f"the overlap of {name}, by the draws of each,", *estimates, _PAIRED_MARGIN)
+        return np.exp(np.fmin(rival.log_density(draws) - log_density, 0)).mean()
+
+    what = f"the overlaps of {name}, by the draws of each,"
+    return Same(what, estimate(first, second), estimate(second, first), _PAIRED_MARGIN)
 
 
 class _Cauchy:
@@ -164,6 +168,12 @@ def _continuous_mass(distribution: Any, draws: Array) -> Real:
     if low < 0 < high:
         middle += _cdf(distribution, 0.0) - _cdf(distribution, -1e-300)
     return _cdf(distribution, low) + middle + np.exp(distribution.log_tail(high, True))
+
+
+def _mass_on_a_circle(distribution: Any, period: float) -> Real:
+    """On a smooth periodic density, the trapezoid rule converges faster than any power."""
+    angles = distribution.centre() + period * np.linspace(-0.5, 0.5, 1024, endpoint=False)
+    return period * np.exp(distribution.log_density(angles)).mean()
 
 
 def _mass_on_a_grid(distribution: Any, draws: Array) -> Real | None:

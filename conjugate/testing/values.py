@@ -23,7 +23,7 @@ from conjugate.errors import UnsupportedError
 _LEADING = [2, 3, 7, 5, 4, 9, 6, 8, 1]
 _MANTISSAS = _LEADING + [tenths / 10 for tenths in range(11, 100) if tenths % 10]
 _SIGNS = st.sampled_from([1, -1])
-_RARELY = st.sampled_from([False] * 7 + [True])
+_RARELY: st.SearchStrategy[Any] = st.sampled_from([False] * 7 + [True])
 _LABELS = [None, ["red", "green", "blue", "grey"], [40, 10, 30, 20]]
 
 
@@ -57,12 +57,14 @@ class Scale:
 
 
 @st.composite
-def values(draw: st.DrawFn, domain: Domain, known: Known = {}, scale: Scale | None = None) -> Any:
+def values(
+    draw: st.DrawFn, domain: Domain, known: Known | None = None, scale: Scale | None = None
+) -> Any:
     """One value of a domain as a user would give it: a number, a label or nested lists.
 
     ``known`` holds the lengths of its axes, and the constants and covariates that it names.
     """
-    return draw_value(domain, draw, known, scale or Scale())
+    return draw_value(domain, draw, known or {}, scale or Scale())
 
 
 @singledispatch
@@ -115,8 +117,9 @@ def _fractional(domain: Interval, draw: st.DrawFn, low: float, high: float, scal
     if not ends:
         origin = 0.0 if domain.period else scale.origin
         return origin if draw(_RARELY) else origin + draw(_SIGNS) * size
-    if not domain.open and draw(_RARELY):
-        return draw(st.sampled_from(ends))
+    closed = [end for end in ends if domain.least <= end <= domain.most]
+    if closed and draw(_RARELY):
+        return draw(st.sampled_from(closed))
     if len(ends) == 2:
         return low + (high - low) * size / (1 + size)
     return low + size if low > -math.inf else high - size
