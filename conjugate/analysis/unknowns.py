@@ -1,0 +1,185 @@
+"""The one number that a decision is about: the unknown, a marginal, or a function of it."""
+
+import copy
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from conjugate.batches import require_belief
+from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, UnsupportedError
+from conjugate.numeric import Array, Real
+from conjugate.pair import ConjugatePair
+from conjugate.probability import Continuous, Distribution, Exp, Scaled, adapt
+from conjugate.probability.coordinates import Line
+from conjugate.probability.elementwise import exp, identity
+from conjugate.probability.multivariate import position
+from conjugate.rows import event_shape
+
+Map = Callable[[Real], Real]
+
+LOG_SLOPES: dict[Map, Map] = {
+    identity: np.zeros_like,
+    exp: identity,
+    expit: lambda u: log_expit(u) + log_expit(-u),
+}
+"""log dx/du, for each map from the real line back to an unknown's own scale."""
+
+
+def require_single(name: str, belief: Any) -> None:
+    """Refuse an argument that is not one belief."""
+    require_belief(name, belief)
+    if shape := belief.batch_shape:
+        raise InvalidPriorError(f"{name} is a batch of shape {shape}, but must be a single belief")
+
+
+def sign_of(best: Any) -> int:
+    """1 if larger is better, and -1 if smaller is."""
+    if not isinstance(best, str) or best not in ("max", "min"):
+        raise InvalidDataError(f'best is {best!r}, but must be "max" or "min"')
+    return 1 if best == "max" else -1
+
+
+def path_of(on: Any) -> tuple[Any, ...]:
+    """The names, labels or indices that lead to a marginal."""
+    return () if on is None else on if type(on) is tuple else (on,)
+
+
+def marginal(belief: ConjugatePair, on: Any) -> Continuous:
+    """The distribution of the scalar unknown, or of the marginal that ``on`` names."""
+    unknown, family = belief.parameter, belief.schema.name
+    if callable(on):
+        raise UnsupportedError("on is a function, but here it must name a marginal")
+    if on is not None:
+        if isinstance(unknown, Continuous) or not hasattr(unknown, "marginal"):
+            raise UnknownNameError(f"on is {on!r}, but the unknown of {family} has no marginals")
+        try:
+            unknown = unknown.marginal(*path_of(on))
+        except (UnknownNameError, TypeError) as error:
+            raise UnknownNameError(f"on is {on!r}, but for {family}: {error}") from None
+    if not isinstance(unknown, Continuous):
+        parts = getattr(unknown, "names", None) or getattr(unknown, "labels", None)
+        choices = f"one of {', '.join(map(repr, parts[:10]))}" if parts else "an index"
+        raise UnsupportedError(
+            f"on is {on!r}, but must lead to one continuous number within the unknown of "
+            f"{family}: {'give' if on is None else 'make it a tuple that goes on to'} {choices}"
+        )
+    return unknown
+
+
+def component(belief: ConjugatePair, theta: Any, on: Any) -> float:
+    """The number in one value of the unknown that ``on`` names."""
+    for step in path_of(on):
+        labels = belief.known.get("labels")
+        theta = theta[step if isinstance(theta, Mapping) else position(step, len(theta), labels)]
+    return float(theta)
+
+
+def on_the_line(laws: list[Continuous]) -> tuple[list[Continuous], Map]:
+    """The laws in one unbounded coordinate, and the map back from it."""
+    lines, maps = zip(*[law.unbounded() for law in laws], strict=True)
+    if maps[0] in LOG_SLOPES and maps.count(maps[0]) == len(maps):
+        return list(lines), maps[0]
+    return laws, identity
+
+
+def near_zero(laws: list[Any], lines: list[Any], anchor: int) -> tuple[list[Continuous], float]:
+    """The lines, moved so that the anchor's is near 0 if their form allows; and the new unit of x.
+
+    A float's steps near 1e9, or near the log of a bound, can be too coarse for a narrow arm.
+    """
+    origin = laws[anchor]
+    if all(isinstance(law, Exp) for law in laws):
+        return [Scaled(law.base, 1.0, origin.inverse(law.scale)) for law in laws], origin.scale
+    if not all(isinstance(law, Line) and "loc" in law.parameters for law in laws):
+        return lines, 1.0
+    moved = [copy.copy(law) for law in laws]
+    for law in moved:
+        law.loc = law.loc - origin.loc
+    return moved, 1.0
+
+
+def meaning(belief: ConjugatePair, in_depth: bool) -> Hashable:
+    """What gives the unknown its meaning: the kind of likelihood, and the unknown's own form."""
+    known, unknown = belief.known, belief.parameter
+    covariates = {
+        name: np.ones(event_shape(covariate.domain, known))[()]
+        for name, covariate in belief.covariates.items()
+    }
+    likelihood = adapt(belief.likelihood(unknown.centre(), **covariates))
+    form = unknown.unbounded()[1] if isinstance(unknown, Continuous) else None
+    return _kind(likelihood, in_depth), form, getattr(unknown, "names", None)
+
+
+def _kind(law: Distribution, in_depth: bool) -> Any:
+    if frozen := getattr(law, "frozen", None):
+        return type(getattr(frozen, "dist", frozen))
+    parts = [getattr(law, name) for name in law.parameters] if in_depth else []
+    return type(law), *[_kind(part, True) for part in parts if isinstance(part, Distribution)]
+
+
+def map_values(function: Map, theta: Any) -> Any:
+    """Apply a function to each array in a value of the unknown, which may be nested dicts."""
+    if isinstance(theta, Mapping):
+        return {name: map_values(function, part) for name, part in theta.items()}
+    return function(theta)
+
+
+def evaluate(name: str, function: Map, thetas: Any, count: int) -> Array:
+    """A user's function at ``count`` values of the unknown, which lie along the first axis.
+
+    It may be written for one value or for many. It is called on all at once if that agrees with
+    calling it on a few alone: ``p[0]`` must stay the first share and not become the first draw.
+    """
+
+    def alone(index: int) -> float:
+        return float(_numbers(function(map_values(lambda part: part[index], thetas)), ()))
+
+    def together(arrange: Map) -> Array:
+        return _numbers(function(map_values(arrange, thetas)), (count,))
+
+    few = [0, count // 2, count - 1]
+    with np.errstate(all="ignore"):
+        expected = _attempt(lambda: [alone(index) for index in few])
+        for arrange in np.copy, lambda part: np.moveaxis(part, 0, -1).copy():
+            values = _attempt(together, arrange)
+            if not isinstance(values, Exception) and (
+                isinstance(expected, Exception)
+                or np.allclose(values[few], expected, rtol=1e-9, atol=0, equal_nan=True)
+            ):
+                return np.asarray(values)
+        values = _attempt(lambda: [_or_infinite(alone, index) for index in range(count)])
+    if isinstance(values, Exception):
+        raise InvalidDataError(
+            f"{name} must give one real number for a value of the unknown, but: {values!r}"
+        ) from values
+    return np.array(values)
+
+
+def require_numbers(name: str, values: Array, thetas: Any) -> None:
+    """Refuse a function whose values include NaN."""
+    if (bad := np.isnan(values)).any():
+        theta = map_values(lambda part: part[bad.argmax()].tolist(), thetas)
+        raise InvalidDataError(f"{name} is nan at theta = {theta}, but must be a number")
+
+
+def _numbers(value: Any, shape: tuple[int, ...]) -> Array:
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf" or array.shape not in (shape, ()):
+        raise ValueError(f"it gave {value!r:.60}")
+    return np.broadcast_to(array, shape).astype(float)
+
+
+def _attempt(action: Callable[..., Any], *args: Any) -> Any:
+    try:
+        return action(*args)
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
+        return error
+
+
+def _or_infinite(function: Callable[[int], float], index: int) -> float:
+    try:
+        return function(index)
+    except OverflowError:  # where NumPy gives inf, `math` raises
+        return np.inf

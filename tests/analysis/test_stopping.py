@@ -1,0 +1,167 @@
+"""Stopping rules, against published figures and against running them on every sequence."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import conjugate as cj
+import conjugate_families as families
+from tests.plugins import BetaTriple, GammaMaxwell
+
+PRIOR = families.BetaBernoulli(alpha=5, beta=5)
+FLAT = families.BetaBernoulli(alpha=1, beta=1)
+MIXED = cj.Mixture(components=[FLAT, FLAT.update([0] * 6)], probabilities=[0.4, 0.6])
+RULE = cj.StoppingRule(below=0.3, confidence=0.95, max_n=100)
+
+
+def figures(found):
+    return [found.prob_accept, found.prob_reject, found.expected_n]
+
+
+def by_enumeration(run, law, values, length):
+    total = np.zeros(3)
+    for data in itertools.product(values, repeat=length):
+        outcome = run(data)
+        ending = [outcome.decision == "accept", outcome.decision == "reject", outcome.n]
+        total += law(data).prod() * np.array(ending)
+    return total
+
+
+def test_the_pencil_factory():
+    found = RULE.operating_characteristics(PRIOR, 0.2)
+    expected = [0.521992628224, 0.276669981923, 50.024908073654]
+    assert figures(found) == pytest.approx(expected, abs=1e-11)
+    assert (found.exact, found.prob_accept_se, found.prob_wrong) == (True, 0, found.prob_reject)
+    at_the_edge = RULE.operating_characteristics(PRIOR, 0.3)
+    assert at_the_edge.prob_wrong == pytest.approx(0.038619507211, abs=1e-12)
+
+
+@pytest.mark.parametrize("prior", [FLAT, MIXED])
+def test_the_recursion_equals_every_sequence_run(prior):
+    rule = cj.StoppingRule(above=0.3, confidence=0.85, max_n=7)
+    expected = by_enumeration(lambda x: rule.run(prior, x), stats.bernoulli(0.4).pmf, [0, 1], 7)
+    assert figures(rule.operating_characteristics(prior, 0.4)) == pytest.approx(expected, rel=1e-12)
+
+
+def test_counts_with_no_limit_and_changing_exposure():
+    rule, exposure = cj.StoppingRule(below=1.5, confidence=0.8, max_n=2), [0.3, 0.7]
+    prior = families.GammaPoisson.reference()
+    law = stats.poisson(exposure).pmf
+    expected = by_enumeration(lambda x: rule.run(prior, x, exposure=exposure), law, range(14), 2)
+    found = rule.operating_characteristics(prior, 1.0, exposure=exposure)
+    assert figures(found) == pytest.approx(expected, rel=1e-11)
+
+
+def test_a_plugin_and_marginals_of_shares_agree_with_the_beta():
+    rule = cj.StoppingRule(below=0.3, max_n=20)
+    expected = pytest.approx(figures(rule.operating_characteristics(PRIOR, 0.2, trials=3)))
+    assert figures(rule.operating_characteristics(BetaTriple(alpha=5, beta=5), 0.2)) == expected
+    rule, theta = cj.StoppingRule(below=0.3, max_n=20, on="b"), [0.5, 0.2, 0.3]
+    shares = {"alpha": [2, 5, 3], "labels": ["a", "b", "c"]}
+    found = rule.operating_characteristics(families.DirichletMultinomial(**shares), theta, trials=3)
+    assert found.exact
+    assert figures(found) == expected
+
+
+def test_simulation_agrees_with_the_recursion():
+    exact = RULE.operating_characteristics(MIXED, 0.25)
+    found = RULE.operating_characteristics(MIXED, 0.25, rng=0, method="simulate", simulations=4000)
+    errors = np.array([found.prob_accept_se, found.prob_reject_se, found.expected_n_se])
+    assert np.all(np.abs(np.subtract(figures(found), figures(exact))) < 4 * errors)
+    assert "4,000 simulated" in str(found)
+
+
+def test_continuous_data_are_simulated():
+    # After one observation x the posterior is Gamma(2.5, 1 + x^2 / 2).
+    rule, prior = cj.StoppingRule(below=1, confidence=0.7, max_n=1), GammaMaxwell(shape=1, rate=1)
+    found = rule.operating_characteristics(prior, 1.0, rng=0)
+    expected = stats.maxwell.sf(math.sqrt(2 * (stats.gamma(2.5).ppf(0.7) - 1)))
+    assert abs(found.prob_accept - expected) < 4 * found.prob_accept_se < 0.02
+    assert rule.run(prior, [4.0]).decision == "accept"
+
+
+def test_a_run_stops_at_the_first_crossing():
+    data = np.random.default_rng(3).random(3000) < 0.26
+    path = PRIOR.trajectory(data)
+    claim = stats.beta(path.alpha, path.beta).cdf(0.3)
+    first = np.flatnonzero((claim >= 0.995) | (claim <= 0.005))[0]
+    assert first > 128  # past the first block
+    outcome = cj.StoppingRule(below=0.3, confidence=0.995).run(PRIOR, data)
+    assert (outcome.decision, outcome.n, outcome.posterior) == ("accept", first, path[first])
+    assert outcome.scores == pytest.approx(claim[: first + 1])
+    assert outcome.totals[-1] == data[:first].sum()
+
+
+def test_undecided_runs():
+    level = [1, 0, 0] * 100
+    assert (RULE.run(FLAT, level).decision, RULE.run(FLAT, level).n) == ("undecided", 100)
+    assert RULE.run(FLAT, level[:5]).n == 5
+    assert RULE.run(FLAT, []).posterior == FLAT
+    assert RULE.run(FLAT, iter([])).n == 0
+
+
+def test_a_probability_equal_to_the_confidence_is_enough():
+    rule = cj.StoppingRule(above=0.5, confidence=0.75)
+    assert [rule.run(FLAT, [x]).decision for x in (1, 0)] == ["accept", "reject"]
+
+
+def test_a_run_reads_no_more_than_it_needs():
+    source = iter([0] * 50)
+    assert RULE.run(PRIOR, source).n == 19 == 50 - len(list(source))
+    assert RULE.run(PRIOR, itertools.repeat(0), trials=itertools.repeat(2)).n == 10
+    assert RULE.run(PRIOR, np.broadcast_to(0, 10**12)).n == 19
+
+
+def test_weights_and_missing_values():
+    outcome = RULE.run(PRIOR, [0, None, 1, 0], weights=[10, 1, 0, 10], missing="drop")
+    assert (outcome.decision, outcome.n) == ("accept", 2)
+    assert outcome.posterior == PRIOR.update([0] * 20)
+
+
+def test_no_look_is_taken_while_the_belief_is_improper():
+    rule = cj.StoppingRule(above=0, on="mean")
+    outcome = rule.run(families.NormalInverseGamma.reference(), [10.0, 10.1, 9.9])
+    assert (outcome.decision, outcome.n) == ("accept", 2)
+    assert np.isnan(outcome.scores).tolist() == [True, True, False]
+
+
+def test_the_boundary_is_where_the_probability_crosses():
+    boundary, totals = RULE.boundary(PRIOR), np.arange(61)
+    claim = stats.beta(5 + totals, 65 - totals).cdf(0.3)
+    assert boundary.accept[60].tolist() == [0, totals[claim >= 0.95].max()]
+    assert boundary.reject[60].tolist() == [totals[claim <= 0.05].min(), 60]
+    counts = cj.StoppingRule(above=2, max_n=10).boundary(families.GammaPoisson(shape=1, rate=1))
+    claim = stats.gamma(1 + totals, scale=1 / 11).sf(2)
+    assert counts.accept[10].tolist() == [totals[claim >= 0.95].min(), math.inf]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cj.StoppingRule(below=0.3, confidence=0.5), "confidence is 0.5.*above 0.5"),
+        (lambda: cj.StoppingRule(below=0.3, confidence=1), "confidence is 1.*below 1"),
+        (lambda: cj.StoppingRule(below=0.3, confidence=math.nan), "confidence"),
+        (lambda: cj.StoppingRule(), "exactly one"),
+        (lambda: cj.StoppingRule(below=0.3, above=0.1), "exactly one"),
+        (lambda: cj.StoppingRule(below="0.3"), "below is '0.3'"),
+        (lambda: cj.StoppingRule(below=0.3, max_n=0), "max_n is 0"),
+        (lambda: cj.StoppingRule(below=0.3).operating_characteristics(PRIOR, 0.2), "max_n is None"),
+        (lambda: cj.StoppingRule(below=0.3, max_n=10**9).boundary(PRIOR), "at most 100,000"),
+        (lambda: RULE.run(PRIOR, [0, 2]), r"data\[1\] is 2"),
+        (lambda: RULE.run(PRIOR, iter([0, 0, 2])), r"data\[2\] is 2"),
+        (lambda: RULE.run(PRIOR, iter([0, 0]), trials=[1]), "trials has length 1"),
+        (lambda: RULE.run(PRIOR, [0], trails=1), "did you mean 'trials'"),
+        (lambda: RULE.run(PRIOR, PRIOR.summarize([0])), "Summary"),
+        (lambda: RULE.run(cj.stack([PRIOR, FLAT]), [0]), "single belief"),
+        (lambda: RULE.operating_characteristics(PRIOR, 1.2), "theta is 1.2"),
+        (lambda: RULE.operating_characteristics(PRIOR, [0.1, 0.2]), "one value"),
+        (lambda: RULE.operating_characteristics(PRIOR, 0.2, method="fast"), "method is 'fast'"),
+        (lambda: RULE.boundary(GammaMaxwell(shape=1, rate=1)), "single counts"),
+    ],
+)
+def test_errors_name_the_cause(call, message):
+    with pytest.raises(cj.ConjugateError, match=message):
+        call()
