@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from operator import attrgetter
 from typing import Any
 
 import attrs
@@ -157,14 +156,13 @@ def check(
         if loo_scores is None:
             notes.append("There is no leave-one-out score: some row is needed for a proper belief.")
         findings = [] if conflict_p is None else [verdicts.of_conflict(conflict_p)]
-        others = list(verdicts.of_replicates(asked, always))
+        findings += verdicts.of_replicates(asked, always)
         if pit is not None and len(pit):
             # While a vague prior is still learning each unknown, it predicts far too widely.
             learning = min(_unknowns(sample.posterior.parameter.centre()), len(pit) // 2)
-            others += verdicts.of_calibration(pit_rows[learning:], pit[learning:])
-        findings += sorted(others, key=attrgetter("p"))
+            findings += verdicts.of_calibration(pit_rows[learning:], pit[learning:])
         return CheckReport(
-            problems=tuple(dict.fromkeys(it.words for it in findings if it.p <= verdicts.LEVEL)),
+            problems=verdicts.problems(findings),
             notes=(*notes, *_doubts(asked, replicates)),
             tests=verdicts.by_concern(findings),
             predictive_p={name: it.p() for name, it in asked.items()},

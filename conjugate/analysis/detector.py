@@ -197,7 +197,7 @@ class ChangepointDetector(saving.Saveable):
         if model.thins_at(state.rows):
             runs = SumSweep(model, row, state.rows).thinned(runs, 0)
         opening = model.log_odds if state.rows else 0.0
-        runs = runs.joined(np.array([state.rows]), np.array([opening]), model.nothing)
+        runs = runs.joined(Runs.starting(state.rows, np.array([opening]), model.nothing))
         statistics = runs.statistics.merge(each_row(model.prior, row))
         batches.absorbed(model.prior, statistics[0].value)  # refuses data that overflow
         scores = log_scores(model.prior.absorb(**runs.statistics.value), row)

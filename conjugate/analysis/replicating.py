@@ -21,6 +21,9 @@ Statistic: TypeAlias = Callable[[Any], float]
 
 DEFAULTS = ("mean", "sd", "min", "max", "lag1")
 
+WATCHED = ("drift", "kurtosis")
+"""Statistics that are tested whatever the caller asks for, as is the log likelihood."""
+
 CHUNK = 2**18
 """Numbers simulated at a time."""
 
@@ -84,7 +87,7 @@ def replicate(
     rng: np.random.Generator,
     progress: bool,
 ) -> tuple[dict[str, Replicated], dict[str, Replicated]]:
-    """The statistics asked for, and those that are always tested: "drift" and "misfit"."""
+    """The statistics asked for, and those that are always tested: `WATCHED` and "misfit"."""
     belief, rows, covariates = sample.posterior, sample.rows, sample.plain_covariates
     parameter, measure = belief.parameter, _Measurer(sample, statistics)
     step = max(CHUNK // (rows.x.size * batches.cells(belief)), 1)
@@ -99,10 +102,11 @@ def replicate(
             x = sample.completed(theta, np.broadcast_to(x, drawn.shape), rng)
         misfits = [-law.log_density(it).sum(axis=1) for it in (x, drawn)]
         of_x = of_data or measure(x, is_data=True)
-        observed.append(np.broadcast_arrays(*of_x.values(), misfits[0]))
-        replicated.append([*measure(drawn).values(), misfits[1]])
-    *asked, drift, misfit = map(Replicated, np.hstack(observed), np.hstack(replicated))
-    return dict(zip(of_x, asked, strict=False)), {"drift": drift, "misfit": misfit}
+        observed.append(np.broadcast_arrays(misfits[0], *of_x.values()))
+        replicated.append([misfits[1], *measure(drawn).values()])
+    misfit, *others = map(Replicated, np.hstack(observed), np.hstack(replicated))
+    asked = dict(zip(of_x, others, strict=True))
+    return asked, {name: asked.pop((_Measurer, name)) for name in WATCHED} | {"misfit": misfit}
 
 
 def as_given(sample: Sample, x: Array) -> Array:
@@ -114,7 +118,7 @@ def as_given(sample: Sample, x: Array) -> Array:
 
 
 class _Measurer:
-    """Every statistic of each data set along the first axis. The last is the drift."""
+    """Every statistic of each data set along the first axis."""
 
     def __init__(self, sample: Sample, statistics: Mapping[str, Statistic | str]) -> None:
         belief, first = sample.posterior, sample.rows[:1]
@@ -138,7 +142,8 @@ class _Measurer:
                 found[name] = np.array(
                     [_number(name, statistic(it.copy()), is_data) for it in given]
                 )
-        return found | {object: built_in["drift"].max(axis=1)}
+        # Under keys that cannot be the caller's.
+        return found | {(_Measurer, name): built_in[name].max(axis=1) for name in WATCHED}
 
 
 def _built_in(sets: Array) -> dict[str, Array]:
@@ -148,7 +153,7 @@ def _built_in(sets: Array) -> dict[str, Array]:
     width = np.where(high > low, high - low, np.inf)  # so that no square overflows
     deviation = (x - mean[..., None]) / width[..., None]
     squares = np.maximum(np.vecdot(deviation, deviation), np.finfo(float).tiny)
-    running = np.cumsum(deviation, axis=-1)
+    running, squared = np.cumsum(deviation, axis=-1), deviation * deviation
     return {
         "mean": mean,
         "sd": (high - low) * np.sqrt(squares / max(n - 1, 1)),
@@ -156,6 +161,7 @@ def _built_in(sets: Array) -> dict[str, Array]:
         "max": high,
         "lag1": np.vecdot(deviation[..., 1:], deviation[..., :-1]) / squares,
         "drift": np.vecdot(running, running) / (squares * n),
+        "kurtosis": np.vecdot(squared, squared) * n / squares / squares,
     }
 
 

@@ -46,14 +46,17 @@ class Runs(NamedTuple):
         """Some of the runs."""
         return Runs(*(column[index] for column in self))  # type: ignore[arg-type]
 
-    def joined(self, starts: Array, log_weights: Array, statistics: Pool) -> Runs:
+    def joined(self, *younger: Runs) -> Runs:
         """These runs, and younger ones after them."""
-        return Runs(
-            np.concatenate([self.starts, starts]),
-            np.concatenate([self.log_weights, log_weights]),
-            np.concatenate([self.leads, np.zeros_like(starts)]),
-            concatenate([self.statistics, statistics]),
-        )
+        *arrays, statistics = zip(self, *younger, strict=True)
+        starts, log_weights, leads = map(np.concatenate, arrays)
+        return Runs(starts, log_weights, leads, concatenate(statistics))
+
+    @classmethod
+    def starting(cls, first: int, log_weights: Array, statistics: Pool) -> Runs:
+        """Runs that start at consecutive rows."""
+        starts = np.arange(first, first + len(log_weights))
+        return cls(starts, log_weights, np.zeros_like(starts), statistics)
 
 
 @attrs.frozen(eq=False)
@@ -90,7 +93,7 @@ class Model:
 
     def no_runs(self) -> Runs:
         """The runs before any data."""
-        return Runs(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64), self.nothing[:0])
+        return Runs.starting(0, np.zeros(0), self.nothing[:0])
 
     def thins_at(self, seen: int) -> bool:
         """Whether a cohort has outlived the limit when a row arrives after ``seen`` others."""
@@ -110,23 +113,34 @@ class Model:
             )
 
 
-def heirs(log_weights: Array, leader: float) -> tuple[Array, Array]:
-    """Which members of a cohort live on, and which of those is nearest to each member."""
-    best = np.argsort(-log_weights, kind="stable")[:HEIRS]
-    contending = np.count_nonzero(log_weights[best] > leader - CONTENDING)
-    chosen = np.sort(best[: max(contending, 1)])
-    return chosen, np.searchsorted((chosen[1:] + chosen[:-1]) / 2, np.arange(len(log_weights)))
+class Thinning(NamedTuple):
+    """What became of a cohort: the start that each member joined, and its share of that weight."""
+
+    heirs: Array
+    shares: Array
 
 
-def fittest(runs: Runs, long: int, leader: float) -> Runs:
-    """Drop the least promising of the first ``long`` runs, and keep all the others.
+def thinned(runs: Runs, cohort: slice, leader: float, combine: np.ufunc) -> tuple[Runs, Thinning]:
+    """Leave a few of ``runs[cohort]``, and only the most promising of those and the older runs.
 
-    A run that has led for long is given credit for it. Otherwise a passing fluctuation could
-    push out the one run that says that nothing has changed.
+    The best members of the cohort take over the weight of their neighbours. A run that has led
+    for long gets credit for it: otherwise a passing fluctuation could push out the one run which
+    says that nothing has changed.
     """
-    log_weights, leads = runs.log_weights[:long], runs.leads.copy()
-    leads[np.argmax(log_weights)] += 1
-    ranked = np.argsort(-log_weights - 10 * np.log1p(leads[:long]), kind="stable")
-    ranked = ranked[log_weights[ranked] > leader - HOPELESS][:LONG_RUNS]
-    kept = np.concatenate([np.sort(ranked), np.arange(long, len(leads))])
-    return runs._replace(leads=leads).chosen(kept)
+    members = runs.log_weights[cohort]
+    best = np.argsort(-members, kind="stable")[:HEIRS]
+    heirs = np.sort(best[: max(np.count_nonzero(members[best] > leader - CONTENDING), 1)])
+    nearest = heirs[np.searchsorted((heirs[1:] + heirs[:-1]) / 2, np.arange(len(members)))]
+    log_weights, leads = runs.log_weights.copy(), runs.leads.copy()
+    inherited = log_weights[cohort]
+    inherited[:] = -np.inf
+    combine.at(inherited, nearest, members)
+
+    long = log_weights[: cohort.stop]
+    leads[long.argmax()] += 1
+    hopeful = np.flatnonzero(long > leader - HOPELESS)
+    promise = long[hopeful] + 10 * np.log1p(leads[hopeful])
+    kept = np.arange(len(leads)) >= cohort.stop
+    kept[hopeful[np.argsort(-promise, kind="stable")[:LONG_RUNS]]] = True
+    fate = Thinning(runs.starts[cohort][nearest], np.exp(members - inherited[nearest]))
+    return Runs(runs.starts, log_weights, leads, runs.statistics).chosen(kept), fate

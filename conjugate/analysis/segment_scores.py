@@ -21,7 +21,7 @@ from conjugate.extras import tracked
 from conjugate.numeric import Array, Real
 from conjugate.pair import ConjugatePair
 from conjugate.rows import Rows
-from conjugate.statistics import Pool
+from conjugate.statistics import AllRows, Pool
 from conjugate.summary import contributions
 
 TILE_ROWS = 12_000
@@ -41,6 +41,7 @@ class Cohort(NamedTuple):
     stop: int
     scores: Array  # [i, j] is log p(rows first + i, ..., first + j), or -inf where j < i
     prefixes: Pool  # the statistics of the cohort's first 0, 1, ... rows
+    statistics: Pool  # of each run's rows, as far as its scores go
 
 
 def cohorts(
@@ -60,12 +61,13 @@ def cohorts(
     for tile in tracked(tiles[order], progress, "change points"):
         origin, end = edges[tile[0]], edges[tile[-1] + 1]
         _fill(table[:, : end - origin], model.prior, rows[origin : end + lengths])
-        prefixes = _prefixes(model.prior, rows[origin:end], edges[tile] - origin, size)
+        prefixes, statistics = _side_by_side(model, rows, edges[tile[0] :], len(tile))
         for index in tile[order]:
             first, stop = int(edges[index]), int(edges[index + 1])
             by_length = table[: min(stop + model.reach, n) - first, first - origin : stop - origin]
-            own_prefixes = prefixes[: stop - first + 1, index - tile[0]]
-            yield Cohort(first, stop, _by_last_row(by_length), own_prefixes)
+            own = prefixes[: stop - first + 1, index - tile[0]]
+            ends = statistics[: stop - first, index - tile[0]]
+            yield Cohort(first, stop, _by_last_row(by_length), own, ends)
 
 
 def follow(prior: ConjugatePair, runs: Runs, rows: Rows, prefixes: Pool) -> tuple[Array, Runs]:
@@ -107,9 +109,18 @@ def _by_last_row(by_length: Array) -> Array:
     return padded[:, :span]
 
 
-def _prefixes(prior: ConjugatePair, rows: Rows, firsts: Array, size: int) -> Pool:
-    """One scan for all the cohorts, side by side, each led by a row of weight 0."""
-    layout = np.clip(np.arange(-1, min(size, len(rows)))[:, None] + firsts, 0, len(rows) - 1)
-    weights = np.ones(layout.shape)
-    weights[0] = 0
-    return each_row(prior, rows)[layout].scaled(weights).scan(len(layout))
+def _side_by_side(model: Model, rows: Rows, edges: Array, count: int) -> tuple[Pool, Pool]:
+    """The prefixes and the statistics of the first ``count`` cohorts, a column for each.
+
+    Rows of weight 0 pad the columns, and make up a first row and a last column of no data.
+    """
+    later = min(model.reach // model.cohort, len(edges) - 1)  # cohorts that a run goes through
+    edges = edges[: count + later + 1] - (origin := edges[0])
+    layout = np.arange(-1, np.diff(edges).max())[:, None] + edges
+    present = (layout >= edges) & (layout < np.append(edges[1:], 0))
+    each = each_row(model.prior, rows[origin : origin + edges[-1]])
+    columns = each[layout * present].scaled(present * 1.0)
+    suffixes = columns[:0:-1].scan(len(layout) - 1)[::-1]
+    ahead = np.minimum(np.arange(1, later + 1)[:, None] + np.arange(count), len(edges) - 1)
+    rest = suffixes[0][ahead].pooled(AllRows(later)).expanded((count,)).as_row()
+    return columns[:, :count].scan(len(layout)), suffixes[:, :count].merge(rest)

@@ -10,7 +10,7 @@ import numpy as np
 
 from conjugate import batches
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table
-from conjugate.analysis.runs import Model
+from conjugate.analysis.runs import Model, Thinning
 from conjugate.analysis.segment_scores import cohorts
 from conjugate.analysis.series import frozen, read_series
 from conjugate.analysis.sweeps import BestSweep, SumSweep, accumulate
@@ -31,20 +31,20 @@ class _Smoother(SumSweep):
     def __init__(self, model: Model, rows: Rows) -> None:
         super().__init__(model, rows)
         self.paths: dict[int, tuple[Array, Array]] = {}
-        self.thinnings: dict[int, tuple[Array, Array]] = {}
+        self.thinnings: dict[int, Thinning] = {}
 
     def note_path(self, first: int, starts: Array, path: Array) -> None:
         self.paths[first] = starts, path
 
-    def note_thinning(self, first: int, heirs: Array, shares: Array) -> None:
-        self.thinnings[first] = heirs, np.nan_to_num(shares)
+    def note_thinning(self, first: int, thinning: Thinning) -> None:
+        self.thinnings[first] = thinning
 
     @np.errstate(all="ignore")
     def start_probabilities(self, progress: bool) -> Array:
         """Probability flows back from the end of each segment to the rows where it may begin."""
         model, total, n = self.model, self.total, len(self.rows)
         boundary, as_long_run = np.append(np.zeros(n), 1.0), np.zeros(n)
-        for first, stop, scores, _ in cohorts(model, self.rows, backward=True, progress=progress):
+        for first, stop, scores, *_ in cohorts(model, self.rows, backward=True, progress=progress):
             ends = slice(first + 1, first + 1 + scores.shape[1])
             shares = np.exp(scores + (total[first:stop, None] + model.log_odds) - total[ends])
             within = np.zeros((stop - first, stop - first))
@@ -58,7 +58,7 @@ class _Smoother(SumSweep):
             if first in self.thinnings:
                 heirs, shares = self.thinnings[first]
                 members = first - model.reach - model.cohort + np.arange(model.cohort)
-                as_long_run[members] = as_long_run[heirs] * shares
+                as_long_run[members] = as_long_run[heirs] * np.nan_to_num(shares)
         return boundary[:n].clip(max=1.0)
 
 

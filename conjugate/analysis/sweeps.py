@@ -14,13 +14,11 @@ from collections import deque
 
 import numpy as np
 
-from conjugate.analysis.runs import Model, Runs, fittest, heirs
+from conjugate.analysis.runs import Model, Runs, Thinning, thinned
 from conjugate.analysis.segment_scores import cohorts, follow
-from conjugate.analysis.series import all_rows, each_row
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import Array
 from conjugate.rows import Rows
-from conjugate.statistics import concatenate
 
 
 class Sweep(ABC):
@@ -44,57 +42,38 @@ class Sweep(ABC):
     def note_path(self, first: int, starts: Array, path: Array) -> None:  # noqa: B027
         """Hear of the weights that the runs from before a cohort had during it."""
 
-    def note_thinning(self, first: int, heirs: Array, shares: Array) -> None:  # noqa: B027
-        """Hear which start each member of the oldest cohort joined, and its share there."""
+    def note_thinning(self, first: int, thinning: Thinning) -> None:  # noqa: B027
+        """Hear what became of the oldest cohort as row ``first`` arrived."""
 
     @np.errstate(all="ignore")
     def run(self, runs: Runs, progress: bool = False) -> Runs:
         """Fill ``total``, and give the runs after the last row."""
         model, seen = self.model, self.seen
-        young: deque[tuple[Array, Array]] = deque()  # each cohort's starts and last weights
-        for first, stop, scores, prefixes in cohorts(model, self.rows, seen, progress=progress):
+        young: deque[Runs] = deque()  # each cohort, as it will be when thinned or at the end
+        for cohort in cohorts(model, self.rows, seen, progress=progress):
+            first, stop, scores = cohort.first, cohort.stop, cohort.scores
             if model.thins_at(seen + first):
-                is_due = young and young[0][0][0] < seen + first - model.reach
-                runs = self.thinned(runs, first, *(young.popleft() if is_due else ()))
+                is_due = young and young[0].starts[0] < seen + first - model.reach
+                runs = self.thinned(runs.joined(young.popleft()) if is_due else runs, first)
             if len(runs.starts):
-                path, runs = follow(model.prior, runs, self.rows[first:stop], prefixes)
+                path, runs = follow(model.prior, runs, self.rows[first:stop], cohort.prefixes)
                 self.add(first, runs.starts, path)
                 self.note_path(first, runs.starts, path)
             links = scores[:, : stop - first - 1] + model.log_odds
             scores += (self.open(self.total[first:stop], links) + model.log_odds)[:, None]
-            young.append((np.arange(seen + first, seen + stop), scores[:, -1].copy()))
-            self.add(first, young[-1][0], scores)
+            young.append(Runs.starting(seen + first, scores[:, -1].copy(), cohort.statistics))
+            self.add(first, young[-1].starts, scores)
         if not np.isfinite(self.total).all():
             raise impossible_row(seen + int(np.argmin(np.isfinite(self.total))) - 1)
-        if not young:
-            return runs
-        starts, log_weights = map(np.concatenate, zip(*young, strict=True))
-        suffixes = each_row(model.prior, self.rows[-len(starts) :])[::-1].scan(len(starts))[::-1]
-        return runs.joined(starts, log_weights, suffixes)
+        return runs.joined(*young)
 
-    def thinned(self, runs: Runs, first: int, *fresh: Array) -> Runs:
-        """Thin the oldest cohort, as row ``first`` arrives.
-
-        Its members are among ``runs``, but for the ``fresh`` starts and weights, which began
-        within these rows and have no statistics yet.
-        """
-        limit, leader = self.seen + first - self.model.reach, self.total[first]
-        oldest, young = np.searchsorted(runs.starts, [limit - self.model.cohort, limit])
-        log_weights = np.concatenate([runs.log_weights[oldest:young], *fresh[1:]])
-        chosen, nearest = heirs(log_weights, leader)
-        inherited = np.full(len(chosen), -np.inf)
-        self.combine.at(inherited, nearest, log_weights)
-        starts = limit - self.model.cohort + chosen
-        self.note_thinning(first, starts[nearest], np.exp(log_weights - inherited[nearest]))
-        if len(runs.starts) > oldest:
-            held = oldest + chosen[chosen < young - oldest]
-            runs = runs.chosen(np.r_[:oldest, held, young : len(runs.starts)])
-            runs.log_weights[oldest : oldest + len(held)] = inherited[: len(held)]
-        if (new := starts >= self.seen).any():
-            stretches = (self.rows[start - self.seen : first] for start in starts[new])
-            statistics = [all_rows(self.model.prior, stretch) for stretch in stretches]
-            runs = runs.joined(starts[new], inherited[new], concatenate(statistics))
-        return fittest(runs, oldest + len(chosen), leader)
+    def thinned(self, runs: Runs, first: int) -> Runs:
+        """Thin the cohort that has outlived the limit, as row ``first`` arrives."""
+        oldest = np.searchsorted(runs.starts, self.seen + first - self.model.reach)
+        cohort = slice(oldest - self.model.cohort, oldest)
+        runs, thinning = thinned(runs, cohort, self.total[first], self.combine)
+        self.note_thinning(first, thinning)
+        return runs
 
 
 class SumSweep(Sweep):

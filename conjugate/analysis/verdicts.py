@@ -1,7 +1,8 @@
 """From p-values to a verdict, in plain words.
 
-Each test has a share of one 5% allowance for false alarms, and the shares add up to 1. A p-value
-divided by its share is *adjusted*: it can be compared with 0.05 however many tests were run.
+Each test has a share of one 5% allowance for false alarms. A p-value divided by its share is
+*adjusted*: it can be compared with 0.05 however many tests were run. The shares add up to 0.7,
+which leaves a margin: a posterior predictive p-value is not exactly uniform.
 """
 
 from __future__ import annotations
@@ -19,20 +20,24 @@ from conjugate.numeric import Array
 LEVEL = 0.05
 
 SHARES = {
-    "prior": 0.15,
-    "statistics": 0.22,
-    "replicated drift": 0.22,
-    "replicated spread": 0.1,
-    "outliers": 0.08,
-    "drift": 0.07,
-    "spread": 0.06,
-    "shape": 0.06,
-    "dependence": 0.04,
+    "prior": 0.1,
+    "statistics": 0.14,
+    "outliers": 0.04,
+    "drift": 0.03,
+    "replicated drift": 0.16,
+    "spread": 0.03,
+    "replicated spread": 0.05,
+    "tails": 0.1,
+    "dependence": 0.02,
+    "shape": 0.03,
 }
+"""In the order in which problems are told: a fault tends to trip the tests after its own."""
 
 _DRIFT = "The data drift: later rows differ from earlier ones. Try changepoints, or a discount."
 _WIDE = "The data are overdispersed: they stray further than the model allows."
 _NARROW = "The data are underdispersed: they are more regular than the model allows."
+_HEAVY = "The tails of the data are heavier than the model's: there are outliers."
+_LIGHT = "The tails of the data are lighter than the model's: they may be bounded, or two groups."
 _HINTS = dict.fromkeys([("min", False), ("max", True)], " That points to outliers.")
 
 
@@ -42,6 +47,13 @@ class Finding(NamedTuple):
     concern: str
     p: float
     words: str
+
+
+def problems(findings: Iterable[Finding]) -> tuple[str, ...]:
+    """What the failed tests say, each thing once."""
+    failed = [it for it in findings if it.p <= LEVEL]
+    failed.sort(key=lambda it: (list(SHARES).index(it.concern), it.p))
+    return tuple(dict.fromkeys(it.words for it in failed))
 
 
 def by_concern(findings: Iterable[Finding]) -> dict[str, float]:
@@ -77,6 +89,8 @@ def of_replicates(
     yield Finding("drift", always["drift"].tails()[0] / SHARES["replicated drift"], _DRIFT)
     p, is_wide = _two_sided(*always["misfit"].tails())
     yield Finding("spread", p / SHARES["replicated spread"], _WIDE if is_wide else _NARROW)
+    p, is_heavy = _two_sided(*always["kurtosis"].tails())
+    yield Finding("tails", p / SHARES["tails"], _HEAVY if is_heavy else _LIGHT)
 
 
 def replicates_needed(statistics: int) -> int:
@@ -100,7 +114,8 @@ def _of_uniforms(positions: Array, pit: Array) -> Iterator[tuple[str, float, str
     yield "outliers", 2 * n * ndtr(-abs(z[worst])), words
 
     p, is_wide = _two_sided(chdtrc(n, z @ z), chdtr(n, z @ z))
-    yield "spread", p, _WIDE if is_wide else _NARROW
+    words = "The rows vary less than predicted: they are underdispersed, or an early one was wild."
+    yield "spread", p, _WIDE if is_wide else words
 
     # Kolmogorov's distance, with the bound of Dvoretzky, Kiefer and Wolfowitz.
     distance = np.abs(np.sort(pit) - (np.arange(n) + 0.5) / n).max() + 0.5 / n

@@ -75,6 +75,9 @@ if __name__ == "__main__":
     runs = int(sys.argv[1])
     for cases, sizes in (SOUND, (5, 30, 200)), (UNSOUND, (30, 100, 300)):
         print("| rows |", " | ".join(map(str, sizes)), "|")
+        totals = np.zeros(len(sizes))
         for seed, (name, case) in enumerate(cases.items()):
-            rates = [f"{alarms(case, n, runs, seed) / runs:.1%}" for n in sizes]
-            print(f"| {name} |", " | ".join(rates), "|", flush=True)
+            rates = np.array([alarms(case, n, runs, seed) for n in sizes]) / runs
+            totals += rates
+            print(f"| {name} |", " | ".join(f"{it:.0%}" for it in rates), "|", flush=True)
+        print("| all |", " | ".join(f"{it:.1%}" for it in totals / len(cases)), "|")
