@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.probability import sweep
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -15,3 +17,9 @@ def shared_data():
         return SHARED_DATA / name
 
     return find
+
+
+def pytest_terminal_summary(terminalreporter):
+    if sweep.WIDTH > 1:
+        for what, errors in sweep.ERRORS.items():
+            terminalreporter.write_line(f"| {what} | {len(errors):,} | {max(errors):.1e} |")

@@ -12,6 +12,7 @@ from tests.probability.sweep import (
     generators,
     log_beta_tails,
     log_error,
+    noted,
     tail_error,
 )
 
@@ -31,7 +32,8 @@ def first_row(covariates):
 def test_evidence(family):
     for _, prior, x, covariates in cases("evidence", family, 40):
         exact = exact_log_evidence(prior, x, **covariates)
-        assert log_error(prior.log_evidence(x, **covariates), exact) < 1e-9, (prior, x, covariates)
+        error = log_error(prior.log_evidence(x, **covariates), exact)
+        assert noted("log evidence, scalar data", error) < 1e-9, (prior, x, covariates)
 
 
 @every_family
@@ -41,7 +43,8 @@ def test_evidence_of_up_to_1e12_rows(family):
         weights = np.minimum([any_shape(rng) for _ in x], 1e12 / counted)
         got = prior.log_evidence(x, weights=weights, **covariates)
         exact = exact_log_evidence(prior, x, weights, **covariates)
-        assert log_error(got, exact) < 1e-9, (prior, x, weights, covariates)
+        error = noted("log evidence, up to 1e12 rows", log_error(got, exact))
+        assert error < 1e-9, (prior, x, weights, covariates)
 
 
 @every_family
@@ -50,7 +53,7 @@ def test_predictive_density(family):
         predictive = prior.predictive(**first_row(covariates))
         got = (predictive.logpmf if predictive.discrete else predictive.logpdf)(x[0])
         exact = exact_log_evidence(prior, x[0], **first_row(covariates))
-        assert log_error(got, exact) < 1e-9, (prior, x[0], covariates)
+        assert noted("log predictives", log_error(got, exact)) < 1e-9, (prior, x[0], covariates)
 
 
 def odds_survival(a, b, odds):
@@ -93,7 +96,8 @@ def test_predictive_tail(family):
         with mp.workdps(DIGITS):
             numbers = [x[0], *[getattr(prior, name) for name in prior.schema.fields]]
             exact = LOG_SURVIVAL[family](*map(mp.mpf, numbers))
-            assert tail_error(prior.predictive().logsf(x[0]), exact) < 1e-8, (prior, x[0])
+            error = tail_error(prior.predictive().logsf(x[0]), exact)
+            assert noted("predictive tails", error) < 1e-8, (prior, x[0])
 
 
 BETA, GAMMA = {"alpha": 2.5, "beta": 4.0}, {"shape": 3.5, "rate": 1.7}

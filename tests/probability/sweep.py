@@ -5,17 +5,26 @@
 
 import os
 import zlib
+from collections import defaultdict
 
 import mpmath as mp
 import numpy as np
 
 DIGITS = 60
+WIDTH = int(os.environ.get("SWEEP", "1"))
+ERRORS = defaultdict(list)
+
+
+def noted(what, error):
+    """Pass an error on, and keep it for the table that ends a widened run."""
+    ERRORS[what].append(float(error))
+    return error
 
 
 def generators(name, count):
     """A generator for each case of a sweep. A wider sweep begins with the same cases."""
-    cases = count * int(os.environ.get("SWEEP", "1"))
-    return [np.random.default_rng([zlib.crc32(name.encode()), case]) for case in range(cases)]
+    seed = zlib.crc32(name.encode())
+    return [np.random.default_rng([seed, case]) for case in range(count * WIDTH)]
 
 
 def log_uniform(rng, low, high):

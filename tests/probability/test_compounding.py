@@ -32,6 +32,7 @@ from conjugate.probability import (
     VonMisesPredictive,
     compound,
 )
+from tests.probability.sweep import noted, tail_error
 
 
 def binomial(n, a, b):
@@ -104,7 +105,10 @@ def test_densities_and_tails_match_the_closed_form(case):
     numeric, closed = case[0](*case[1:])
     x = np.r_[closed.ppf([1e-12, 0.03, 0.5]), closed.isf([0.1, 1e-12])]
     for method in "log_density", "logcdf", "logsf":
-        assert_allclose(getattr(numeric, method)(x), getattr(closed, method)(x), 0, 1e-8)
+        found, exact = getattr(numeric, method)(x), getattr(closed, method)(x)
+        assert_allclose(found, exact, 0, 1e-8)
+        for pair in zip(found, exact, strict=True):
+            noted("the integrator, beside closed forms", tail_error(*pair))
 
 
 @cases

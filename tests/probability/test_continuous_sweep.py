@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.probability.continuous_oracles import cases
-from tests.probability.sweep import DIGITS, generators, log_error, log_uniform, tail_error
+from tests.probability.sweep import DIGITS, generators, log_error, log_uniform, noted, tail_error
 
 NAMES = list(cases(np.random.default_rng(0)))
 TINY, HUGE = np.finfo(float).tiny, np.finfo(float).max
@@ -41,9 +41,12 @@ def test_densities_and_tails(name):
         for x, from_array in zip(xs, together, strict=True):
             density, (below, above) = exact.log_density(mp.mpf(x)), exact.log_tails(mp.mpf(x))
             for got in from_array, (law.logpdf(x), law.logcdf(x), law.logsf(x)):
-                assert log_error(got[0], density) <= 1e-9, (law, x)
-                assert tail_error(got[1], below) <= 1e-8, (law, x)
-                assert tail_error(got[2], above) <= 1e-8, (law, x)
+                assert noted("continuous log densities", log_error(got[0], density)) <= 1e-9, (
+                    law,
+                    x,
+                )
+                for tail, exact_tail in (got[1], below), (got[2], above):
+                    assert noted("continuous tails", tail_error(tail, exact_tail)) <= 1e-8, (law, x)
 
 
 def test_quantiles_are_bracketed_by_the_exact_tails(name):
@@ -77,7 +80,7 @@ def test_moments_and_entropy(name):
         else:
             assert not math.isfinite(law.var()), law
         if exact.entropy:
-            assert log_error(law.entropy(), exact.entropy()) <= 1e-9, law
+            assert noted("entropies", log_error(law.entropy(), exact.entropy())) <= 1e-9, law
 
 
 def test_no_nearby_point_is_higher_than_the_mode(name):

@@ -1,7 +1,6 @@
 """Counts against mpmath, against scipy where scipy is right, and against their own laws."""
 
 import math
-import os
 
 import mpmath as mp
 import numpy as np
@@ -17,8 +16,8 @@ from conjugate.probability import (
     Poisson,
     Shifted,
 )
+from tests.probability.sweep import WIDTH, log_error, noted, tail_error
 
-SWEEP = int(os.environ.get("SWEEP", "12"))
 ORDINARY = [
     Binomial(17, 0.3),
     Binomial(1, 0.3),
@@ -115,7 +114,7 @@ KINDS = [Binomial, Poisson, NegativeBinomial, BetaBinomial, BetaNegativeBinomial
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_sweep_of_masses(kind):
-    for seed in range(10 * SWEEP):
+    for seed in range(120 * WIDTH):
         d, _, _ = random_case(kind, seed)
         spread = min(d.std(), 1e12)
         ks = np.floor(d.mode() + spread * np.array([-30, -2, 0, 0.5, 7, 1000]))
@@ -123,11 +122,13 @@ def test_sweep_of_masses(kind):
         exact = [float(exact_log_mass(d, k)) for k in ks]
         for found in d.logpmf(ks), [d.logpmf(k) for k in ks]:
             assert_allclose(found, exact, rtol=5e-10, atol=5e-10, err_msg=repr(d))
+            for pair in zip(found, exact, strict=True):
+                noted("log masses of counts", log_error(*pair))
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_sweep_of_tails_and_quantiles(kind):
-    for seed in range(SWEEP // 3):
+    for seed in range(4 * WIDTH):
         d, q, upper = random_case(kind, seed)
         k = d.isf(q) if upper else d.ppf(q)
         if k < 1e15:
@@ -138,6 +139,7 @@ def test_sweep_of_tails_and_quantiles(kind):
             exact = float(exact_log_sum(d, k + 1, high) if upper else exact_log_sum(d, 0, k))
             found = d.logsf(k) if upper else d.logcdf(k)
             assert found == pytest.approx(exact, abs=1e-8, rel=1e-11), (d, k, upper)
+            noted("tails of counts", tail_error(found, exact))
 
 
 @pytest.mark.parametrize("d", ORDINARY, ids=repr)
