@@ -265,8 +265,8 @@ class _Table:
                 shape = np.broadcast_shapes(shape, column.values.shape[: len(shape)])
             except ValueError:
                 raise InvalidDataError(
-                    f"{column.name} has shape {column.values.shape[: sum(column.given_axes)]}, which "
-                    f"does not fit rows and a batch of beliefs with shape {shape}"
+                    f"{column.name} has shape {column.values.shape[: sum(column.given_axes)]}, "
+                    f"which does not fit rows and a batch of beliefs with shape {shape}"
                 ) from None
         return shape, max(width, math.prod(shape[1:]), 1)
 

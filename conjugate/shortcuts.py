@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
@@ -82,9 +83,11 @@ def lone_update(belief: ConjugatePair, data: Any, given: Mapping[str, Any]) -> A
         if (pools := lone_statistics(belief, data, given)) is None:
             return None
         values = {name: pool.value for name, pool in pools.items()}
-        # Small counts recur, and their statistics are the same for every belief of the family.
+        # Small counts recur. Statistics made with no belief at all must hold for every belief.
         if type(data) is not float and schema.stands_alone and not given and 0 <= data < 256:
-            schema.remembered[data] = values
+            with suppress(AttributeError):
+                lone_statistics(object.__new__(type(belief)), data, given)
+                schema.remembered[data] = values
     try:
         posterior = belief.absorb(**values)
     except ArithmeticError:

@@ -188,3 +188,14 @@ def test_an_update_takes_memory_for_one_block_only(make):
     tracemalloc.stop()
     assert posterior == GammaPoisson(shape=2_000_001, rate=1_000_001)
     assert peak < 4e6
+
+
+def test_statistics_that_read_a_hyperparameter_are_not_shared_between_beliefs():
+    class InUnits(GammaPoisson):
+        unit: float = cj.hyperparameter(cj.domains.positive)
+
+        def statistics(self, x, exposure):
+            return super().statistics(x, exposure * self.unit)
+
+    rates = [InUnits(shape=1, rate=1, unit=unit).update(3).rate for unit in (2, 5)]
+    assert rates == [3, 6]
