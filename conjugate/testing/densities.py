@@ -35,13 +35,13 @@ def bayes_rule(example: Example) -> Claims:
         "other": example.other,
         "half-way": data.into(prior.update, weights=0.5),
     }
-    for name, belief in elsewhere.items():
-        theta = example.centre(belief)
+    points = {f"the {name} belief's": example.centre(it) for name, it in elsewhere.items()}
+    for place, theta in (points | _just_ruled_out(prior.parameter, posterior.parameter)).items():
         if _underflows(example, theta):
             continue
         there = _log_terms(example, posterior, theta)
         yield Same(
-            f"from the posterior's centre to the {name} belief's, the changes in "
+            f"from the posterior's centre to {place}, the changes in "
             "log posterior and in log (prior x likelihood)",
             there[0] - terms[0],
             there[1:].sum() - terms[1:].sum(),
@@ -127,22 +127,36 @@ def is_scipy(*distributions: Any) -> bool:
     return False
 
 
-def scipy_underflows(likelihood: Any, x: Real) -> bool:
+def scipy_underflows(distribution: Any, x: Real) -> bool:
     """Whether scipy may have taken the log of a density too small for a float, at a possible x."""
-    if not is_scipy(likelihood):
+    if not is_scipy(distribution):
         return False
-    likelihood = adapt(likelihood)
-    tiny = likelihood.log_density(x) < -600
-    if isinstance(likelihood, Univariate):
-        low, high = likelihood.support()
-        is_possible = (low <= x) & (x <= high) & (x % 1 == 0)
-        return bool(np.any(tiny & (is_possible if likelihood.discrete else (low < x) & (x < high))))
-    return False
+    if not isinstance(distribution := adapt(distribution), Univariate):
+        return False
+    low, high = distribution.support()
+    is_count = (low <= x) & (x <= high) & (x % 1 == 0)
+    is_possible = is_count if distribution.discrete else (low < x) & (x < high)
+    return bool(np.any(is_possible & (distribution.log_density(x) < -600)))
 
 
 def _underflows(example: Example, theta: Any) -> bool:
-    rows = example.rows()
-    return scipy_underflows(example.prior.likelihood(theta, **rows.covariates), rows.x)
+    prior, rows = example.prior, example.rows()
+    if scipy_underflows(prior.likelihood(theta, **rows.covariates), rows.x):
+        return True
+    beliefs = prior, example.data.into(prior.update)
+    return any(scipy_underflows(belief.parameter, theta) for belief in beliefs)
+
+
+def _just_ruled_out(before: Any, after: Any) -> dict[str, float]:
+    """Values of a scalar unknown that the posterior, unlike the prior, only just excludes."""
+    if not isinstance(after, Univariate):
+        return {}
+    ends = zip(("below", "above"), before.support(), after.support(), strict=True)
+    return {
+        f"just {side} its support": new + np.clip(old - new, -abs(new), abs(new)) / 100
+        for side, old, new in ends
+        if np.isfinite(new) and not np.isclose(old, new, rtol=1e-6, atol=0)
+    }
 
 
 def _assume_within_reach(example: Example) -> None:
