@@ -10,7 +10,7 @@ import numpy as np
 
 from conjugate import shortcuts
 from conjugate.columns import Source
-from conjugate.errors import InvalidDataError
+from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.evidence import log_scores_by_bayes
 from conjugate.numeric import Real, Seed, Shape, generator, require_room, whole_number
 from conjugate.probability import adapt, compound
@@ -73,8 +73,15 @@ def _log_density(belief: ConjugatePair, covariates: dict[str, Real], x: Real) ->
     domain = belief.observation
     own_axes = tuple(range(-len(domain.axes), 0))
     inside = np.all(domain.contains(x, {**belief.known, **covariates}), axis=own_axes)
-    typical = adapt(belief.likelihood(belief.parameter.centre(), **covariates)).centre()
-    x = np.where(np.expand_dims(inside, own_axes), x, typical)
+    likelihood = adapt(belief.likelihood(theta := belief.parameter.centre(), **covariates))
+    x = np.where(np.expand_dims(inside, own_axes), x, likelihood.centre())
+    if belief.overrides("log_likelihood") and not np.allclose(
+        belief.log_likelihood(theta, x, **covariates), likelihood.log_density(x)
+    ):
+        raise UnsupportedError(
+            f"with these values of {', '.join(covariates)}, a row is not a whole observation, "
+            "so it has no predictive density: log_evidence gives its probability"
+        )
     shape = np.broadcast_shapes(inside.shape, _batch_shape(belief, covariates))
     full = {
         name: np.broadcast_to(it, shape + event_shape(belief.covariates[name].domain, belief.known))

@@ -63,10 +63,8 @@ class Hurdle(ConjugatePair):
             raise InvalidPriorError("occurrence and amount must each be one belief, not a list")
         defaults = plain_covariates(self.occurrence, {})
         domain, known = self.occurrence.observation, {**self.occurrence.known, **(defaults or {})}
-        if defaults is None or [x for x in (0.0, 0.5, 1.0, 2.0) if domain.admits(x, known)] != [
-            0,
-            1,
-        ]:
+        allowed = (x for x in (0.0, 0.5, 1.0, 2.0) if domain.admits(x, known))
+        if defaults is None or list(allowed) != [0, 1]:
             raise InvalidPriorError(
                 f"occurrence is {self.occurrence!r}, but its observations must be 0 or 1"
             )

@@ -129,6 +129,11 @@ class Mixture(ConjugatePair):
     def signature(self) -> Signature:
         return self._any.signature
 
+    @property
+    def quantity(self) -> Any:
+        """What ``compare`` ranks the components by. A mixture has it only if they do."""
+        return self.components[0].quantity
+
     def statistics(self, x: Real, **covariates: Real) -> Mapping[str, Pool]:
         return self._any.statistics(x, **covariates)
 

@@ -126,3 +126,23 @@ def test_bad_hurdles():
         cj.Hurdle(occurrence=GammaPoisson(shape=1, rate=1), amount=waits)
     with pytest.raises(cj.InvalidDataError, match=r"data\[1\] is -3, but must be 0, or else"):
         cj.Hurdle(occurrence=FLAT, amount=waits).update([0, -3])
+
+
+def test_a_mixture_of_hurdles_is_ranked_by_expected_value():
+    def shop(buyers):
+        occurrence = BetaBernoulli(alpha=buyers, beta=1000 - buyers)
+        return cj.Hurdle(occurrence=occurrence, amount=GammaExponential(shape=500, rate=5000))
+
+    mixed = cj.Mixture(components=[shop(100), shop(500)], probabilities=[0.25, 0.75])
+    result = cj.compare({"mixed": mixed, "plain": shop(300)}, rng=0)
+    assert result.prob_best["mixed"] == pytest.approx(0.75, abs=0.01)
+
+
+def test_a_censored_row_is_not_passed_off_as_a_density():
+    prior = cj.Hurdle(
+        occurrence=BetaBernoulli(alpha=1, beta=1), amount=GammaExponential(shape=2, rate=3)
+    )
+    whole = prior.predictive(method="numeric").logpdf(4.0)
+    assert whole == pytest.approx(np.log(0.5 * 2 * 3**2 / 7**3))
+    with pytest.raises(cj.UnsupportedError, match="censored"):
+        prior.predictive(method="numeric", censored=True).logpdf(4.0)
