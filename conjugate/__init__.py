@@ -75,6 +75,19 @@ _LAZY = {
     "analysis.groups": ["Groups", "update_groups"],
     "analysis.empirical": ["fit_prior"],
     "teaching.derivation": ["explain"],
+    "teaching.plots": [
+        "plot_changepoints",
+        "plot_check",
+        "plot_comparison",
+        "plot_distribution",
+        "plot_joint",
+        "plot_predictive",
+        "plot_shrinkage",
+        "plot_simplex",
+        "plot_stopping",
+        "plot_trajectory",
+        "plot_update",
+    ],
 }
 _HOME = {name: module for module, names in _LAZY.items() for name in names}
 

@@ -1,0 +1,48 @@
+site_name: conjugate-inference
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false
+exclude_docs: |
+  __pycache__/
+  __marimo__/
+validation:
+  omitted_files: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., plugins]
+          options:
+            docstring_style: numpy
+            docstring_options: { warn_unknown_params: false, warn_missing_types: false }
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            heading_level: 3
+nav:
+  - index.md
+  - Using it:
+      - beliefs.md
+      - families.md
+      - streams.md
+      - decisions.md
+      - checks.md
+      - changepoints.md
+      - tables.md
+      - saving.md
+      - from-conjugate-models.md
+  - Teaching:
+      - derivations.md
+      - plots.md
+      - lessons/README.md
+  - Inside:
+      - plugins.md
+      - accuracy.md
+      - speed.md
+      - architecture.md
+      - contributing.md
+      - api.md
+      - changelog.md
