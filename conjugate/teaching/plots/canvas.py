@@ -1,0 +1,102 @@
+"""What every plot shares: its axes, its colours and its text."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from conjugate.errors import InvalidDataError
+from conjugate.extras import optional
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any
+
+# The palette of Okabe and Ito, without its yellow, which is faint on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK = COLOURS
+GREY = "#777777"
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Text properties under which a label is never read as mathematics."""
+
+MOST_NAMES = 30
+"""More names than this fit neither along an axis nor in a legend."""
+
+_UNLABELLED = re.compile(r"(_child\d+|_nolegend_)?")
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The caller's axes, or those of a new figure."""
+    if ax is None:
+        ax = optional("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+        ax.spines[["top", "right"]].set_visible(False)
+    elif not isinstance(ax, optional("matplotlib.axes", "plot").Axes):
+        raise InvalidDataError(f"ax is {ax!r:.60}, but must be one matplotlib Axes")
+    return ax
+
+
+def style(index: int) -> dict[str, Any]:
+    """The colour and dashes of the curve with this number. The first 35 all differ."""
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best") -> Axes:
+    """Label the axes, and list each labelled artist in a legend."""
+    ax.set_xlabel(xlabel, **AS_TYPED)
+    ax.set_ylabel(ylabel, **AS_TYPED)
+    drawn = [*ax.lines, *ax.patches, *ax.collections]
+    if named := [it for it in drawn if not _UNLABELLED.fullmatch(str(it.get_label()))][:MOST_NAMES]:
+        # The text goes in afterwards, since matplotlib may drop a label that starts with "_".
+        legend = ax.legend(named, ["."] * len(named), loc=legend_at, fontsize="small")
+        legend.get_frame().set_linewidth(0)
+        legend.set_in_layout(False)
+        for text, artist in zip(legend.get_texts(), named, strict=True):
+            text.set(text=artist.get_label(), **AS_TYPED)
+    return ax
+
+
+def set_range(ax: Axes, axis: Any, low: float, high: float) -> None:
+    """Set the limits of "x" or "y". A narrow range gets few ticks, each written in full."""
+    ax.set(**{f"{axis}lim": (low, high)})
+    if getattr(ax, f"get_{axis}scale")() == "linear" and 4 < digits(low, high) < 12:
+        ax.ticklabel_format(axis=axis, useOffset=False)
+        ax.locator_params(axis=axis, nbins=4)
+
+
+def whole_ticks(ax: Axes, axis: Any) -> None:
+    """Put the ticks of "x" or "y" at whole numbers."""
+    if getattr(ax, f"get_{axis}scale")() == "linear":
+        ax.locator_params(axis=axis, integer=True, min_n_ticks=1)
+
+
+def name_ticks(axis: Any, names: Sequence[Any]) -> None:
+    """Write the names at 0, 1, 2 and so on, if they fit."""
+    if len(names) <= MOST_NAMES:
+        texts = [str(name) for name in names]
+        crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 60
+        axis.set_ticks(range(len(texts)), texts, rotation=90 * crowded, **AS_TYPED)
+
+
+def digits(low: float, high: float) -> int:
+    """How many significant digits tell these two numbers well apart."""
+    if not 0 < high - low < math.inf:
+        return 3
+    return min(17, 3 + max(0, int(math.log10(max(abs(low), abs(high)) / (high - low)))))
+
+
+def between(low: float, high: float) -> str:
+    """A range in words."""
+    return " to ".join(f"{float(f'{end:.{digits(low, high)}g}'):.15g}" for end in (low, high))
+
+
+def percent(mass: float) -> str:
+    """A probability that the user chose, as a percentage."""
+    return f"{100 * mass:.10g}%"
+
+
+def equals(probability: float) -> str:
+    """The end of a statement of probability, which is never rounded to a certainty."""
+    return "> 0.999" if probability > 0.999 else f"= {probability:.3g}"

@@ -1,0 +1,147 @@
+"""What a belief expects to see, beside what was seen."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from conjugate.analysis.unknowns import require_single
+from conjugate.errors import KeywordError
+from conjugate.numeric import Array
+from conjugate.pair import ConjugatePair
+from conjugate.probability import adapt
+from conjugate.probability.multivariate import position
+from conjugate.rows import Rows, read_rows
+from conjugate.teaching.plots import canvas, curves, ranges
+from conjugate.teaching.plots.canvas import Axes
+from conjugate.teaching.plots.choosing import name_of, one_number
+from conjugate.teaching.plots.curves import Frame
+
+MOST_ROWS = 500
+"""Where covariates differ by row, the predictive is averaged over at most this many rows."""
+
+
+def plot_predictive(
+    belief: ConjugatePair,
+    data: Any = None,
+    ax: Axes | None = None,
+    *,
+    on: Any = None,
+    weights: Any = None,
+    missing: str = "raise",
+    **covariates: Any,
+) -> Axes:
+    """Draw the distribution of one more observation, over a histogram of the data.
+
+    Parameters
+    ----------
+    belief
+        A prior or a posterior. It is not updated with the data.
+    data, weights, missing
+        Observations to compare it with.
+    ax
+        The axes to draw on. Without them, a new figure is made.
+    on
+        The element to show, where an observation is a vector. By default it is the first.
+    **covariates
+        If they differ from row to row, the curve is the average of the rows' predictives.
+
+    Examples
+    --------
+    >>> from conjugate_families import GammaPoisson
+    >>> plot_predictive(GammaPoisson(shape=12, rate=4), [2, 4, 3, 3]).get_ylabel()
+    'probability'
+    """
+    require_single("belief", belief)
+    if data is None and weights is not None:
+        raise KeywordError("weights were given, but no data")
+    rows = None if data is None else read_rows(belief, data, weights, missing, covariates)
+    shares = np.zeros(0) if rows is None else _shares(rows)
+    if rows is not None and shares.any():
+        covariates = _typical_covariates(rows, shares)
+    whole = belief.predictive(**covariates)
+    law, path = one_number(whole, on)
+    label = "predictive, averaged over rows" if law.batch_shape else "predictive"
+
+    ax = canvas.axes(ax)
+    overlaid, frame, top = ax.has_data(), Frame.around(ax, [law]), 0.0
+    if rows is not None and shares.any():
+        x = rows.x
+        for step in path:
+            x = x[:, position(step, x.shape[1], getattr(whole, "labels", None))]
+        if ranges.is_angle(law):
+            x = ranges.nearest_turn(x, np.mean(ranges.support(law)))
+        frame = _with_data(ax, law, frame, x[shares > 0])
+        top = _histogram(ax, law, frame, x, shares, _is_exact(belief, rows))
+    top = max(top, curves.draw(ax, law, frame, label, **canvas.style(len(ax.lines))))
+    frame.show(ax, law, top, keep=overlaid)
+    return canvas.finish(ax, name_of(whole, path, "observation"), frame.ylabel(law))
+
+
+def _shares(rows: Rows) -> Array:
+    """Each row's part of the total weight."""
+    weights = np.broadcast_to(1.0 if rows.weights is None else rows.weights, len(rows))
+    return np.asarray(weights / (weights.sum() or 1))
+
+
+def _typical_covariates(rows: Rows, shares: Array) -> dict[str, Any]:
+    """The covariates of rows that stand for them all. One that never varies is given once."""
+    if len(rows) <= MOST_ROWS and np.ptp(shares) == 0:
+        chosen = np.arange(len(rows))
+    else:  # One from each slice of the weight, at random so as not to fall in step with a cycle.
+        places = np.arange(MOST_ROWS) + np.random.default_rng(0).random(MOST_ROWS)
+        chosen = np.searchsorted(shares.cumsum()[:-1], places / MOST_ROWS)
+    return {
+        name: it[0] if np.ndim(it) and (it == it[0]).all() else it
+        for name, it in rows[chosen].covariates.items()
+    }
+
+
+def _is_exact(belief: ConjugatePair, rows: Rows) -> Array:
+    """Which rows hold a value that was seen, and not a bound on it as a censored row does."""
+    if not belief.overrides("log_likelihood"):
+        return np.ones(len(rows), bool)
+    theta = belief.parameter.centre()
+    with np.errstate(all="ignore"):
+        density = adapt(belief.likelihood(theta, **rows.covariates)).log_density(rows.x)
+        return np.asarray(
+            np.isclose(belief.log_likelihood(theta, rows.x, **rows.covariates), density)
+        )
+
+
+def _with_data(ax: Axes, law: Any, frame: Frame, x: Array) -> Frame:
+    """A frame that also holds the middle of the data, and all of it unless some is far out."""
+    x = x[x > 0] if frame.log else x
+    if not len(x):
+        return frame
+    middle = np.quantile(x, [0.05, 0.95], method="nearest")
+    subject = ranges.hull([frame.span, tuple(middle)])
+    extremes = np.quantile(np.log(x) if frame.log else x, [0, 1])
+    low, high = np.log(subject) if frame.log else subject
+    ends = ranges.fenced(min(extremes[0], low), low, high, max(extremes[1], high))
+    low, high = np.exp(ends) if frame.log else ends
+    low, high = (min(low, x.min()) if np.isclose(low, x.min()) else low), high
+    return Frame((math.floor(low), math.ceil(high)) if law.discrete else (low, high), frame.log)
+
+
+def _histogram(ax: Axes, law: Any, frame: Frame, x: Array, shares: Array, exact: Array) -> float:
+    """Draw the data on the curve's scale, say what is left out, and return the greatest height."""
+    (low, high), counted = frame.span, shares > 0
+    bins = int(np.clip(2 * math.sqrt(counted.sum()), 10, 80))
+    if law.discrete:
+        width = 1 if high - low < curves.MOST_STEMS else math.ceil((high - low + 1) / bins)
+        edges = low - 0.5 + width * np.arange((high - low) // width + 2)
+    else:
+        edges = np.unique(ranges.spaced(frame.span, bins + 1, frame.log))
+    zero = (x == 0) & (ranges.atom(law) > 0)
+    beyond = ((x < edges[0]) | (x > edges[-1])) & ~zero
+    widths = np.diff(np.log10(edges) if frame.log and not law.discrete else edges)
+    heights = np.histogram(x, edges, weights=shares * (exact & ~zero))[0] / widths
+    notes = {
+        f"{shares[zero].sum():.1%} exactly 0": zero,
+        f"{np.sum(beyond & counted):,} out of view": beyond,
+        f"{np.sum(~exact & counted):,} censored, not drawn": ~exact,
+    }
+    label = "; ".join(["data", *[note for note, rows in notes.items() if (rows & counted).any()]])
+    ax.stairs(heights, edges, fill=True, color=canvas.ORANGE, alpha=0.5, linewidth=0, label=label)
+    return float(heights.max())
