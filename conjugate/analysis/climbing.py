@@ -70,7 +70,9 @@ def climb(surface: Marginal, point: Array, axes: Array, *, hasty: bool = False) 
     raise ConvergenceError(f"the marginal likelihood was still rising after {MAX_MOVES} moves")
 
 
-def _survey(gain: Gain, size: float, point: Array, axes: Array, is_log: Array, turn: bool) -> Survey:
+def _survey(
+    gain: Gain, size: float, point: Array, axes: Array, is_log: Array, turn: bool
+) -> Survey:
     target = max(BEND, 1e-10 * size)
 
     def both_ways(step: Array) -> Array:
@@ -79,10 +81,14 @@ def _survey(gain: Gain, size: float, point: Array, axes: Array, is_log: Array, t
 
     fitted = [_fitted(both_ways, axis, target, is_log) for axis in axes]
     axes, near = (np.array(part) for part in zip(*fitted, strict=True))
-    far = np.array([both_ways(2 * axis) for axis in axes])
+    # A second, doubled step cancels the leading error, which a short step hardly has.
+    far = near * [2, 4]
+    for i in np.flatnonzero(turn | (_reach(axes, is_log) > LONGEST_STEP / 5)):
+        far[i] = both_ways(2 * axes[i])
     slopes, bends = (8 * near[:, 0] - far[:, 0]) / 6, (16 * near[:, 1] - far[:, 1]) / 12
-    tiny = 1e-4 * axes.sum(axis=0)  # over so short a step, all but rounding cancels
-    noise = max(abs(both_ways(2 * tiny)[1] - 4 * both_ways(tiny)[1]), 1e-15 * size)
+    # Between points so close together, the second differences are all rounding.
+    crowded = [gain(point + (2 + 1e-5 * k) * axes.sum(axis=0)) for k in range(5)]
+    noise = max(np.abs(np.diff(crowded, 2)).max(), 1e-15 * size)
     curvature = np.diag(bends)
     for i, j in combinations(range(len(axes)), 2) if turn else ():
         across = (both_ways(axes[i] + axes[j])[1] - near[i, 1] - near[j, 1]) / 2

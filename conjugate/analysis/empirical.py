@@ -103,7 +103,9 @@ def _grouped(start: ConjugatePair, data: Any, groups: Any, others: Any, missing:
     given = {"data": start.observation.arrange(data, Source("data"), start.known), **others}
     columns = {name: as_array(it, Source(name)) for name, it in given.items() if it is not None}
     for name, column in columns.items():
-        if labels.ndim != 1 or ((column.ndim or name == "data") and column.shape[:1] != labels.shape):
+        if labels.ndim != 1 or (
+            (column.ndim or name == "data") and column.shape[:1] != labels.shape
+        ):
             raise InvalidDataError(
                 f"groups has shape {labels.shape} and {name} has shape {column.shape}, "
                 "but there must be one label for each row"
@@ -146,12 +148,15 @@ def _search(surface: Marginal, point: Array) -> Array:
 
 
 def _start_from_data(surface: Marginal) -> Array:
-    """A bland prior, moved to where the data are, and then told one typical group."""
+    """What one typical group says with no prior to speak of, whatever the data's units.
+
+    A bland prior is swamped with w such groups, and with w squared. By then each coordinate is
+    linear in log w, and the line is followed back to w = 1.
+    """
     space, typical = surface.space, surface.typical()
-    bland = np.zeros(len(space.names))
-    overwhelmed = space.point(space.belief(bland).absorb(**typical.scaled(1e20).value))
-    moved = np.where(space.is_location, overwhelmed, bland)
-    return space.point(space.belief(moved).absorb(**typical.value))
+    bland = space.belief(np.zeros(len(space.names)))
+    near, far = (space.point(bland.absorb(**typical.scaled(w).value)) for w in (1e70, 1e140))
+    return np.nan_to_num(near + (near - far), posinf=0.0, neginf=0.0)
 
 
 def _has_parts(belief: ConjugatePair) -> bool:

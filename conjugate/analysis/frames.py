@@ -28,10 +28,15 @@ def as_frame(table: Any, names: Sequence[Any]) -> Any:
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         return None
     present = frame.columns if isinstance(frame, nw.DataFrame) else frame.collect_schema().names()
+    require_columns(names, present)
+    return frame.select(nw.col(*names)) if isinstance(frame, nw.LazyFrame) else frame
+
+
+def require_columns(names: Sequence[Any], present: Sequence[Any]) -> None:
+    """Refuse a name that the table lacks, and offer the nearest that it has."""
     for name in names:
         if name not in present:
             raise UnknownNameError(f"the table has no column {name!r}; {suggest(name, present)}")
-    return frame.select(nw.col(*names)) if isinstance(frame, nw.LazyFrame) else frame
 
 
 def in_memory(frame: Any) -> Any:

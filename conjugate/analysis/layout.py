@@ -77,19 +77,19 @@ class Layout:
 
     def summarize(self, prior: ConjugatePair, frame: Any, missing: str) -> Grouped:
         """Each group's summary, from a narwhals frame in memory."""
-
-        def read(source: Any) -> Any:
-            if type(source) is tuple:
-                return list(map(read, source))
-            return source if type(source) is float else frames.read_values(frame.get_column(source))
-
         keys = {f"by[{i}]": frames.read_key(frame.get_column(it)) for i, it in enumerate(self.keys)}
-        columns = {name: read(source) for name, source in self.sources.items()}
+        columns = {name: _read(frame, source) for name, source in self.sources.items()}
         try:
             return pool_by_group(prior, keys if len(keys) > 1 else keys["by[0]"], columns, missing)
         except RowError as error:
             sources = dict(zip(keys, self.keys, strict=True), groups=self.by, **self.sources)
             raise _in_table(error, sources, frame, prior) from None
+
+
+def _read(frame: Any, source: Any) -> Any:
+    if type(source) is tuple:
+        return [_read(frame, name) for name in source]
+    return source if type(source) is float else frames.read_values(frame.get_column(source))
 
 
 def _in_table(
@@ -105,7 +105,7 @@ def _in_table(
         return InvalidDataError(f"{argument}{complaint}")
     is_label = argument == "data" and isinstance(prior.observation, Category)
     if column in frame.columns and not is_label and "is missing" not in complaint:
-        complaint += _stray_word(frames.read_values(frame.get_column(column)), row)
+        complaint += _stray_word(_read(frame, column), row)
     return CellError(column, row, (f", element{element[1:]}" if element else "") + complaint)
 
 

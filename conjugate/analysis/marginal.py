@@ -54,7 +54,7 @@ class Marginal:
         A point whose evidence cannot be worked out has a gain of -inf.
         """
         try:
-            here = self._laws(origin)
+            here = self.laws(origin)
             anchors = here[1].centre()
             base = _log_ratio(here, anchors)
         except (ConjugateError, ArithmeticError):
@@ -62,7 +62,7 @@ class Marginal:
 
         def gain(point: Array) -> float:
             try:
-                there = self._laws(point)
+                there = self.laws(point)
                 gains = _log_ratio(there, anchors) - base
                 if not np.isfinite(gains).all():  # the support has moved, and left some behind
                     others = there[1].centre()
@@ -74,7 +74,7 @@ class Marginal:
 
         return gain, float(self.shares @ np.abs(base)) + 1
 
-    def _laws(self, point: Array) -> tuple[Any, Any]:
+    def laws(self, point: Array) -> tuple[Any, Any]:
         """The distribution of the unknown before the data, and after each group's."""
         prior: ConjugatePair = self.space.belief(point)
         return prior.parameter, prior.absorb(**self.statistics.value).parameter

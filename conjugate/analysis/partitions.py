@@ -6,6 +6,7 @@ worker is simply summarised again.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping
 from functools import partial, reduce
 from typing import Any
@@ -51,15 +52,17 @@ def summarize_table(prior: ConjugatePair, table: Any, layout: Layout, missing: s
     """Every group's summary, from a table in any of its forms."""
     require_policy(prior, missing)
     summarize = partial(_summarize_piece, prior, layout, missing)
-    frame = frames.as_frame(table, layout.names)
-    if frame is None and isinstance(table, Iterable) and not isinstance(table, str | Mapping):
+    is_chunked = isinstance(table, Iterable) and not isinstance(table, str | bytes | Mapping)
+    if is_chunked and not _is_dask(table) and frames.as_frame(table, layout.names) is None:
         return _merge_in_turn(map(summarize, table)) or Piece(no_groups(prior), 0)
-    if frame is not None and frames.library_of(frame) == "dask":
-        return _merge_in_tree(summarize, table[layout.names].to_delayed())
     return summarize(table)
 
 
 def _summarize_piece(prior: ConjugatePair, layout: Layout, missing: str, table: Any) -> Piece:
+    if _is_dask(table):
+        frames.require_columns(layout.names, list(table.columns))
+        summarize = partial(_summarize_piece, prior, layout, missing)
+        return _merge_in_tree(summarize, table[layout.names].to_delayed())
     if (frame := frames.as_frame(table, layout.names)) is None:
         raise InvalidDataError(
             f"got a {type(table).__name__}, but frame must be a pandas, polars, Arrow or Dask "
@@ -72,6 +75,11 @@ def _summarize_piece(prior: ConjugatePair, layout: Layout, missing: str, table: 
     except RowError as error:
         return Piece(error, 0)
     return Piece(found, len(frame), frames.library_of(frame), zones)
+
+
+def _is_dask(table: Any) -> bool:
+    """Asked of Dask itself, since narwhals is leaving it to a plugin."""
+    return isinstance(table, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
 def _merge_in_turn(pieces: Iterable[Piece]) -> Piece | None:

@@ -12,6 +12,10 @@ from conjugate.numeric import Array
 FAR = 10.0  # in the log of a hyperparameter: a factor of 22,000
 FIRM = 1e-4  # a curvature per group that neither rounding nor a winding ridge could fake
 ROUGH = 1e-6
+POOL = (
+    "The groups show no more spread than chance would give them: pool them, by updating one "
+    "prior with all the data"
+)
 
 
 class NoMaximumError(ConvergenceError):
@@ -42,7 +46,8 @@ def summit(surface: Marginal, point: Array, axes: Array, *, hasty: bool = False)
         error = NoMaximumError(explain(surface, top.point, ends[0]))
         error.point = top.point
         raise error
-    if top.noise > ROUGH or np.any(top.bends < 30 * top.noise):
+    is_placed = (top.bends > 30 * top.noise) & (np.abs(top.slopes) * top.reach < top.bends / 10)
+    if top.noise > ROUGH or not is_placed.all():
         raise ConvergenceError("the marginal likelihood is too flat or rough to place its maximum")
     return top
 
@@ -62,11 +67,13 @@ def _probe(surface: Marginal, top: Survey, axis: int, way: int) -> tuple[int, Ar
 
 
 def _unidentified(surface: Marginal, point: Array, end: Array) -> str:
+    if _is_unmoved(surface, point):  # the ridge itself lies at infinity, as when all data are 0
+        return f"the maximum is at infinity: the prior closes in on one value. {POOL}"
     names = _names(surface, np.abs(end - point) > FAR / 5) or "the hyperparameters"
     return (
         f"the prior is unidentified: very different values of {names} fit the groups equally "
         "well. Groups this small say nothing of how much they differ: give each more data, or "
-        "choose the prior by hand"
+        "choose the prior yourself"
     )
 
 
@@ -74,24 +81,23 @@ def _at_infinity(surface: Marginal, point: Array, end: Array) -> str:
     rising, falling = (_names(surface, way * (end - point) > FAR / 5) for way in (1, -1))
     trends = [f"ever larger {rising}"] * bool(rising) + [f"ever smaller {falling}"] * bool(falling)
     finding = f"the maximum is at infinity: the fit improves with {' and '.join(trends)}"
-    if _narrows(surface, point, end):
-        return (
-            f"{finding}. The groups show no more spread than chance would give them: pool them, "
-            "by updating one prior with all the data"
-        )
+    near, far = (surface.space.belief(it).parameter for it in (point, end))
+    is_narrowing = far.log_density(far.centre()) - near.log_density(near.centre()) > 1
+    if is_narrowing or _is_unmoved(surface, end):
+        return f"{finding}. {POOL}"
     return (
         f"{finding}. No prior of this family is extreme enough, as when every group is all of "
-        "one outcome, or an outcome never occurs: choose the prior by hand"
+        "one outcome, or an outcome never occurs: choose the prior yourself"
     )
 
 
-def _narrows(surface: Marginal, point: Array, end: Array) -> bool:
-    """Whether the prior is closing in on one value, so that no group's data can move it."""
-    near, far = (surface.space.belief(it).parameter for it in (point, end))
-    sharpening = far.log_density(far.centre()) - near.log_density(near.centre())
-    after = surface.space.belief(end).absorb(**surface.statistics.value).parameter
-    learnt = after.log_density(after.centre()) - far.log_density(after.centre())
-    return bool(sharpening > 1 or surface.shares @ np.abs(learnt) < 1e-3)
+def _is_unmoved(surface: Marginal, point: Array) -> bool:
+    """Whether the prior is so sure that no group's data change it."""
+    before, after = surface.laws(point)
+    theta = after.centre()
+    return bool(
+        surface.shares @ np.abs(after.log_density(theta) - before.log_density(theta)) < 1e-6
+    )
 
 
 def _names(surface: Marginal, chosen: Array) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import conjugate
 from conjugate import batches, registry
 from conjugate.columns import Source
-from conjugate.domains import Domain, Labels, PositiveDefinite
+from conjugate.domains import CovarianceMatrix, Domain, Labels, PositiveDefinite
 from conjugate.errors import InvalidFileError, UnsupportedError
 from conjugate.fields import Beliefs, Field
 from conjugate.pair import ConjugatePair
@@ -110,6 +110,8 @@ def _shaped(node: Node, domain: Domain, may_be_batch: bool) -> Any:
     batch_axes = np.ndim(value) - len(domain.axes)
     if batch_axes < 0 or (batch_axes and not may_be_batch) or 0 in np.shape(value)[batch_axes:]:
         node.refuse(f"an array with the axes {domain.axes}" if domain.axes else "a number")
-    if isinstance(domain, PositiveDefinite) and np.tril(value, -1).any():
+    if isinstance(domain, CovarianceMatrix):  # checked as a caller's is, but kept to the last bit
+        domain.encode(value, Source(node.place, InvalidFileError), {})
+    elif isinstance(domain, PositiveDefinite) and np.tril(value, -1).any():
         node.refuse("an upper triangular factor")
     return value

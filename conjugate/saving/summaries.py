@@ -41,7 +41,7 @@ def read_statistics(node: Node, belief: ConjugatePair, shape: Shape, exact: bool
     """
     weak = _stand_in(belief.signature)
     with np.errstate(all="ignore"):
-        blank = summarize_rows(weak, no_rows(weak)).statistics
+        blank = summarize_rows(weak, no_rows(weak)).statistics.expanded(())
         pool = _poured(node, blank, shape, exact)
         if not _keeps_proper(weak, pool.expanded(shape)):
             node.refuse("statistics that some data could have")

@@ -1,0 +1,338 @@
+import datetime as dt
+import io
+import pickle
+from decimal import Decimal
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+from scipy import stats
+
+import conjugate as cj
+import conjugate_families as f
+from tests.examples import EXAMPLES
+from tests.tables import as_table
+
+COIN = f.BetaBernoulli(alpha=1, beta=2)
+NORMAL = f.NormalInverseGamma(mean=0, kappa=1, alpha=2, beta=3)
+TABLES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}
+READERS = {"pandas": pd.read_csv, "polars": pl.read_csv, "pyarrow": pa.csv.read_csv}
+GAMES = {"team": ["b", "a", "b", "c"], "hits": [1, 3, 2, 0], "at_bats": [4, 5, 6, 2]}
+BY_TEAM = {"by": "team", "value": "hits", "trials": "at_bats"}
+
+
+@pytest.fixture(params=TABLES)
+def library(request):
+    return request.param
+
+
+@pytest.fixture
+def table(library):
+    return TABLES[library]
+
+
+def coins(frame, **options):
+    return cj.update_groups(COIN, frame, **{"by": "key", "value": "x", **options})
+
+
+def columns_of(frame):
+    return nw.from_native(frame).to_arrow().to_pydict()
+
+
+def beside(key, x):
+    """A table in the library of whichever argument is one of its columns."""
+    for kind, build in [(pd.Series, pd.DataFrame), (pl.Series, pl.DataFrame), (object, pa.table)]:
+        if isinstance(key, kind) or isinstance(x, kind):
+            return build({"key": key, "x": x})
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_group_is_the_update_on_its_own_rows(name, table):
+    prior, covariates = EXAMPLES[name]
+    rng, given = np.random.default_rng(1), covariates(60)
+    data = prior.simulate(60, rng=rng, **given)[1]
+    key, weights = rng.geometric(0.3, 60) * 3, rng.integers(0, 3, 60) / 2
+    columns, arguments = as_table(data, given)
+    whole = table({"key": key, "w": weights, **columns})
+    for frame in (whole, iter([whole[:7], whole[7:7], whole[7:50], whole[50:]])):
+        groups = cj.update_groups(prior, frame, by="key", weights="w", **arguments)
+        assert groups.labels == tuple(sorted(set(key)))
+        for label, posterior in groups.items():
+            rows = key == label
+            own = {name: it[rows] if np.ndim(it) else it for name, it in given.items()}
+            assert cj.allclose(posterior, prior.update(data[rows], weights=weights[rows], **own))
+
+
+LOW_HIGH = [
+    ("Z", "é"),
+    ("", "a"),
+    (-5, 3),
+    (7, 2**62 + 1),
+    (False, True),
+    (-0.5, 2.0),
+    (dt.date(2023, 12, 31), dt.date(2024, 1, 1)),
+    (dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, 9)),
+    (dt.timedelta(1), dt.timedelta(2)),
+    (Decimal("1.5"), Decimal("10.0")),
+]
+
+
+@pytest.mark.parametrize(("low", "high"), LOW_HIGH, ids=str)
+def test_keys_are_sorted_python_values(low, high, table):
+    groups = coins(table({"key": [high, low, high], "x": [1, 0, 1]}))
+    assert [(type(it), it) for it in groups.labels] == [(type(low), low), (type(high), high)]
+    assert (groups[low], groups[high]) == (COIN.update(0), COIN.update([1, 1]))
+    assert columns_of(groups.to_frame())["key"] == [low, high]
+    holed = table({"key": [high, None, low], "x": [1, 0, 1]})
+    with pytest.raises(cj.InvalidDataError, match="column 'key', row 1 is missing"):
+        coins(holed)
+    assert (coins(holed, missing="drop").dropped, len(coins(holed, missing="drop"))) == (1, 2)
+
+
+NANOSECONDS = np.array(["2024-01-02", "2024-01-01", "2024-01-02"], "datetime64[ns]")
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        pd.Series(["b", "a", "b"], dtype=object),
+        pd.Series(["b", "a", "b"], dtype="string"),
+        pd.Series(["b", "a", "b"], dtype=pd.ArrowDtype(pa.string())),
+        pd.Series(pd.Categorical(["b", "a", "b"], categories=["z", "b", "a"], ordered=True)),
+        pd.Series([9, 4, 9], dtype="category"),
+        pd.Series([127, -128, 127], dtype="Int8"),
+        pd.Series([2**64 - 1, 2**64 - 2, 2**64 - 1], dtype="uint64"),
+        pd.Series([0.0, -1.0, -0.0]),
+        pd.Series(NANOSECONDS),
+        pd.cut(pd.Series([8, 1, 9]), [0, 5, 10]),
+        pd.Series(NANOSECONDS).dt.to_period("D"),
+        pl.Series(["b", "a", "b"], dtype=pl.Categorical),
+        pl.Series(["b", "a", "b"], dtype=pl.Enum(["z", "b", "a"])),
+        pl.Series([255, 0, 255], dtype=pl.UInt8),
+        pl.Series([2**100 + 1, 2**100, 2**100 + 1], dtype=pl.Int128),
+        pl.Series([0.0, -1.0, -0.0]),
+        pl.Series(NANOSECONDS),
+        pa.chunked_array([pa.array(it).dictionary_encode() for it in (["b"], ["a", "b"])]),
+        pa.DictionaryArray.from_arrays(pa.array([0, 1, 2], pa.uint8()), ["b", "a", "b", "z"]),
+        pa.chunked_array([["b"], [], ["a", "b"]], pa.large_string()),
+        pa.array(["b", "a", "b"], pa.string_view()),
+        pa.array([0.0, -1.0, -0.0]),
+        pa.array(NANOSECONDS),
+    ],
+    ids=lambda key: f"{type(key).__module__[:6]} {getattr(key, 'dtype', None) or key.type}",
+)
+def test_key_columns_as_the_libraries_hold_them(key):
+    groups = coins(beside(key, [1, 0, 1]))
+    assert list(groups.values()) == [COIN.update(0), COIN.update([1, 1])]
+    assert len(groups.to_frame()) == 2
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        *[pd.Series([1, 0, None], dtype=it) for it in ("Int8", "UInt64", "Float32", "boolean")],
+        *[pd.Series([1, 0, None], dtype=it) for it in ("category", object, "int8[pyarrow]")],
+        pd.Series([True, False, None]),
+        pd.Series([True, False, None], dtype="bool[pyarrow]"),
+        pd.Series([Decimal("1.0"), Decimal(0), None]),
+        pd.Series([Decimal(1), Decimal(0), None], dtype=pd.ArrowDtype(pa.decimal128(9, 3))),
+        pd.Series([1, 0, np.nan], dtype="Sparse[float]"),
+        *[pl.Series([1, 0, None]).cast(it) for it in (pl.UInt8, pl.Int128, pl.Float32, pl.Boolean)],
+        pl.Series([1, 0, None]).cast(pl.Decimal(20, 8)),
+        pl.Series([1.0, 0.0, np.nan]),
+        *[pa.array([1, 0, None]).cast(it) for it in (pa.int8(), pa.bool_(), pa.decimal128(38, 18))],
+        pa.array([1, 0, None]).dictionary_encode(),
+    ],
+    ids=lambda x: f"{type(x).__module__[:6]} {getattr(x, 'dtype', None) or x.type}",
+)
+def test_value_columns_as_the_libraries_hold_them(x):
+    frame = beside([5, 5, 6], x)
+    with pytest.raises(cj.InvalidDataError, match=r"column 'x', row 2 is missing.*\"drop\""):
+        coins(frame)
+    groups = coins(frame, missing="drop")
+    assert (dict(groups), groups.dropped) == ({5: COIN.update([1, 0])}, 1)
+    assert "dropped for a missing value: 1" in repr(groups)
+    assert dict(coins(frame[:2])) == dict(groups)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "bool", "uint64", "float32"])
+def test_many_small_values_neither_overflow_nor_round(dtype, table):
+    rng = np.random.default_rng(0)
+    key, x = (
+        rng.integers(-3, 3, 300_000).astype("int8"),
+        rng.integers(0, 128, 300_000).astype(dtype),
+    )
+    prior = f.GammaPoisson(shape=1, rate=1)
+    groups = cj.update_groups(prior, table({"key": key, "x": x}), by="key", value="x", exposure=2)
+    for (label, posterior), count in zip(groups.items(), groups.count, strict=True):
+        assert count == np.sum(key == label)
+        assert posterior.shape == 1 + x[key == label].astype(int).sum()
+        assert posterior.rate == 1 + 2 * count
+
+
+def test_several_keys(table):
+    day = dt.date(2024, 1, 1)
+    frame = table({"a": ["y", "x", "y", None], "b": [9, 10**9, 2, 1], "c": [day] * 4, "x": [1] * 4})
+    groups = coins(frame, by=["a", "b", "c"], missing="drop")
+    assert groups.labels == (("x", 10**9, day), ("y", 2, day), ("y", 9, day))
+    assert groups["y", 9, day] == COIN.update(1)
+    assert columns_of(groups.to_frame())["b"] == [10**9, 2, 9]
+    with pytest.raises(cj.InvalidDataError, match="column 'a', row 3 is missing"):
+        coins(frame, by=["b", "a"])
+
+
+def test_the_hour_that_a_clock_repeats_is_two_groups(library):
+    hours = pd.date_range("2024-10-27 00:30", periods=2, freq="h", tz="UTC")
+    arrow = pa.table({"key": hours.tz_convert("Europe/London"), "x": [0, 1]})
+    frame = {"pandas": arrow.to_pandas(), "polars": pl.from_arrow(arrow), "pyarrow": arrow}[library]
+    groups = cj.loads(cj.dumps(coins(frame)))
+    assert groups.labels == tuple(hours)
+    assert nw.from_native(groups.to_frame()).schema["key"].time_zone == "Europe/London"
+
+
+def test_times_finer_than_a_label_are_refused(table):
+    with pytest.raises(cj.InvalidDataError, match=r"column 'key'.*microseconds"):
+        coins(table({"key": np.array([0, 1], "datetime64[ns]"), "x": [0, 1]}))
+
+
+def test_errors_name_the_column_and_the_row_of_the_whole_table(table):
+    x, key = np.zeros(400_000, int), np.arange(400_000) % 7
+    x[[300_001, 399_999]] = 2
+    with pytest.raises(cj.InvalidDataError, match=r"column 'x', row 300001 is 2, .*trials \(1\)"):
+        coins(table({"key": key, "x": x}))
+    with pytest.raises(cj.InvalidDataError, match="column 'x', row 300001 is 2"):
+        coins(table({"key": key, "x": np.where(key == 0, np.nan, x)}), missing="drop")
+    with pytest.raises(cj.InvalidDataError, match="column 'w', row 1 is -1"):
+        coins(table({"key": [1, 1], "x": [0, 1], "w": [1, -1]}), weights="w")
+    with pytest.raises(cj.InvalidDataError, match=r"^trials is -1"):
+        coins(table({"key": [1, 1], "x": [0, 1]}), trials=-1)
+    frame = table({"key": [1, 1], "y": [0, 1], "one": [1, 1], "t": [0.5, np.inf]})
+    with pytest.raises(cj.InvalidDataError, match="column 't', row 1 is inf"):
+        cj.update_groups(f.LinearRegression.reference(2), frame, "key", "y", design=["one", "t"])
+
+
+def test_text_where_numbers_belong(library):
+    frame = READERS[library](io.BytesIO(b"key,x\na,1\na,0\nb,unknown\n"))
+    with pytest.raises(cj.InvalidDataError, match=r"column 'x', row 0 is '1'.*'unknown'"):
+        coins(frame)
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"by": "tema"}, "no column 'tema'; did you mean 'team'"),
+        ({"trials": "atbats"}, "did you mean 'at_bats'"),
+        ({"trails": "at_bats"}, "did you mean 'trials'"),
+        ({"trials": np.ones(4)}, "name of a column"),
+        ({"value": ["hits", "at_bats"]}, "must name one column"),
+        ({"by": []}, "name of a column"),
+        ({"by": ["team", "team"]}, "twice"),
+        ({"missing": "skip"}, '"raise" or "drop"'),
+        ({"frame": GAMES}, "got a dict"),
+        ({"frame": [1, 2]}, "must be a pandas"),
+        ({"prior": cj.stack([COIN, COIN])}, "single belief"),
+        ({"prior": f.BetaBernoulli}, "must be a belief"),
+    ],
+)
+def test_bad_arguments(changes, complaint, table):
+    with pytest.raises(cj.ConjugateError, match=complaint):
+        cj.update_groups(**{"prior": COIN, "frame": table(GAMES), **BY_TEAM, **changes})
+
+
+def test_keys_of_two_kinds_are_refused():
+    with pytest.raises(cj.InvalidDataError, match="labels of one kind"):
+        coins(pd.DataFrame({"key": [1, "1"], "x": [0, 1]}))
+    with pytest.raises(cj.InvalidDataError, match="labels of one kind"):
+        coins(pd.DataFrame({"key": [1], "x": [0]})).update(pd.DataFrame({"key": ["a"], "x": [0]}))
+
+
+def test_vectors_by_label_and_in_one_column(table):
+    prior = f.DirichletMultinomial(alpha=[1, 1], labels=["yes", "no"])
+    frame = table({"key": [1, 1], "no": [1, 2], "yes": [10, 20], "both": [[10, 1], None]})
+    assert cj.update_groups(prior, frame, "key", ["no", "yes"])[1].alpha.tolist() == [31, 4]
+    assert cj.update_groups(prior, frame, "key", "both", missing="drop")[1].alpha.tolist() == [
+        11,
+        2,
+    ]
+    with pytest.raises(cj.InvalidDataError, match="all of the labels"):
+        cj.update_groups(prior, frame, "key", ["no", "key"])
+
+
+def test_to_frame_answers_in_the_callers_library(table):
+    frame = table(GAMES)
+    groups = cj.update_groups(COIN, frame, **BY_TEAM)
+    assert type(groups.to_frame()) is type(frame)
+    assert type(groups.to_frame(library="polars")) is pl.DataFrame
+    found, law = columns_of(groups.to_frame(0.8)), stats.beta([4, 4, 1], [4, 9, 4])
+    assert (found.pop("team"), found.pop("count")) == (["a", "b", "c"], [1, 2, 1])
+    assert list(found) == ["mean", "sd", "low", "high"]
+    np.testing.assert_allclose(list(found.values()), [law.mean(), law.std(), *law.interval(0.8)])
+    assert columns_of(groups.to_frame(best="min"))["team"] == ["c", "b", "a"]
+    assert columns_of(groups.to_frame(best="max"))["count"] == [1, 2, 1]
+    assert "mean_key" in columns_of(coins(table({"mean": [1], "x": [1]}), by="mean").to_frame())
+
+
+def test_a_joint_unknown_needs_on(table):
+    groups = cj.update_groups(NORMAL, table(GAMES), by="team", value="hits")
+    with pytest.raises(cj.UnsupportedError, match="on='mean'"):
+        groups.to_frame()
+    assert columns_of(groups.to_frame(on="mean"))["mean"] == pytest.approx([1.5, 1, 0])
+    assert "NormalInverseGamma(mean=1.5" in repr(groups)
+    line = f.LinearRegression(mean=[0], precision=[[1]], alpha=2, beta=2)
+    groups = cj.update_groups(line, table(GAMES), by="team", value="hits", design=["at_bats"])
+    with pytest.raises(cj.UnsupportedError, match=r"on=\('coefficients', 0\)"):
+        groups.to_frame(on="coefficients")
+    assert columns_of(groups.to_frame(on=("coefficients", 0)))["mean"][0] == pytest.approx(15 / 26)
+
+
+def test_improper_groups_are_marked_and_ranked_last(table):
+    groups = cj.update_groups(f.NormalInverseGamma.reference(), table(GAMES), "team", "hits")
+    found = columns_of(groups.to_frame(on="mean", best="max"))
+    assert (found["team"], found["proper"]) == (["b", "a", "c"], [True, False, False])
+    assert found["low"] == [pytest.approx(stats.t(1, 1.5, 0.5).ppf(0.025)), None, None]
+    assert "still improper, and have no estimate: 2" in repr(groups)
+    alone = cj.update_groups(groups.prior, table(GAMES), "at_bats", "hits")
+    assert columns_of(alone.to_frame(on="mean"))["sd"] == [None] * 4
+
+
+def test_tomorrows_table_brings_new_groups(table):
+    today = cj.update_groups(COIN, table(GAMES)[:2], **BY_TEAM)
+    assert today.update(table(GAMES)[2:]) == cj.update_groups(COIN, table(GAMES), **BY_TEAM)
+    assert today.labels == ("a", "b")
+    renamed = today.update(pd.DataFrame({"club": ["A"], "hits": [1]}), by="club", trials=1)
+    assert (renamed.labels, renamed["A"]) == (("A", "a", "b"), COIN.update(1))
+    assert pickle.loads(pickle.dumps(today)) == today
+
+
+def test_another_prior_takes_the_place_of_the_first(table):
+    groups, other = cj.update_groups(COIN, table(GAMES), **BY_TEAM), COIN.update([1, 1])
+    assert groups.with_prior(other) == cj.update_groups(other, table(GAMES), **BY_TEAM)
+    with pytest.raises(cj.InvalidDataError, match="BetaBernoulli"):
+        groups.with_prior(NORMAL)
+
+
+def test_no_rows_give_no_groups(table):
+    for frame in (table(GAMES)[:0], iter([]), table({**GAMES, "team": [None] * 4})):
+        groups = cj.update_groups(COIN, frame, **BY_TEAM, missing="drop")
+        assert (len(groups), len(groups.to_frame()), groups.posterior.batch_shape) == (0, 0, (0,))
+        assert repr(groups).startswith("0 groups")
+
+
+def test_lookup_and_display():
+    groups = coins(pl.LazyFrame({"key": ["<b>north", "south"], "x": [0, 1]}))
+    assert ("south" in groups, "west" in groups, groups.get("west")) == (True, False, None)
+    with pytest.raises(KeyError, match="did you mean 'south'"):
+        groups["suoth"]
+    assert "&lt;b&gt;north" in groups._repr_html_()
+
+
+def test_cookie_cats_from_file_to_decision(library, shared_data):
+    players = READERS[library](shared_data("cookie_cats.csv"))
+    prior = f.BetaBernoulli(alpha=1, beta=1)
+    result = cj.compare(cj.update_groups(prior, players, by="version", value="retention_7"))
+    assert result.prob_best["gate_40"] == pytest.approx(0.000777338665, rel=1e-8)
+    assert result.expected_loss["gate_40"] == pytest.approx(0.00820172596, rel=1e-8)
