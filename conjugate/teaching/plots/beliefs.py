@@ -119,7 +119,7 @@ def plot_update(
     if prior.is_proper:
         top = curves.draw(ax, start, frame, "prior", color=canvas.RED, linestyle="--")
     else:
-        ax.plot([], [], linestyle="none", label="prior: improper, not drawn")
+        canvas.note(ax, "prior: improper")
     if data.count:
         x = np.union1d(frame.points(after), frame.points(start))
         y = _likelihood(start, end, x) * (x if frame.log else 1)
@@ -129,7 +129,7 @@ def plot_update(
     own = curves.draw(ax, after, frame, "posterior", color=canvas.BLUE, linestyle="-")
     marks.draw(ax, after, frame, name_of(whole, path), canvas.BLUE)
     frame.show(ax, after, np.clip(top, own, 3 * own), keep=overlaid)
-    return canvas.finish(ax, name_of(whole, path), frame.ylabel(after))
+    return canvas.finish(ax, name_of(whole, path), frame.ylabel(after), columns=2)
 
 
 def _frame(after: Any, start: Any, end: Any, alone: Frame, others: list[Span]) -> Frame:
@@ -137,9 +137,7 @@ def _frame(after: Any, start: Any, end: Any, alone: Frame, others: list[Span]) -
     subject, log = ranges.bulk(after, alone.log), alone.log
     limits = ranges.hull([ranges.support(after), ranges.support(start)])
     if ranges.is_angle(after):
-        limits = ranges.support(after)
-        turned = [np.add(it, ranges.nearest_turn(it[0], subject[0]) - it[0]) for it in others]
-        others = [tuple(np.clip(it, *limits)) for it in turned]
+        limits, others = ranges.support(after), ranges.on_one_turn(after, others)
     if not log:
         reach = ranges.ROOM / 2 * (subject[1] - subject[0])
         x = np.linspace(max(subject[0] - reach, limits[0]), min(subject[1] + reach, limits[1]), 400)

@@ -25,6 +25,7 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 MOST_NAMES = 30
 """More names than this fit neither along an axis nor in a legend."""
 
+_COMPACT: dict[str, Any] = {"fontsize": "small", "columnspacing": 1, "labelspacing": 0.3}
 _UNLABELLED = re.compile(r"(_child\d+|_nolegend_)?")
 
 
@@ -43,14 +44,21 @@ def style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
-def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best") -> Axes:
+def note(ax: Axes, text: str) -> None:
+    """Add a line of text to the legend."""
+    ax.plot([], [], linestyle="none", label=text)
+
+
+def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best", columns: int = 1) -> Axes:
     """Label the axes, and list each labelled artist in a legend."""
     ax.set_xlabel(xlabel, **AS_TYPED)
     ax.set_ylabel(ylabel, **AS_TYPED)
     drawn = [*ax.lines, *ax.patches, *ax.collections]
-    if named := [it for it in drawn if not _UNLABELLED.fullmatch(str(it.get_label()))][:MOST_NAMES]:
+    if named := [it for it in drawn if not _UNLABELLED.fullmatch(it.get_label() or "")][
+        :MOST_NAMES
+    ]:
         # The text goes in afterwards, since matplotlib may drop a label that starts with "_".
-        legend = ax.legend(named, ["."] * len(named), loc=legend_at, fontsize="small")
+        legend = ax.legend(named, ["."] * len(named), loc=legend_at, ncols=columns, **_COMPACT)
         legend.get_frame().set_linewidth(0)
         legend.set_in_layout(False)
         for text, artist in zip(legend.get_texts(), named, strict=True):

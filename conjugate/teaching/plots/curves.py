@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate.analysis.sampled import Sampled
 from conjugate.numeric import Array
 from conjugate.probability import Continuous
 from conjugate.teaching.plots import canvas, ranges
@@ -30,11 +31,14 @@ class Frame:
         log = ax.get_xscale() == "log"
         if not ax.has_data():
             log = log or any(map(ranges.needs_log_axis, laws))
-        subject = ranges.hull(ranges.bulk(law, log) for law in laws)
+        spans = [ranges.bulk(law, log) for law in laws]
         limits = ranges.hull(map(ranges.support, laws))
+        if ranges.is_angle(laws[0]):
+            spans, limits = ranges.on_one_turn(laws[0], spans), ranges.support(laws[0])
+        subject = ranges.hull(spans)
         if not laws[0].discrete:
             return cls(ranges.view(subject, others, limits, log), log)
-        if limits[1] - limits[0] <= canvas.MOST_NAMES or getattr(laws[0], "labels", None):
+        if limits[1] - limits[0] <= 12 or getattr(laws[0], "labels", None):
             subject = limits
         low, high = ranges.view((subject[0], max(subject[1], subject[0] + 1)), others, limits)
         return cls((max(math.floor(low), 0.5 if log else -math.inf), math.ceil(high)), log)
@@ -42,6 +46,10 @@ class Frame:
     def points(self, law: Any) -> Array:
         """Where to evaluate a law: all across the frame, and closely where it has its mass."""
         low, high = self.span
+        if isinstance(law, Sampled):  # closer points would only trace the noise of the draws
+            return ranges.spaced(
+                ranges.view(ranges.bulk(law, self.log), log=self.log), 70, self.log
+            )
         x = [ranges.spaced(self.span, 400, self.log)]
         if not law.batch_shape:
             x += [ranges.spaced(ranges.bulk(law, self.log), 200, self.log)]
@@ -66,7 +74,7 @@ class Frame:
 
     def show(self, ax: Axes, law: Any, top: float, keep: bool = False) -> None:
         """Set both ranges. With ``keep``, what was in view stays in view."""
-        (low, high), top = self.span, 1.25 * top or 1.0
+        (low, high), top = self.span, 1.3 * top or 1.0
         if law.discrete:
             low, high = low - 0.5 * (not self.log), high + 0.5
         elif ranges.atom(law) and not self.log:

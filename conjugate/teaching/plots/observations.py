@@ -71,7 +71,7 @@ def plot_predictive(
             x = x[:, position(step, x.shape[1], getattr(whole, "labels", None))]
         if ranges.is_angle(law):
             x = ranges.nearest_turn(x, np.mean(ranges.support(law)))
-        frame = _with_data(ax, law, frame, x[shares > 0])
+        frame = _with_data(law, frame, x[shares > 0])
         top = _histogram(ax, law, frame, x, shares, _is_exact(belief, rows))
     top = max(top, curves.draw(ax, law, frame, label, **canvas.style(len(ax.lines))))
     frame.show(ax, law, top, keep=overlaid)
@@ -109,18 +109,16 @@ def _is_exact(belief: ConjugatePair, rows: Rows) -> Array:
         )
 
 
-def _with_data(ax: Axes, law: Any, frame: Frame, x: Array) -> Frame:
+def _with_data(law: Any, frame: Frame, x: Array) -> Frame:
     """A frame that also holds the middle of the data, and all of it unless some is far out."""
     x = x[x > 0] if frame.log else x
     if not len(x):
         return frame
     middle = np.quantile(x, [0.05, 0.95], method="nearest")
-    subject = ranges.hull([frame.span, tuple(middle)])
-    extremes = np.quantile(np.log(x) if frame.log else x, [0, 1])
-    low, high = np.log(subject) if frame.log else subject
-    ends = ranges.fenced(min(extremes[0], low), low, high, max(extremes[1], high))
-    low, high = np.exp(ends) if frame.log else ends
-    low, high = (min(low, x.min()) if np.isclose(low, x.min()) else low), high
+    subject = ranges.hull([frame.span, (x.min(), x.max()) if frame.log else tuple(middle)])
+    if not frame.log:
+        subject = ranges.fenced(min(x.min(), subject[0]), *subject, max(x.max(), subject[1]))
+    low, high = subject
     return Frame((math.floor(low), math.ceil(high)) if law.discrete else (low, high), frame.log)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugate.analysis.experiment import proper_members
 from conjugate.batches import require_belief
 from conjugate.errors import InvalidPriorError
 from conjugate.numeric import Array
@@ -94,10 +95,8 @@ def thinned(count: int, most: int = MOST_STEPS) -> Array:
 
 
 def are_proper(beliefs: ConjugatePair) -> Array:
-    """Which of a short row of beliefs are proper. It is an error if none is."""
-    if beliefs.is_proper:
-        return np.ones(len(beliefs), bool)
-    proper = np.array([belief.is_proper for belief in beliefs])
+    """Which of a row of beliefs are proper. It is an error if none is."""
+    proper = proper_members(beliefs, len(beliefs))
     if not proper.any():
         beliefs[-1].require_proper()
     return proper

@@ -54,14 +54,21 @@ def is_angle(law: Any) -> bool:
     return bool(np.allclose(law.log_density(centre + math.tau), law.log_density(centre)))
 
 
-def nearest_turn(angle: Any, to: float) -> Any:
+def nearest_turn(angle: Any, to: Any) -> Any:
     """The same direction, within half a turn of another."""
     return angle - math.tau * np.round((angle - to) / math.tau)
 
 
+def on_one_turn(law: Any, spans: Iterable[Span]) -> list[Span]:
+    """Spans of angles, moved into the turn that this law takes as its support."""
+    limits = support(law)
+    moved = [np.add(it, nearest_turn(np.mean(it), np.mean(limits)) - np.mean(it)) for it in spans]
+    return [tuple(np.clip(it, *limits)) for it in moved]
+
+
 def needs_log_axis(law: Any) -> bool:
     """Whether the tail is so long that a linear axis would squeeze the peak into a line."""
-    if law.discrete or support(law)[0] < 0 or support(law)[1] < math.inf:
+    if law.discrete or support(law)[0] < 0 or support(law)[1] <= 1:
         return False
     median, high = quantiles(law, [0.5, 0.95])
     return bool(high > 30 * median or high == _FARTHEST)
@@ -74,6 +81,12 @@ def bulk(law: Any, log: bool = False) -> Span:
         low, high = np.clip(points[[0, 3]], 1 / _FARTHEST_LOG, _FARTHEST_LOG)
         return fenced(*np.log(np.clip(points, low, high)).tolist(), back=math.exp)
     return fenced(*points.tolist(), slack=10.0 * law.discrete)
+
+
+def of_sample(values: Array, tail: float = 0.0) -> Span:
+    """The range of some numbers, less any that lie far from the rest."""
+    least, low, high, most = np.quantile(values, [tail, 0.05, 0.95, 1 - tail], method="nearest")
+    return fenced(least, low, high, most) if low < high else (least, most)
 
 
 def fenced(
