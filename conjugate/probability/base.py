@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import notation
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import Real, Seed, Shape, generator, plain, require_room, whole_number
 from conjugate.probability.checks import broadcast, points
@@ -83,3 +84,14 @@ class Distribution(ABC):
         with np.printoptions(threshold=12):
             shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.parameters)
         return f"{type(self).__name__}({shown})"
+
+    def _notation_(self) -> notation.Math:
+        shown = {name: getattr(self, name) for name in self.parameters}
+        if "frozen" in shown:  # scipy's own object, which says nothing of itself
+            name = getattr(getattr(shown["frozen"], "dist", None), "name", None)
+            name = name or type(shown["frozen"]).__name__.removesuffix("_frozen")
+            return notation.call(f"scipy.stats.{name}", getattr(self, "arguments", {}))
+        return notation.call(type(self).__name__, shown)
+
+    def _repr_latex_(self) -> str:
+        return notation.for_notebook(self)

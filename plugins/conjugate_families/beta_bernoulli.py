@@ -28,6 +28,18 @@ class BetaBernoulli(ConjugatePair):
     beta: Real = hyperparameter(positive)
     observation = count.at_most("trials")
     covariates = {"trials": Covariate(count, default=1)}
+    derivation = """
+        model: x ~ Binomial(trials, theta)
+        belief: theta ~ Beta(alpha, beta)
+        prior: theta^(alpha - 1) * (1 - theta)^(beta - 1) / B(alpha, beta)
+        row: choose(trials, x) * theta^x * (1 - theta)^(trials - x)
+        data: s = sum(x) = successes; f = sum(trials - x) = failures
+        likelihood: theta^s * (1 - theta)^f
+        update: alpha' = alpha + s; beta' = beta + f
+        predictive: choose(trials, x) * B(alpha + x, beta + trials - x) / B(alpha, beta)
+        worth: {alpha + beta} trials: {alpha} successes and {beta} failures.
+        average: alpha / (alpha + beta) by alpha + beta; s / (s + f) by s + f
+    """
 
     def statistics(self, x: Real, trials: Real) -> dict[str, Sum]:
         return {"successes": Sum(x), "failures": Sum(trials - x)}

@@ -24,6 +24,13 @@ class BetaGeometric(BetaPrior):
     """
 
     observation = positive_count
+    derivation = """
+        model: x ~ Geometric(theta)
+        note: x counts the trials up to and including the first success.
+        row: theta * (1 - theta)^(x - 1)
+        data: s = sum(1) = successes; f = sum(x - 1) = failures
+        predictive: B(alpha + 1, beta + x - 1) / B(alpha, beta)
+    """
 
     def statistics(self, x: Real) -> dict[str, Sum]:
         return {"successes": Sum(1.0), "failures": Sum(x - 1)}

@@ -26,6 +26,13 @@ class BetaNegativeBinomial(BetaPrior):
 
     observation = count
     covariates = {"successes": Covariate(positive_count)}
+    derivation = """
+        model: x ~ NegativeBinomial(successes, theta)
+        note: x counts the failures on the way to a set number of successes.
+        row: choose(x + successes - 1, x) * theta^successes * (1 - theta)^x
+        data: s = sum(successes) = successes; f = sum(x) = failures
+        predictive: choose(x + successes - 1, x) * B(alpha + successes, beta + x) / B(alpha, beta)
+    """
 
     def statistics(self, x: Real, successes: Real) -> dict[str, Sum]:
         return {"successes": Sum(successes), "failures": Sum(x)}

@@ -18,6 +18,14 @@ class BetaPrior(ConjugatePair):
 
     alpha: Real = hyperparameter(positive)
     beta: Real = hyperparameter(positive)
+    derivation = """
+        belief: theta ~ Beta(alpha, beta)
+        prior: theta^(alpha - 1) * (1 - theta)^(beta - 1) / B(alpha, beta)
+        likelihood: theta^s * (1 - theta)^f
+        update: alpha' = alpha + s; beta' = beta + f
+        worth: {alpha + beta} trials: {alpha} successes and {beta} failures.
+        average: alpha / (alpha + beta) by alpha + beta; s / (s + f) by s + f
+    """
 
     def absorb(self, successes: Real, failures: Real) -> Self:
         return self.replace(alpha=self.alpha + successes, beta=self.beta + failures)

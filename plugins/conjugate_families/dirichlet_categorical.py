@@ -29,6 +29,12 @@ class DirichletCategorical(DirichletPrior):
     """
 
     observation = category
+    derivation = """
+        model: x ~ Categorical(theta)
+        row: theta[x]
+        data: c = sum(onehot(x, dimension)) = counts
+        predictive: alpha[x] / total(alpha)
+    """
 
     def statistics(self, x: Real) -> dict[str, Tally]:
         return {"counts": Tally(x, size=self.alpha.shape[-1])}

@@ -26,6 +26,12 @@ class DirichletMultinomial(DirichletPrior):
 
     observation = PerCategory(low=0.0, whole=True, axes=(DIMENSION,)).adding_up_to("trials")
     covariates = {"trials": Covariate(count, default=lambda x: x.sum(-1))}
+    derivation = """
+        model: x ~ Multinomial(trials, theta)
+        row: factorial(trials) / prod(factorial(x)) * prod(theta^x)
+        data: c = sum(x) = counts
+        predictive: factorial(trials) / prod(factorial(x)) * B(alpha + x) / B(alpha)
+    """
 
     def statistics(self, x: Real, trials: Real) -> dict[str, Sum]:
         return {"counts": Sum(x)}

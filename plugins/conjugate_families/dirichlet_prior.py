@@ -42,6 +42,14 @@ class DirichletPrior(ConjugatePair):
 
     alpha: Real = hyperparameter(PerCategory(low=0.0, open=True, axes=(domains.DIMENSION,)))
     labels: Any = constant(domains.labels, default=None)
+    derivation = """
+        belief: theta ~ Dirichlet(alpha)
+        prior: prod(theta^(alpha - 1)) / B(alpha)
+        likelihood: prod(theta^c)
+        update: alpha' = alpha + c
+        worth: {total(alpha)} observations, shared among the categories as {alpha}.
+        average: alpha / total(alpha) by total(alpha); c / total(c) by total(c)
+    """
 
     def absorb(self, counts: Real) -> Self:
         return self.replace(alpha=self.alpha + counts)

@@ -25,6 +25,13 @@ class GammaExponential(GammaHazard):
     """
 
     observation = non_negative
+    derivation = """
+        model: x ~ Exponential(theta)
+        row: theta^(1 - censored) * exp(-theta * x)
+        data: s = sum(1 - censored) = events; t = sum(x) = exposure
+        predictive: a * b^a / (b + x)^(a + 1)
+        worth: {a} events in a total wait of {b}.
+    """
 
     def statistics(self, x: Real, censored: Real) -> dict[str, Sum]:
         return {"events": Sum(1 - censored), "exposure": Sum(x)}

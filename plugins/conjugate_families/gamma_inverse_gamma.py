@@ -29,6 +29,14 @@ class GammaInverseGamma(GammaPrior):
 
     known_shape: float = constant(positive)
     observation = positive
+    derivation = """
+        let: k = known_shape
+        model: x ~ InverseGamma(k, theta)
+        row: theta^k / gamma(k) * x^(-k - 1) * exp(-theta / x)
+        data: s = sum(k) = events; t = sum(1 / x) = exposure
+        predictive: x^(-k - 1) * b^a / (B(k, a) * (b + 1 / x)^(a + k))
+        worth: {a / k} observations whose reciprocals add up to {b}.
+    """
 
     def statistics(self, x: Real) -> dict[str, Sum]:
         return {"events": Sum(self.known_shape), "exposure": Sum(1 / x)}

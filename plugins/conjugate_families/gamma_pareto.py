@@ -27,6 +27,14 @@ class GammaPareto(GammaPrior):
 
     minimum: float = constant(positive)
     observation = positive.at_least("minimum")
+    derivation = """
+        let: m = minimum
+        model: x ~ Pareto(theta, m)
+        row: theta / x * (m / x)^theta
+        data: s = sum(1) = events; t = sum(log(x / m)) = exposure
+        predictive: a * b^a / (x * (b + log(x / m))^(a + 1))
+        worth: {a} observations whose values of {log(x / m)} add up to {b}.
+    """
 
     def statistics(self, x: Real) -> dict[str, Sum]:
         log_ratio = log1p((x - self.minimum) / self.minimum)  # exact even just above the minimum

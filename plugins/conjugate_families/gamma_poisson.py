@@ -26,6 +26,19 @@ class GammaPoisson(ConjugatePair):
     rate: Real = hyperparameter(positive)
     observation = count.per("exposure")
     covariates = {"exposure": Covariate(non_negative, default=1)}
+    derivation = """
+        let: a = shape; b = rate
+        model: x ~ Poisson(theta * exposure)
+        belief: theta ~ Gamma(a, b)
+        prior: b^a / gamma(a) * theta^(a - 1) * exp(-b * theta)
+        row: (theta * exposure)^x * exp(-theta * exposure) / factorial(x)
+        data: s = sum(x) = events; t = sum(exposure) = exposure
+        likelihood: theta^s * exp(-t * theta)
+        update: a' = a + s; b' = b + t
+        predictive: choose(x + a - 1, x) * b^a * exposure^x / (b + exposure)^(a + x)
+        worth: {a} events in an exposure of {b}.
+        average: a / b by b; s / t by t
+    """
 
     def statistics(self, x: Real, exposure: Real) -> dict[str, Sum]:
         return {"events": Sum(x), "exposure": Sum(exposure)}

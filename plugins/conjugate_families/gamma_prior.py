@@ -17,6 +17,14 @@ class GammaPrior(ConjugatePair):
 
     shape: Real = hyperparameter(positive)
     rate: Real = hyperparameter(positive)
+    derivation = """
+        let: a = shape; b = rate
+        belief: theta ~ Gamma(a, b)
+        prior: b^a / gamma(a) * theta^(a - 1) * exp(-b * theta)
+        likelihood: theta^s * exp(-t * theta)
+        update: a' = a + s; b' = b + t
+        average: a / b by b; s / t by t
+    """
 
     def absorb(self, events: Real, exposure: Real) -> Self:
         return self.replace(shape=self.shape + events, rate=self.rate + exposure)
@@ -46,6 +54,9 @@ class GammaHazard(GammaPrior):
     """A `GammaPrior` for lifetimes, of which a censored one adds its exposure but no event."""
 
     covariates = {"censored": Covariate(boolean, default=False)}
+    derivation = """
+        note: A censored row says only that the lifetime exceeds x, so its term is P(X > x).
+    """
 
     def log_likelihood(self, theta: Real, x: Real, censored: Real = False) -> Real:
         """All that a censored row says is that the lifetime exceeds x."""

@@ -28,6 +28,14 @@ class GammaWeibull(GammaHazard):
 
     known_shape: float = constant(positive)
     observation = positive
+    derivation = """
+        let: k = known_shape
+        model: x ~ Weibull(k, theta)
+        row: (theta * k * x^(k - 1))^(1 - censored) * exp(-theta * x^k)
+        data: s = sum(1 - censored) = events; t = sum(x^k) = exposure
+        predictive: k * x^(k - 1) * a * b^a / (b + x^k)^(a + 1)
+        worth: {a} events, in lifetimes whose values of {x^k} add up to {b}.
+    """
 
     def statistics(self, x: Real, censored: Real) -> dict[str, Sum]:
         return {"events": Sum(1 - censored), "exposure": Sum(x**self.known_shape)}

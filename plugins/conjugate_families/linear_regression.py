@@ -45,6 +45,22 @@ class LinearRegression(ConjugatePair):
     beta: Real = hyperparameter(positive)
     observation = real
     covariates = {"design": Covariate(vector(real))}
+    derivation = """
+        let: m = mean; Lambda = precision; d = dimension
+        model: x ~ Normal(design.T @ b, v)
+        belief: b ~ Normal(m, v * inv(Lambda)); v ~ InverseGamma(alpha, beta)
+        prior: sqrt(det(Lambda) / (2 * pi)^d) * beta^alpha / gamma(alpha) * v^(-alpha - 1 - d / 2)
+            * exp(-(2 * beta + (b - m).T @ Lambda @ (b - m)) / (2 * v))
+        row: exp(-(x - design.T @ b)^2 / (2 * v)) / sqrt(2 * pi * v)
+        data: n = sum(1) = count; G = sum(outer(design)) = rows.gram;
+            h = sum(x * design) = rows.cross; q = sum(x^2) = rows.squares
+        likelihood: v^(-n / 2) * exp(-(q - 2 * b.T @ h + b.T @ G @ b) / (2 * v))
+        update: Lambda' = Lambda + G; m' = inv(Lambda') @ (Lambda @ m + h); alpha' = alpha + n / 2;
+            beta' = beta + (q + m.T @ Lambda @ m - m'.T @ Lambda' @ m') / 2
+        worth: rows that fit the coefficients {m}, and whose own G is {Lambda}. About {v} it is
+            worth {2 * alpha} squared residuals that add up to {2 * beta}.
+        average: m by Lambda; inv(G) @ h by G
+    """
 
     @property
     def precision(self) -> Real:

@@ -35,6 +35,16 @@ class LinearRegressionKnownVariance(NormalVectorPrior):
     noise_sd: Real = constant(positive)
     observation = real
     covariates = {"design": Covariate(vector(real))}
+    derivation = """
+        let: sigma = noise_sd
+        model: x ~ Normal(design.T @ theta, sigma^2)
+        row: exp(-(x - design.T @ theta)^2 / (2 * sigma^2)) / sqrt(2 * pi * sigma^2)
+        data: G = sum(outer(design)) = rows.gram; h = sum(x * design) = rows.cross
+        likelihood: exp(-(theta.T @ G @ theta - 2 * theta.T @ h) / (2 * sigma^2))
+        update: Lambda' = Lambda + G / sigma^2; m' = inv(Lambda') @ (Lambda @ m + h / sigma^2)
+        worth: rows that fit the coefficients {m}, and whose own G is {sigma^2 * Lambda}.
+        average: m by Lambda; inv(G) @ h by G / sigma^2
+    """
 
     def statistics(self, x: Real, design: Real) -> dict[str, LeastSquares | Sum]:
         return {"rows": LeastSquares(design, x), "count": Sum(1.0)}

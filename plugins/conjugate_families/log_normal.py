@@ -37,6 +37,13 @@ class LogNormal(MeanAndVariancePrior):
     beta: Real = hyperparameter(positive)
     observation = positive
     unknowns = ("log_mean", "log_variance")
+    derivation = """
+        let: m = log_mean
+        model: log(x) ~ Normal(mu, v)
+        row: exp(-(log(x) - mu)^2 / (2 * v)) / (x * sqrt(2 * pi * v))
+        data: n = sum(1) = sample.count; M = sum(log(x)) / n = sample.mean;
+            S = sum((log(x) - M)^2) = sample.squares
+    """
 
     def statistics(self, x: Real) -> dict[str, Moments]:
         return {"sample": Moments(log(x))}

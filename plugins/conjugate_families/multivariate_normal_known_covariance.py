@@ -35,6 +35,17 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
 
     noise_covariance: Real = constant(covariance_matrix)
     observation = vector(real)
+    derivation = """
+        let: Sigma = noise_covariance
+        model: x ~ Normal(theta, Sigma)
+        row: exp(-(x - theta).T @ inv(Sigma) @ (x - theta) / 2) / sqrt((2 * pi)^d * det(Sigma))
+        data: n = sum(1) = moments.count; xbar = sum(x) / n = moments.mean
+        likelihood: exp(-n * (theta - xbar).T @ inv(Sigma) @ (theta - xbar) / 2)
+        update: Lambda' = Lambda + n * inv(Sigma);
+            m' = inv(Lambda') @ (Lambda @ m + n * inv(Sigma) @ xbar)
+        worth: {trace(Lambda @ Sigma) / d} observations, on average over the directions.
+        average: m by Lambda; xbar by n * inv(Sigma)
+    """
 
     def statistics(self, x: Real) -> dict[str, VectorMoments]:
         return {"moments": VectorMoments(x)}

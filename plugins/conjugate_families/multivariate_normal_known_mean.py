@@ -35,6 +35,20 @@ class MultivariateNormalKnownMean(ConjugatePair):
     factor: Real = hyperparameter(positive_definite, alias="scale")
     known_mean: Real = constant(vector(real))
     observation = vector(real)
+    derivation = """
+        let: nu = df; Psi = scale; mu = known_mean; d = dimension
+        model: x ~ Normal(mu, Sigma)
+        belief: Sigma ~ InverseWishart(nu, Psi)
+        prior: det(Psi / 2)^(nu / 2) / multigamma(nu / 2, d) * det(Sigma)^(-(nu + d + 1) / 2)
+            * exp(-trace(Psi @ inv(Sigma)) / 2)
+        row: exp(-(x - mu).T @ inv(Sigma) @ (x - mu) / 2) / sqrt((2 * pi)^d * det(Sigma))
+        data: n = sum(1) = moments.count;
+            S = sum(outer(x - mu)) = moments.scatter + moments.count * outer(moments.mean - mu)
+        likelihood: det(Sigma)^(-n / 2) * exp(-trace(S @ inv(Sigma)) / 2)
+        update: nu' = nu + n; Psi' = Psi + S
+        worth: {nu} observations whose scatter matrix is {Psi}.
+        average: Psi / (nu - d - 1) by nu - d - 1; S / n by n
+    """
 
     @property
     def scale(self) -> Real:

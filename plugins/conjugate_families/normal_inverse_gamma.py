@@ -38,6 +38,13 @@ class NormalInverseGamma(MeanAndVariancePrior):
     beta: Real = hyperparameter(positive)
     observation = real
     unknowns = ("mean", "variance")
+    derivation = """
+        let: m = mean
+        model: x ~ Normal(mu, v)
+        row: exp(-(x - mu)^2 / (2 * v)) / sqrt(2 * pi * v)
+        data: n = sum(1) = sample.count; M = sum(x) / n = sample.mean;
+            S = sum((x - M)^2) = sample.squares
+    """
 
     def statistics(self, x: Real) -> dict[str, Moments]:
         return {"sample": Moments(x)}

@@ -53,6 +53,22 @@ class NormalInverseWishart(ConjugatePair):
     df: Real = hyperparameter(degrees_of_freedom)
     factor: Real = hyperparameter(positive_definite, alias="scale")
     observation = vector(real)
+    derivation = """
+        let: m = mean; nu = df; Psi = scale; d = dimension
+        model: x ~ Normal(mu, Sigma)
+        belief: mu ~ Normal(m, Sigma / kappa); Sigma ~ InverseWishart(nu, Psi)
+        prior: (kappa / (2 * pi))^(d / 2) * det(Psi / 2)^(nu / 2) / multigamma(nu / 2, d)
+            * det(Sigma)^(-(nu + d + 2) / 2)
+            * exp(-trace((Psi + kappa * outer(mu - m)) @ inv(Sigma)) / 2)
+        row: exp(-(x - mu).T @ inv(Sigma) @ (x - mu) / 2) / sqrt((2 * pi)^d * det(Sigma))
+        data: n = sum(1) = moments.count; xbar = sum(x) / n = moments.mean;
+            S = sum(outer(x - xbar)) = moments.scatter
+        likelihood: det(Sigma)^(-n / 2) * exp(-trace((S + n * outer(mu - xbar)) @ inv(Sigma)) / 2)
+        update: kappa' = kappa + n; m' = (kappa * m + n * xbar) / kappa'; nu' = nu + n;
+            Psi' = Psi + S + kappa * n / kappa' * outer(xbar - m)
+        worth: {kappa} observations about {mu}, and {nu} about {Sigma}.
+        average: m by kappa; xbar by n
+    """
 
     @property
     def scale(self) -> Real:

@@ -31,6 +31,18 @@ class NormalKnownMean(ConjugatePair):
     scale: Real = hyperparameter(positive)
     known_mean: float = constant(real)
     observation = real
+    derivation = """
+        let: a = shape; b = scale; mu = known_mean
+        model: x ~ Normal(mu, theta)
+        belief: theta ~ InverseGamma(a, b)
+        prior: b^a / gamma(a) * theta^(-a - 1) * exp(-b / theta)
+        row: exp(-(x - mu)^2 / (2 * theta)) / sqrt(2 * pi * theta)
+        data: n = sum(1); S = sum((x - mu)^2) = squares
+        likelihood: theta^(-n / 2) * exp(-S / (2 * theta))
+        update: a' = a + n / 2; b' = b + S / 2
+        worth: {2 * a} observations whose squared errors add up to {2 * b}.
+        average: b / (a - 1) by 2 * (a - 1); S / n by n
+    """
 
     def statistics(self, x: Real) -> dict[str, Sum]:
         return {"n": Sum(1.0), "squares": Sum((x - self.known_mean) ** 2)}

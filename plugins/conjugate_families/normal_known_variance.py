@@ -44,6 +44,19 @@ class NormalKnownVariance(ConjugatePair):
     noise_sd: float = constant(positive)
     observation = real
     covariates = {"row_sd": Covariate(positive, default="noise_sd")}
+    derivation = """
+        let: m = mean; tau = sd; sigma = noise_sd
+        model: x ~ Normal(theta, row_sd^2)
+        belief: theta ~ Normal(m, tau^2)
+        prior: exp(-(theta - m)^2 / (2 * tau^2)) / sqrt(2 * pi * tau^2)
+        row: exp(-(x - theta)^2 / (2 * row_sd^2)) / sqrt(2 * pi * row_sd^2)
+        data: P = sum(1 / row_sd^2) = sample.count / sigma^2;
+            xbar = sum(x / row_sd^2) / P = sample.mean
+        likelihood: exp(-P * (theta - xbar)^2 / 2)
+        update: tau' = 1 / sqrt(1 / tau^2 + P); m' = (m / tau^2 + P * xbar) / (1 / tau^2 + P)
+        worth: {sigma^2 / tau^2} measurements with noise {sigma} and mean {m}.
+        average: m by 1 / tau^2; xbar by P
+    """
 
     def worth(self, sd: Real) -> Real:
         """How many ordinary measurements have the precision of one with this sd."""

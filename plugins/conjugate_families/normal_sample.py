@@ -27,6 +27,17 @@ class MeanAndVariancePrior(ConjugatePair):
     kappa: Real
     alpha: Real
     beta: Real
+    derivation = """
+        belief: mu ~ Normal(m, v / kappa); v ~ InverseGamma(alpha, beta)
+        prior: sqrt(kappa / (2 * pi)) * beta^alpha / gamma(alpha) * v^(-alpha - 3 / 2)
+            * exp(-(2 * beta + kappa * (mu - m)^2) / (2 * v))
+        likelihood: v^(-n / 2) * exp(-(S + n * (mu - M)^2) / (2 * v))
+        update: kappa' = kappa + n; m' = (kappa * m + n * M) / kappa'; alpha' = alpha + n / 2;
+            beta' = beta + S / 2 + kappa * n * (M - m)^2 / (2 * kappa')
+        worth: {kappa} observations about {mu}. About {v} it is worth {2 * alpha} squared
+            deviations that add up to {2 * beta}.
+        average: m by kappa; M by n
+    """
 
     @property
     def location(self) -> Real:

@@ -14,6 +14,11 @@ class NormalVectorPrior(ConjugatePair):
 
     mean: Real = hyperparameter(vector(real), spread=_spread_of_mean)
     factor: Real = hyperparameter(inverse_positive_definite, alias="covariance")
+    derivation = """
+        let: m = mean; Lambda = precision; d = dimension
+        belief: theta ~ Normal(m, inv(Lambda))
+        prior: sqrt(det(Lambda) / (2 * pi)^d) * exp(-(theta - m).T @ Lambda @ (theta - m) / 2)
+    """
 
     @property
     def covariance(self) -> Real:

@@ -29,6 +29,19 @@ class ParetoUniform(ConjugatePair):
     shape: Real = hyperparameter(positive)
     scale: Real = hyperparameter(positive)
     observation = non_negative
+    derivation = """
+        let: a = shape; b = scale
+        model: x ~ Uniform(0, theta)
+        belief: theta ~ Pareto(a, b)
+        prior: a * b^a * theta^(-a - 1) * (theta >= b)
+        row: (x <= theta) / theta
+        data: n = sum(1); M = largest(x) = largest
+        likelihood: theta^(-n) * (theta >= M)
+        update: a' = a + n; b' = max(b, M)
+        predictive: a / (a + 1) * b^a / max(b, x)^(a + 1)
+        worth: {a} observations, the largest of them {b}. The bound must exceed every
+            value seen, so its posterior mean is no weighted average.
+    """
 
     def statistics(self, x: Real) -> dict[str, Pool]:
         return {"n": Sum(1.0), "largest": Maximum(x)}

@@ -35,6 +35,19 @@ class VonMises(ConjugatePair):
     concentration: Real = hyperparameter(non_negative)
     noise_concentration: float = constant(positive)
     observation = angle
+    derivation = """
+        let: m = direction; kappa = concentration; k = noise_concentration
+        model: x ~ VonMises(theta, k)
+        belief: theta ~ VonMises(m, kappa)
+        prior: exp(kappa * cos(theta - m)) / (2 * pi * I0(kappa))
+        row: exp(k * cos(x - theta)) / (2 * pi * I0(k))
+        data: C = sum(cos(x)) = cosines; S = sum(sin(x)) = sines
+        likelihood: exp(k * C * cos(theta) + k * S * sin(theta))
+        update: m' = atan2(kappa * sin(m) + k * S, kappa * cos(m) + k * C);
+            kappa' = sqrt((kappa * sin(m) + k * S)^2 + (kappa * cos(m) + k * C)^2)
+        worth: {kappa / k} observations, all at the angle {m}. Angles are not averaged: the prior
+            and the rows add as arrows, each as long as its concentration.
+    """
 
     def statistics(self, x: Real) -> dict[str, Sum]:
         return {"cosines": Sum(np.cos(x)), "sines": Sum(np.sin(x))}

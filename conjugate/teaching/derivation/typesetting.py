@@ -1,0 +1,142 @@
+"""A formula's tree as plain text and as LaTeX, with the brackets that each needs."""
+
+import ast
+import re
+from collections.abc import Collection
+
+import attrs
+import numpy as np
+
+from conjugate.notation import Math, bracketed, fill, join, symbol, typed, written
+from conjugate.teaching.derivation.formulas import OVER_ELEMENTS, OVER_ROWS, PRIME, Formula
+
+# How tightly an expression holds together.
+_SUM, _BIG_OPERATOR, _PRODUCT, _POWER, _ATOM = range(5)
+
+_COMPARISONS = {
+    ast.Lt: Math("<", r"\lt"),
+    ast.LtE: Math("≤", r"\le"),
+    ast.Gt: Math(">", r"\gt"),
+    ast.GtE: Math("≥", r"\ge"),
+}
+_FUNCTION_NAMES = {
+    "gamma": Math("Γ", r"\Gamma"),
+    "I0": Math("I0", "I_0"),
+    "trace": Math("tr", r"\operatorname{tr}"),
+    **{it: Math(it, "\\" + it) for it in ("exp", "log", "sin", "cos", "max", "min")},
+}
+_ENCLOSING = {
+    ("sqrt", 1): Math("sqrt(#1)", r"\sqrt{#1}"),
+    ("abs", 1): Math("|#1|", r"\left\lvert #1\right\rvert"),
+    ("det", 1): Math("det(#1)", r"\left\lvert #1\right\rvert"),
+    ("choose", 2): Math("C(#1, #2)", r"\binom{#1}{#2}"),
+    ("multigamma", 2): Math("Γ_#2(#1)", r"\Gamma_{#2}\left(#1\right)"),
+    ("onehot", 2): Math("onehot(#1)", r"\text{onehot}(#1)"),
+}
+_BIG_OPERATORS = {
+    "sum": Math("Σ_i #1", r"\sum_i #1"),
+    "largest": Math("max_i #1", r"\max_i #1"),
+    "prod": Math("Π_k #1", r"\prod_k #1"),
+    "total": Math("Σ_k #1", r"\sum_k #1"),
+}
+
+
+@attrs.frozen
+class Typesetter:
+    """Writes formulas. Symbols in ``per_row`` get the subscript i, and sums may have weights."""
+
+    per_row: Collection[str] = ()
+    weighted: bool = False
+    element: str = ""  # the subscript inside a product or a sum over the elements of vectors
+    is_small: bool = False  # in an exponent, where a stacked fraction cannot be read
+
+    def __call__(self, formula: Formula) -> Math:
+        return self._set(formula)[0]
+
+    def factor(self, formula: Formula) -> Math:
+        """The formula, fit to stand in a product."""
+        return self._held(formula, _BIG_OPERATOR)
+
+    def _held(self, formula: Formula, needed: int, leads: bool = False) -> Math:
+        """Bracketed if it holds together less than is needed, or has a sign in mid-formula."""
+        piece, strength = self._set(formula)
+        has_stray_sign = piece.plain.startswith("-") and not leads
+        return bracketed(piece) if strength < needed or has_stray_sign else piece
+
+    def _set(self, formula: Formula) -> tuple[Math, int]:
+        match formula:
+            case ast.Constant(value):
+                piece = written(value)
+                return piece, _PRODUCT if r"\times" in piece.latex else _ATOM
+            case ast.Name(name):
+                return self._name(name), _ATOM
+            case ast.UnaryOp(_, operand):
+                return fill("-#1", "-#1", self._held(operand, _PRODUCT)), _PRODUCT
+            case ast.BinOp(left, op, right):
+                return self._operation(left, op, right)
+            case ast.Compare(left, [op], [right]):
+                pieces = self(left), _COMPARISONS[type(op)], self(right)
+                return fill("1[#1 #2 #3]", r"\mathbf{1}[#1 #2 #3]", *pieces), _ATOM
+            case ast.Attribute(matrix, "T"):
+                return fill("#1ᵀ", r"{#1}^{\top}", self._held(matrix, _ATOM)), _POWER
+            case ast.Subscript(vector, index):
+                return fill("#1[#2]", "#1_{#2}", self._held(vector, _ATOM), self(index)), _ATOM
+            case ast.Call(ast.Name(name), arguments):
+                return self._call(name, arguments)
+        return typed(ast.unparse(formula)), _ATOM
+
+    def _name(self, name: str) -> Math:
+        piece = symbol(name.removesuffix(PRIME))
+        if name.endswith(PRIME):
+            piece = fill("#1'", "{#1'}", piece)
+        subscript = "i" * (name in self.per_row) + self.element
+        return fill(f"#1_{subscript}", f"#1_{{{subscript}}}", piece) if subscript else piece
+
+    def _operation(self, left: Formula, op: ast.operator, right: Formula) -> tuple[Math, int]:
+        if isinstance(op, ast.Add | ast.Sub):
+            template = "#1 + #2" if isinstance(op, ast.Add) else "#1 - #2"
+            return fill(template, template, self(left), self._held(right, _BIG_OPERATOR)), _SUM
+        if isinstance(op, ast.Pow):
+            base, small = self._held(left, _ATOM), attrs.evolve(self, is_small=True)
+            plain = f"{base.plain}^{small._held(right, _ATOM).plain}"
+            return Math(plain, f"{base.latex}^{{{small(right).latex}}}"), _POWER
+        first = self._held(left, _PRODUCT, leads=True)
+        if isinstance(op, ast.Div):
+            if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Div):
+                first = bracketed(first)
+            slashed = fill("#1 / #2", "#1 / #2", first, self._held(right, _POWER))
+            if self.is_small:
+                return slashed, _PRODUCT
+            # A minus sign belongs before a fraction.
+            above = self._set(left)
+            sign = "-" * (above[0].latex.startswith("-") and above[1] > _SUM)
+            stacked = rf"{sign}\frac{{{above[0].latex.removeprefix(sign)}}}{{{self(right).latex}}}"
+            return Math(slashed.plain, stacked), _PRODUCT
+        second = self._held(right, _PRODUCT)
+        has_word = r"\text" in first.latex[-20:] or second.latex.startswith(r"\text")
+        needs_dot = has_word or re.match(r"\d|\\frac|\\infty", second.latex)
+        return fill("#1 · #2", r"#1 \cdot #2" if needs_dot else r"#1\,#2", first, second), _PRODUCT
+
+    def _call(self, name: str, arguments: list[Formula]) -> tuple[Math, int]:
+        match name, arguments:
+            case _, [term] if name in (*OVER_ROWS, *OVER_ELEMENTS):
+                inner = attrs.evolve(self, element="k") if name in OVER_ELEMENTS else self
+                piece = inner._held(term, _PRODUCT)
+                if name == "sum" and self.weighted:
+                    one = piece.plain == "1"
+                    piece = Math("w_i", "w_i") if one else fill("w_i · #1", r"w_i\,#1", piece)
+                return fill(*_BIG_OPERATORS[name], piece), _BIG_OPERATOR
+            case "inv", [matrix]:
+                return fill("#1^(-1)", "{#1}^{-1}", self._held(matrix, _ATOM)), _POWER
+            case "outer", [vector]:
+                return fill("#1 · #1ᵀ", r"#1\,{#1}^{\top}", self._held(vector, _ATOM)), _PRODUCT
+            case "factorial", [count]:
+                return fill("#1!", "#1!", self._held(count, _ATOM)), _POWER
+        pieces = list(map(self, arguments))
+        if templates := _ENCLOSING.get((name, len(pieces))):
+            return fill(*templates, *pieces), _ATOM
+        title = _FUNCTION_NAMES.get(name) or Math(name, rf"\mathrm{{{name}}}".replace("_", r"\_"))
+        is_one_vector = [np.ndim(getattr(it, "value", 0)) for it in arguments] == [1]
+        return fill(
+            "#1#2", "#1#2", title, pieces[0] if is_one_vector else bracketed(join(pieces))
+        ), _ATOM
