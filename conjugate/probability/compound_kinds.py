@@ -172,8 +172,8 @@ class CircularCompound(ContinuousCompound):
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         return self.search_quantile(p, upper, self.centre())
 
-    def expect(self, f: Callable[[Real], Real] | None = None) -> Real:
-        return integral(f, *self._arc(*self.support())) if callable(f) else super().expect(f)
+    def average(self, f: Callable[[Real], Real]) -> Real:
+        return integral(f, *self._arc(*self.support()))
 
     mean, var = Univariate.mean, Univariate.var
 

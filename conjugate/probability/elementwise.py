@@ -8,6 +8,7 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -53,6 +54,25 @@ sqrt = _either(math.sqrt, np.sqrt)
 def identity(x: Real) -> Real:
     """x itself."""
     return x
+
+
+@quiet
+def for_arrays(f: Callable[[Real], Real], typical: Real) -> Callable[[Real], Real]:
+    """A user's function, made to take arrays if it uses ``math``, ``max`` or ``if``."""
+    with suppress(TypeError, ValueError):
+        if np.ndim(f(np.array([typical, typical]))):
+            return f
+    float(f(float(np.ravel(typical)[0])))  # a fault in the function itself shows here
+
+    def at(x: float) -> float:
+        try:
+            return float(f(x))
+        except OverflowError:
+            return math.inf
+        except (ValueError, ZeroDivisionError):
+            return math.nan
+
+    return np.vectorize(at, otypes=[float])
 
 
 def where(condition: Real, if_true: Real, if_false: Real) -> Real:

@@ -220,9 +220,7 @@ class UnivariateMixture(MixtureOf, Univariate):
         shape = self.batch_shape
         return np.concatenate([widen(part.landmarks(), shape) for _, part in self._parts()])
 
-    def expect(self, f: Callable[[Real], Real] | None = None) -> Real:
-        if not callable(f):
-            return super().expect(f)
+    def average(self, f: Callable[[Real], Real]) -> Real:
         return self._average(lambda part: _expect(part, f, self.batch_shape))
 
 

@@ -31,6 +31,8 @@ def highest_density(law: Univariate, mass: Real) -> Region:
             f"the region of highest density of a {type(law).__name__} may have any number of "
             f"pieces, so hdi takes one distribution and one mass, not a batch of shape {shape}"
         )
+    if law.discrete and np.exp(law.log_density(k := law.quantile(0.5, False))) > max(mass, 0.5):
+        return [(k, k)]
     if mass == 0:
         return [(law.mode(), law.mode())]
     return [law.support()] if mass == 1 else _level_set(law, mass)

@@ -8,6 +8,8 @@ from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.probability.elementwise import quiet
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import Function, weighted_integral
+from conjugate.probability.reach import outlook
+from conjugate.probability.roots import first_integer
 
 WINDOW = 1024
 """Terms this near the centre, or an end of the support, are added one by one."""
@@ -23,6 +25,7 @@ def discrete_expectation(distribution: Any, f: Function, shape: Shape = ()) -> R
     shape = np.broadcast_shapes(shape, distribution.batch_shape)
     low, high = (np.broadcast_to(end, shape) for end in distribution.support())
     centre = np.broadcast_to(np.floor(distribution.centre()), shape)
+    high = _before_overflow(distribution, f, centre, high)
 
     def terms(k: Array, wanted: Array) -> tuple[Array, Array]:
         wanted = wanted & (k >= low) & (k <= high)
@@ -60,3 +63,20 @@ def discrete_expectation(distribution: Any, f: Function, shape: Shape = ()) -> R
     seams = [np.where(np.isfinite(seam), seam, centre) for seam in (foot, start, stop, head)]
     edges = np.concatenate([seam + column([-3, 2], shape) for seam in seams] + [centre[None]])
     return plain(total + weighted_integral(spread_terms, np.sort(edges, axis=0), size))
+
+
+def _before_overflow(distribution: Any, f: Function, centre: Array, high: Array) -> Array:
+    """The last k at which f is a float, if the terms have died away for good; else `high`."""
+
+    def term(k: Array) -> tuple[Array, Array]:
+        k = np.floor(k)
+        return distribution.log_density(k), np.broadcast_to(f(np.minimum(k, high)), k.shape)
+
+    far = np.minimum(high, 1e15)[None]
+    if not (overflows := np.isinf(term(far)[1])).any():
+        return high
+    last = first_integer(lambda k: np.isinf(term(k)[1]), centre[None], centre[None], far) - 1
+    log_mass, value = term(last)
+    beyond = np.maximum(log_mass + np.log(np.abs(value)), outlook(term, last, centre))
+    is_spent = beyond < np.log(np.abs(term(np.array([centre, centre + 1]))[1]).max(axis=0)) - 80
+    return np.where(overflows & (np.abs(value) > 1e100) & is_spent, last, high)[0]

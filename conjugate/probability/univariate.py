@@ -11,7 +11,7 @@ from conjugate.errors import UnsupportedError
 from conjugate.numeric import Real, Shape, plain
 from conjugate.probability.base import Distribution
 from conjugate.probability.checks import broadcast, probabilities, shape_of
-from conjugate.probability.elementwise import exp, identity, log, quiet, sqrt
+from conjugate.probability.elementwise import exp, for_arrays, identity, log, quiet, sqrt
 from conjugate.probability.roots import find_root, first_integer
 
 
@@ -122,21 +122,27 @@ class Univariate(Distribution):
         return np.concatenate([self.quantile(tails, upper) for upper in (False, True)])
 
     def expect(self, f: Callable[[Real], Real] | None = None) -> Real:
-        """E f(X), by quadrature or summation. `f` takes an array; without it, this is the mean."""
+        """E f(X), or the mean without `f`. A function that takes arrays is many times quicker."""
+        if f is None:
+            return self.mean()
+        if not callable(f):
+            raise UnsupportedError(f"f is {f!r}, but must be a function")
+        return self.average(for_arrays(f, self.per_member(0.0) + self.centre()))
+
+    def average(self, f: Callable[[Real], Real]) -> Real:
+        """`expect`, by quadrature or summation, for an unchecked function of arrays."""
         from conjugate.probability.quadrature import expectation
 
-        if f is not None and not callable(f):
-            raise UnsupportedError(f"f is {f!r}, but must be a function")
-        return self.mean() if f is None else plain(expectation(self, f))
+        return plain(expectation(self, f))
 
     def mean(self) -> Real:
         """The expected value: inf or nan where it does not exist."""
-        return self.expect(lambda x: x)
+        return self.average(lambda x: x)
 
     def var(self) -> Real:
         """The variance: inf or nan where it does not exist."""
         mean = self.mean()
-        return self.expect(lambda x: (x - mean) ** 2)
+        return self.average(lambda x: (x - mean) ** 2)
 
     def std(self) -> Real:
         """The standard deviation."""
@@ -149,7 +155,7 @@ class Univariate(Distribution):
             log_density = self.log_density(x)
             return np.where(log_density == -np.inf, 0.0, -log_density)
 
-        return self.expect(surprise)
+        return self.average(surprise)
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen ``scipy.stats`` one."""
@@ -196,7 +202,7 @@ class Continuous(Univariate):
     def log_mgf(self, t: Real) -> Real:
         """log E exp(t X). That of `logarithm` gives the moments of every power of X."""
         centre = self.centre()
-        return t * centre + log(self.expect(lambda x: exp(t * (x - centre))))
+        return t * centre + log(self.average(lambda x: exp(t * (x - centre))))
 
     @quiet
     def log_dispersion(self, t: Real) -> Real:
@@ -205,7 +211,7 @@ class Continuous(Univariate):
         gap = self.log_mgf(2 * t) - 2 * first
         if not np.any(narrow := gap < 1e-5):
             return gap
-        spread = self.expect(lambda x: np.where(narrow, np.expm1(t * x - first) ** 2, 0.0))
+        spread = self.average(lambda x: np.where(narrow, np.expm1(t * x - first) ** 2, 0.0))
         return np.where(narrow, np.log1p(spread), gap)
 
     def tilted_mode(self, t: Real) -> Real:
