@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
-from conjugate import batches, elicitation, evidence, forgetting, predictive, shortcuts
+from conjugate import batches, elicitation, evidence, forgetting, notation, predictive, shortcuts
 from conjugate.domains import Domain
 from conjugate.errors import (
     ImproperPriorError,
@@ -53,6 +53,7 @@ class ConjugatePair(ABC):
 
     observation: ClassVar[Domain]
     covariates: ClassVar[Mapping[str, Covariate]] = {}
+    derivation: ClassVar[str] = ""  # the family's text for `explain`
     schema: ClassVar[Schema]
 
     # What a family writes
@@ -296,11 +297,18 @@ class ConjugatePair(ABC):
         batches.settled(self)  # unpickled arrays are writeable until then
 
     def __repr__(self) -> str:
-        shown = {
-            field.keyword: getattr(self, field.keyword) for field in self.schema.fields.values()
-        }
-        parts = [f"{name}={_brief(value)}" for name, value in shown.items() if value is not None]
+        shown = self._arguments().items()
+        parts = [f"{name}={_brief(value)}" for name, value in shown if value is not None]
         return f"{self.schema.name}({', '.join(parts)})"
+
+    def _notation_(self) -> notation.Math:
+        return notation.call(self.schema.name, self._arguments())
+
+    def _repr_latex_(self) -> str:
+        return notation.for_notebook(self)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {it.keyword: getattr(self, it.keyword) for it in self.schema.fields.values()}
 
 
 def _only_when_proper(parameter: property) -> property:

@@ -121,8 +121,7 @@ def changepoints(limit):
         detector.batch_update(series)
         return detector.get_posterior()
 
-    # Its entry 0 is a segment that has not yet begun.
-    return work, lambda it: np.sort(it[1:] / it[1:].sum())[-3:]
+    return work, lambda it: np.sort(it)[-3:]
 
 
 def start():
