@@ -21,7 +21,6 @@ from conjugate.errors import (
 from conjugate.numeric import Array, Seed, generator, require_room, whole_number
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous
-from conjugate.probability.circular import Circular
 
 
 class ByArm(dict[Any, Any]):
@@ -131,24 +130,24 @@ def compare(
     """
     sign, beliefs = unknowns.sign_of(best), read_arms(arms)
     labels = list(beliefs)
-    by_quantity = on is None and all(hasattr(belief, "quantity") for belief in beliefs.values())
-    require_comparable(beliefs, in_depth=not by_quantity)
+    functions = [unknowns.function_of(belief, on) for belief in beliefs.values()]
+    require_comparable(beliefs, in_depth=on is not None or not all(functions))
     count = max(min(100_000, 20_000_000 // len(labels)), 10_000)
     count = count if draws is None else whole_number("draws", draws, least=1000)
     random = None if rng is None else generator(rng)
     laws: list[Any]
-    if by_quantity or callable(on):
+    if all(functions):
         require_room("the draws", len(labels) + 20, count)
         laws = [sampled.sample(belief, on, count, generator(random)) for belief in beliefs.values()]
         values, errors, tied = sampled.sampled_contest(laws, sign)
         notes = list(_simulation_notes(labels, laws, values[1], errors[1], tied))
     else:
-        laws, count = [unknowns.marginal(belief, on) for belief in beliefs.values()], 0
+        laws, count = unknowns.together([unknowns.marginal(it, on) for it in beliefs.values()]), 0
         *found, heavy = contest(laws, sign)
         values, errors = np.array(found), np.zeros((2, len(laws)))
         notes = [_infinite_note([labels[arm] for arm in heavy])] if heavy else []
-        if any(Circular in type(law).__mro__ for law in laws):
-            notes.append("Each angle is taken within pi of its own arm's direction.")
+        if unknowns.is_angle(laws[0]):
+            notes.append("Angles are written around the arms' mean direction.")
     columns = [*values.tolist(), *errors.tolist(), laws]
     by_arm = [ByArm(zip(labels, column, strict=True)) for column in columns]
     return Comparison(by_arm[0], by_arm[1], by_arm[2], by_arm[3], by_arm[4], best, count, (*notes,))

@@ -5,6 +5,7 @@ P(A - B <= d) is the average over B of A's cdf at B + d.
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from math import inf, nan
 
 import numpy as np
@@ -58,6 +59,10 @@ class _Contrast(Line):
         return self.search_quantile(p, upper, start)
 
     def centre(self) -> Real:
+        return self._median
+
+    @cached_property
+    def _median(self) -> Real:
         return self.median()
 
 
@@ -174,15 +179,17 @@ class SignedRatio(_Contrast):
     """The law of A / B, for independent A ~ ``first`` and B ~ ``second`` of either sign."""
 
     def log_integral(self, x: Array, upper: bool | None) -> Array:
+        first, second = self.lines  # an angle's own density would repeat at every turn
+
         def log_f(b: Array) -> Real:
-            a, weight = x * b, self.second.log_density(b)
+            a, weight = x * b, second.log_density(b)
             if upper is None:
-                return weight + self.first.log_density(a) + np.log(abs(b))
-            tails = (self.first.log_tail(a, side) for side in (upper, not upper))
+                return weight + first.log_density(a) + np.log(abs(b))
+            tails = (first.log_tail(a, side) for side in (upper, not upper))
             return weight + np.where(b > 0, *tails)
 
-        own = quantile_edges(self.second, shape=x.shape)
-        other = np.nan_to_num(quantile_edges(self.first, shape=x.shape) / x, posinf=0, neginf=0)
+        own = quantile_edges(second, shape=x.shape)
+        other = np.nan_to_num(quantile_edges(first, shape=x.shape) / x, posinf=0, neginf=0)
         edges = np.clip(np.concatenate([own, other, 0 * own[:1]]), -1e150, 1e150)
         return np.asarray(log_integral(log_f, np.sort(edges, axis=0)))
 

@@ -1,6 +1,8 @@
 """What a stopping rule and an optimal plan have in common: their input, and their results."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any, Self
 
@@ -8,6 +10,7 @@ import attrs
 import numpy as np
 
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table
+from conjugate.domains import Interval
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
@@ -16,6 +19,19 @@ from conjugate.summary import Summary
 
 CONTINUE, ACCEPT, REJECT = range(3)
 DECISIONS = ("undecided", "accept", "reject")
+CONFIDENCE = Interval(0.5, 1.0, open=True)
+
+
+def verdicts(log_probability: Array, confidence: float) -> Array:
+    """The action for each log P(claim). A probability that is short only by rounding is enough."""
+    accept = log_probability >= math.log(confidence) * (1 + 1e-13)
+    reject = log_probability <= math.log1p(-confidence) * (1 - 1e-13)
+    return np.where(accept, ACCEPT, np.where(reject, REJECT, CONTINUE))
+
+
+def array_field() -> Any:
+    """A field of a result that holds an array, and is compared by its numbers."""
+    return attrs.field(eq=attrs.cmp_using(partial(np.array_equal, equal_nan=True)), hash=False)
 
 
 @attrs.frozen(repr=False)
@@ -35,6 +51,8 @@ class Outcome(Result):
     scores
         What was watched at those points: a rule's P(claim), which is nan while the belief is
         improper, or a plan's expected payoff of accepting.
+    scores_se
+        Their standard errors, which are 0 unless the claim is about a function of the unknown.
     """
 
     decision: str
@@ -43,6 +61,7 @@ class Outcome(Result):
     totals: Array = attrs.field(eq=False)
     scores: Array = attrs.field(eq=False)
     score_name: str
+    scores_se: Array = attrs.field(eq=False)
 
     @property
     def posterior(self) -> ConjugatePair:
@@ -55,10 +74,12 @@ class Outcome(Result):
             ["observations", self.n],
             [self.score_name, score if score == score else "none"],
         ]
+        if error := float(self.scores_se[-1]):
+            rows.append(["its standard error", error])
         return Table(f"Decision: {self.decision}", ["", ""], rows, [f"Belief: {self.posterior!r}"])
 
 
-@attrs.frozen(repr=False, eq=False)
+@attrs.frozen(repr=False)
 class Boundary(Result):
     """What to do, by the number of observations and their running total.
 
@@ -70,21 +91,15 @@ class Boundary(Result):
         For each n, the lowest and the highest total at which that is done, or nan for none.
     """
 
-    n: Array
-    accept: Array
-    reject: Array
-    go_on: Array
+    n: Array = array_field()
+    accept: Array = array_field()
+    reject: Array = array_field()
+    go_on: Array = array_field()
 
     @classmethod
-    def of(cls, layers: Iterable[tuple[Array, Array]]) -> Self:
-        """From the totals and the actions of the states at each n."""
-        ranges = np.array(
-            [
-                [_extent(totals[actions == action]) for action in (ACCEPT, REJECT, CONTINUE)]
-                for totals, actions in layers
-            ]
-        )
-        return cls(np.arange(len(ranges)), *np.moveaxis(ranges, 1, 0))
+    def of(cls, ranges: Array) -> Self:
+        """From the lowest and the highest total, by action and n."""
+        return cls(np.arange(ranges.shape[1]), ranges[ACCEPT], ranges[REJECT], ranges[CONTINUE])
 
     def table(self) -> Table:
         shown = np.unique(np.linspace(0, len(self.n) - 1, SHOWN_ROWS // 2 + 1).round()).astype(int)
@@ -93,10 +108,6 @@ class Boundary(Result):
         notes = [f"{len(shown)} of {len(self.n):,} rows are shown."] * (len(shown) < len(self.n))
         header = ["n", "accept", "go on", "reject"]
         return Table("What to do, by the total of n observations", header, rows, notes)
-
-
-def _extent(totals: Array) -> tuple[float, float]:
-    return (totals.min(), totals.max()) if len(totals) else (np.nan, np.nan)
 
 
 def _span(low: float, high: float) -> str:
@@ -140,7 +151,7 @@ class OperatingCharacteristics(Result):
     @classmethod
     def of(cls, ends: Array, should_accept: bool, simulations: int = 0) -> Self:
         """From the probability of ending with each action (rows) at each n (columns)."""
-        undecided, accept, reject = np.minimum(ends.sum(axis=1), 1.0)
+        undecided, accept, reject = np.minimum([math.fsum(row) for row in ends], 1.0)
         shares = np.array([accept, reject, undecided, reject if should_accept else accept])
         n, errors = np.arange(ends.shape[1]), np.zeros(5)
         mean = float(ends.sum(axis=0) @ n)
@@ -164,7 +175,7 @@ class OperatingCharacteristics(Result):
         return Table(f"Operating characteristics ({how})", header, shown)
 
 
-def share_error(share: Any, count: int) -> Any:
+def share_error(share: Any, count: Any) -> Any:
     """The standard error of a share of ``count`` trials. It is not 0 just because none was seen."""
     share = np.clip(share, 1 / (count + 1), count / (count + 1))
     return np.sqrt(share * (1 - share) / count)

@@ -8,10 +8,11 @@ import numpy as np
 
 from conjugate import batches
 from conjugate.analysis.unknowns import map_values, require_single
-from conjugate.errors import InvalidDataError, InvalidPriorError, TooLargeError
+from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array, Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, Univariate, adapt
+from conjugate.probability.checks import points
 from conjugate.probability.elementwise import quiet
 from conjugate.rows import Rows, no_rows, read_covariates
 from conjugate.statistics import AllRows, Pool
@@ -34,19 +35,21 @@ class Experiment:
 
     def __init__(self, prior: ConjugatePair, max_n: int, covariates: Mapping[str, Any]) -> None:
         require_single("prior", prior)
+        if max_n > 2**53:
+            raise TooLargeError("max_n is above 2**53, past which floats cannot count")
         self.prior, self.max_n, declared = prior, max_n, prior.covariates
         self.varies = any(
             np.ndim(np.asarray(value, object)) > len(declared[name].domain.axes)
             for name, value in covariates.items()
             if name in declared
         )
-        self._covariates = read_covariates(prior, max_n if self.varies else 1, covariates)
+        self.all_covariates = read_covariates(prior, max_n if self.varies else 1, covariates)
 
     def covariates(self, step: int) -> dict[str, Real]:
         """Those of the observation that follows ``step`` others."""
         return {
             name: value[step * self.varies] if np.ndim(value) else value
-            for name, value in self._covariates.items()
+            for name, value in self.all_covariates.items()
         }
 
     def start(self, count: int = 1) -> Pool:
@@ -69,25 +72,45 @@ class Experiment:
         return Rows(x, weights, covariates, shape)
 
     @quiet
-    def likelihood(self, theta: Any, step: int = 0) -> Distribution:
-        """The distribution of one observation, given a value that `read_theta` has passed."""
-        return adapt(self.prior.likelihood(theta, **self.covariates(step)))
+    def likelihood(self, theta: Any, step: int | None = 0) -> Distribution:
+        """The law of one observation, or with None of each, at a value that `read_theta` passed."""
+        covariates = self.all_covariates if step is None else self.covariates(step)
+        return adapt(self.prior.likelihood(theta, **covariates))
 
     def read_theta(self, name: str, theta: Any) -> Any:
-        """One true value of the unknown, checked."""
+        """One true value of the unknown, checked. Shares may be given by label."""
+        labels, value = self.prior.known.get("labels"), theta
+        if labels is not None and isinstance(theta, Mapping) and set(theta) == set(labels):
+            value = [theta[label] for label in labels]
         try:
-            value = map_values(lambda part: np.asarray(part)[()], theta)
             if self.prior.is_proper:
-                value = self.prior.parameter.checked_value(theta)
+                value = self.prior.parameter.checked_value(value)
+            value = map_values(points, value)
             shape = self.likelihood(value).batch_shape
-        except (InvalidDataError, InvalidPriorError, TypeError, ValueError, LookupError) as error:
+        except (TypeError, ValueError, LookupError) as error:
             raise InvalidDataError(
                 f"{name} is {theta!r:.80}, but must be a possible value of the unknown of "
                 f"{self.prior.schema.name}: {error}"
             ) from None
         if shape:
             raise InvalidDataError(f"{name} has shape {shape}, but must be one value")
+        self._require_whole_rows(value)
         return value
+
+    @quiet
+    def _require_whole_rows(self, theta: Any) -> None:
+        """Refuse censored rows: the likelihood does not say when they would be cut short."""
+        prior, covariates = self.prior, self.all_covariates
+        if not (covariates and prior.overrides("log_likelihood")):
+            return
+        if prior.is_proper:  # at a round value, such as a rate of 1, a tail may equal the density
+            theta = prior.parameter.draw((), np.random.default_rng(0))
+        x = (law := self.likelihood(theta, None)).centre()
+        if not np.allclose(prior.log_likelihood(theta, x, **covariates), law.log_density(x)):
+            raise UnsupportedError(
+                f"with these values of {', '.join(covariates)}, a row is not a whole observation, "
+                "so rows yet to come cannot be simulated"
+            )
 
     @quiet
     def advance(self, states: Pool, x: Array, step: int) -> tuple[Pool, Array]:
@@ -175,16 +198,15 @@ def outcomes(law: Distribution, limit: int = MAX_OUTCOMES, whole: bool = False) 
     return x if abs(np.exp(law.log_density(x)).sum() - 1) < 1e-12 else None
 
 
-def require_tractable(sizes: list[int], values: int, max_n: int) -> None:
-    """Refuse a recursion as soon as the growth of its layers of states shows it to be too large."""
-    n = len(sizes) - 1
-    power = math.log(sizes[n] / sizes[n // 2]) / math.log(n / (n // 2)) if n >= 4 else 0.0
-    power, now = max(power, 0.0) + 1, max(n, 1)
-    growth = math.exp(min(power * math.log(max(max_n, now) / now), 300))
-    moves = values * (sum(sizes) + sizes[n] * now * (growth - 1) / power)
-    if moves > MAX_MOVES or values * sizes[n] > MAX_MOVES / 4 or max_n > MAX_STEPS:
+def require_tractable(visited: list[int], values: int, max_n: int) -> None:
+    """Refuse a recursion as soon as its running count of states grows too fast to reach max_n."""
+    n = len(visited)
+    power = math.log(visited[-1] / visited[n // 2 - 1]) / math.log(n / (n // 2)) if n > 4 else 1.0
+    moves = values * visited[-1] * math.exp(min(power * math.log(max_n / n), 300))
+    layer = visited[-1] - visited[-2] if n > 1 else 1
+    if moves > MAX_MOVES or values * layer > MAX_MOVES / 4 or max_n > MAX_STEPS:
         raise TooLargeError(
-            f"max_n is {max_n:,}, which would take about {moves:.2g} moves between states of "
+            f"max_n is {max_n:,}, which would take at least {moves:.2g} moves between states of "
             f"belief; the limits are {MAX_MOVES:,} moves and {MAX_STEPS:,} steps. Lower max_n, or "
             "take observations with fewer possible values"
         )

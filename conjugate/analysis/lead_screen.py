@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from conjugate.analysis.stopping import verdicts
+from conjugate.analysis.decisions import verdicts
 from conjugate.numeric import Array
 from conjugate.probability import Continuous
 from conjugate.probability.elementwise import quiet

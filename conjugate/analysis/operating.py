@@ -1,11 +1,14 @@
-"""How a stopping rule will behave: exactly, by a recursion over states, or by simulation."""
+"""How a stopping rule will behave: exactly, by a recursion, or by simulation.
 
-from collections.abc import Callable, Iterator
+Each function gives the probability of ending with each action (rows) at each n (columns).
+"""
+
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.decisions import ACCEPT, CONTINUE, REJECT
+from conjugate.analysis.decisions import CONTINUE
 from conjugate.analysis.experiment import (
     MAX_MOVES,
     MAX_OUTCOMES,
@@ -14,53 +17,86 @@ from conjugate.analysis.experiment import (
     require_tractable,
     size,
 )
+from conjugate.analysis.totals import Policy, Totals
 from conjugate.errors import TooLargeError, UnsupportedError
 from conjugate.extras import tracked
 from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.probability import Univariate
 
-Policy = Callable[[ConjugatePair, int], Array]
-"""The action for each of a batch of so many beliefs."""
-
-MAX_SIMULATED = 200_000_000
-"""The most looks, over all runs, that a simulation may have to take."""
+MAX_PRODUCTS = 50_000_000_000
+"""The most multiplications in the convolutions of one recursion over totals."""
 
 _FAINT = 1e-30  # a state this improbable is dropped
 
 
 def exact_ends(experiment: Experiment, policy: Policy, theta: Any, progress: bool) -> Array:
-    """The probability of ending with each action at each n. Equal posteriors are merged."""
-    ends, moves = np.zeros((3, experiment.max_n + 1)), 0
-    mass: Array = np.ones(1)
-    states = experiment.start()
+    """By a recursion over totals if they are all that matters, and else over states of belief."""
+    observations = _observations(experiment, theta, progress)
+    if totals := Totals.of(experiment, theta):
+        layers = _over_totals(totals, policy, observations)
+    else:
+        layers = _over_states(experiment, policy, observations)
+    ends = np.zeros((3, experiment.max_n + 1))
+    for n, masses in enumerate(layers, start=1):
+        ends[1:, n], ends[CONTINUE, -1] = masses[1:], masses[CONTINUE]
+        if not masses[CONTINUE]:
+            break
+    return ends
+
+
+def _observations(
+    experiment: Experiment, theta: Any, progress: bool
+) -> Iterator[tuple[Array, ...]]:
+    """The values of each observation in turn, and their probabilities."""
     for step in tracked(range(experiment.max_n), progress, "observations"):
         if step == 0 or experiment.varies:
             law = experiment.likelihood(theta, step)
             if not law.discrete:
                 raise UnsupportedError('the observations are not discrete: use method="simulate"')
             if (x := outcomes(law)) is None:
-                raise TooLargeError(
-                    f'an observation has over {MAX_OUTCOMES:,} likely values: use method="simulate"'
-                )
-            shares = np.exp(law.log_density(x))
-        assert x is not None
-        moves += len(mass) * len(x)
-        if moves > MAX_MOVES or len(mass) * len(x) > MAX_MOVES / 20:
-            raise TooLargeError(
-                f"the recursion has {len(mass):,} states and {len(x):,} outcomes at observation "
-                f'{step + 1}, which is past its limit: use method="simulate"'
-            )
+                raise TooLargeError(f"an observation has over {MAX_OUTCOMES:,} likely values")
+            observation = x, np.exp(law.log_density(x))
+        yield observation
+
+
+def _over_totals(
+    totals: Totals, policy: Policy, observations: Iterator[tuple[Array, ...]]
+) -> Iterator[Array]:
+    """The probability of reaching each n and taking each action there."""
+    mass: Array = np.ones(1)  # of the totals from `lowest` up
+    lowest, products = 0.0, 0
+    for (x, shares), (below, start, stop, above) in zip(
+        observations, totals.cuts(policy), strict=True
+    ):
+        if (products := products + len(mass) * len(x)) > MAX_PRODUCTS:
+            raise TooLargeError(f"the recursion takes over {MAX_PRODUCTS:,} multiplications")
+        mass, lowest = np.convolve(mass, shares), lowest + x[0]
+        total = lowest + np.arange(len(mass))
+        actions = np.where(total < start, below, np.where(total < stop, CONTINUE, above))
+        going = np.flatnonzero((actions == CONTINUE) & (mass > _FAINT))
+        yield _by_action(actions, mass)
+        mass, lowest = mass[going[0] : going[-1] + 1], total[going[0]]
+
+
+def _over_states(
+    experiment: Experiment, policy: Policy, observations: Iterator[tuple[Array, ...]]
+) -> Iterator[Array]:
+    """The same for any statistic. Histories that lead to equal posteriors are merged."""
+    mass: Array = np.ones(1)
+    states, visited = experiment.start(), [1]
+    for step, (x, shares) in enumerate(observations):
+        if len(x) * visited[-1] > MAX_MOVES / 20:  # until then, most runs may yet stop
+            require_tractable(visited, len(x), experiment.max_n)
         states, children = experiment.advance(states, x, step)
         mass = np.bincount(children.ravel(), np.outer(mass, shares).ravel())
         actions = policy(experiment.beliefs(states), len(mass))
-        ends[1:, step + 1] = mass[actions == ACCEPT].sum(), mass[actions == REJECT].sum()
+        yield _by_action(actions, mass)
         going = (actions == CONTINUE) & (mass > _FAINT)
         states, mass = states[going], mass[going]
-        if not len(mass):
-            break
-    ends[CONTINUE, -1] = mass.sum()
-    return ends
+        visited.append(visited[-1] + len(mass))
+
+
+def _by_action(actions: Array, mass: Array) -> Array:
+    return np.bincount(actions, mass * ((actions != CONTINUE) | (mass > _FAINT)), minlength=3)
 
 
 def simulated_ends(
@@ -71,12 +107,7 @@ def simulated_ends(
     rng: np.random.Generator,
     progress: bool,
 ) -> Array:
-    """The share of simulated runs that end with each action at each n."""
-    if runs * max(experiment.max_n, 20) > MAX_SIMULATED:
-        raise TooLargeError(
-            f"simulations is {runs:,} and max_n is {experiment.max_n:,}, but their product must "
-            f"be at most {MAX_SIMULATED:,}"
-        )
+    """By following many simulated runs at once."""
     ends, states = np.zeros((3, experiment.max_n + 1)), experiment.start(runs)
     for step in tracked(range(experiment.max_n), progress, "observations"):
         states = experiment.simulate(states, theta, range(step, step + 1), rng)
@@ -87,43 +118,3 @@ def simulated_ends(
             break
     ends[CONTINUE, -1] = size(states)
     return ends / runs
-
-
-def boundary_layers(
-    experiment: Experiment, policy: Policy, theta: float
-) -> Iterator[tuple[Array, Array]]:
-    """The totals and the actions at each n.
-
-    A count with no upper limit goes as high as is at all likely at ``theta``. A decision that has
-    taken over by then is taken to hold for all higher totals.
-    """
-    states, totals, sizes = experiment.start(), np.zeros(1), [1]
-    actions = np.array([CONTINUE])
-    yield totals, actions
-    for step in range(experiment.max_n):
-        if step == 0 or experiment.varies:
-            law = experiment.likelihood(theta, step)
-            if not (law.discrete and isinstance(law, Univariate)):
-                raise UnsupportedError("a boundary needs observations that are single counts")
-            low, high = law.support()
-            values = int(min(high, law.isf(1e-12) + 1) if np.isinf(high) else high) - int(low) + 1
-        require_tractable(sizes, values, experiment.max_n)
-        x = low + np.arange(values)
-        states, children = experiment.advance(states, x, step)
-        totals = next_totals(totals, x, children)
-        actions = policy(experiment.beliefs(states), len(totals))
-        last = actions[totals.argmax()]
-        if np.isinf(high) and last != CONTINUE and (actions != last).any():
-            yield np.r_[totals, np.inf], np.r_[actions, last]
-            kept = totals <= totals[actions != last].max() + values
-            states, totals = states[kept], totals[kept]
-        else:
-            yield totals, actions
-        sizes.append(len(totals))
-
-
-def next_totals(totals: Array, x: Array, children: Array) -> Array:
-    """The running total of the observations in each state of the next layer."""
-    following = np.empty(children.max() + 1)
-    following[children] = totals[:, None] + x
-    return following

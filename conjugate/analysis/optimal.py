@@ -24,7 +24,6 @@ from conjugate.analysis.experiment import (
     require_tractable,
     size,
 )
-from conjugate.analysis.operating import next_totals
 from conjugate.analysis.result import Result, Table
 from conjugate.domains import non_negative, read_number
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
@@ -47,7 +46,7 @@ class _Layer:
     children: Array  # the state in the next layer, by state and outcome
 
 
-@attrs.frozen(repr=False, eq=False)
+@attrs.frozen(repr=False)
 class Plan(Result):
     """What `optimal_stopping` finds.
 
@@ -69,10 +68,10 @@ class Plan(Result):
     prior: ConjugatePair
     cost: float
     max_n: int
-    _experiment: Experiment
-    _outcomes: Array
-    _layers: list[_Layer]
-    _payoff: unknowns.Map
+    _experiment: Experiment = attrs.field(eq=False)
+    _outcomes: Array = attrs.field(eq=False)
+    _layers: list[_Layer] = attrs.field(eq=False)
+    _payoff: unknowns.Map = attrs.field(eq=False)
 
     def run(
         self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
@@ -95,7 +94,9 @@ class Plan(Result):
         observed = used if labels is None else [labels[int(index)] for index in used]
         path, totals = self.prior.trajectory(observed, **planned), np.cumsum([0.0, *used])
         decision, name = DECISIONS[layer.actions[state]], "expected payoff of accepting"
-        return Outcome(decision, len(used), path, totals, np.array(scores), name)
+        return Outcome(
+            decision, len(used), path, totals, np.array(scores), name, np.zeros(len(scores))
+        )
 
     def _observations(self, rows: Rows, planned: Mapping[str, Any]) -> Array:
         for name, given in rows.covariates.items():
@@ -174,14 +175,15 @@ def optimal_stopping(
         raise InvalidDataError(f"payoff is {payoff!r:.80}, but must be a function of theta")
     experiment = Experiment(prior, max_n, covariates)
     x = _possible_values(experiment)
-    states, totals, children, sizes = [experiment.start()], [np.zeros(1)], [], [1]
+    states, totals, children, visited = [experiment.start()], [np.zeros(1)], [], [1]
     for step in range(max_n):
-        require_tractable(sizes, len(x), max_n)
+        require_tractable(visited, len(x), max_n)
         following, moves = experiment.advance(states[-1], x, step)
         states.append(following)
-        totals.append(next_totals(totals[-1], x, moves))
+        totals.append(np.empty(size(following)))
+        totals[-1][moves] = totals[-2][:, None] + x
         children.append(moves.astype(np.int32))
-        sizes.append(size(following))
+        visited.append(visited[-1] + size(following))
 
     # Only the last layer needs integrals: today's expected payoff is the average of tomorrow's.
     payoffs = _expected_payoffs(experiment, states.pop(), payoff)
@@ -198,7 +200,7 @@ def optimal_stopping(
         values = np.where(goes_on, onward, np.maximum(payoffs, 0.0))
         layers.append(_layer(payoffs, goes_on, moves))
     layers.reverse()
-    boundary = Boundary.of(zip(totals, [layer.actions for layer in layers], strict=True))
+    boundary = _boundary(totals, layers)
     worth = float(values[0]), max(float(payoffs[0]), 0.0)
     return Plan(*worth, boundary, prior, cost, max_n, experiment, x, layers, payoff)
 
@@ -206,6 +208,15 @@ def optimal_stopping(
 def _layer(payoffs: Array, goes_on: Any, children: Array) -> _Layer:
     actions = np.where(goes_on, CONTINUE, np.where(payoffs > 0, ACCEPT, REJECT))
     return _Layer(actions.astype(np.int8), payoffs, children)
+
+
+def _boundary(totals: list[Array], layers: list[_Layer]) -> Boundary:
+    ranges = np.full((3, len(layers), 2), np.nan)
+    for n, layer in enumerate(layers):
+        for action in CONTINUE, ACCEPT, REJECT:
+            if len(chosen := totals[n][layer.actions == action]):
+                ranges[action, n] = chosen.min(), chosen.max()
+    return Boundary.of(ranges)
 
 
 def _possible_values(experiment: Experiment) -> Array:

@@ -6,27 +6,26 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis import unknowns
+from conjugate.analysis import sampled, unknowns
 from conjugate.analysis.comparing import ByArm
-from conjugate.analysis.decisions import CONTINUE, share_error
+from conjugate.analysis.decisions import CONFIDENCE, CONTINUE, array_field, share_error, verdicts
 from conjugate.analysis.experiment import Experiment, distinct, outcomes, proper_members, size
 from conjugate.analysis.lead_screen import lead_verdicts
 from conjugate.analysis.result import Result, Table
-from conjugate.analysis.stopping import CONFIDENCE
 from conjugate.domains import open_unit, read_number
 from conjugate.errors import InvalidDataError, TooLargeError
 from conjugate.extras import tracked
-from conjugate.numeric import Array, Seed, generator, whole_number
+from conjugate.numeric import Array, Seed, Shape, generator, whole_number
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous
+from conjugate.probability.elementwise import quiet
 from conjugate.statistics import Bundle, Pool
 
-MAX_LOOKS = 20_000_000
-MAX_DRAWS = 500_000_000
-"""The most looks, and observations of an arm that are drawn one by one, over all runs."""
+MAX_LOOKS, MAX_SAMPLED_LOOKS, MAX_DRAWS = 20_000_000, 1_000_000, 500_000_000
+"""Over all runs: the most looks, looks at a function, and observations drawn one by one."""
 
 
-@attrs.frozen(repr=False, eq=False)
+@attrs.frozen(repr=False)
 class ComparisonPlan(Result):
     """What `plan_comparison` finds. Every n counts the observations of each arm.
 
@@ -50,9 +49,9 @@ class ComparisonPlan(Result):
         Their standard errors.
     """
 
-    n: Array
-    decided_by: Array
-    false_winner_by: Array
+    n: Array = array_field()
+    decided_by: Array = array_field()
+    false_winner_by: Array = array_field()
     prob_winner: Mapping[Any, float]
     expected_n: float
     expected_n_se: float
@@ -126,7 +125,7 @@ def plan_comparison(
     look_every: int | None = None,
     best: str = "max",
     on: Any = None,
-    simulations: int = 2000,
+    simulations: int | None = None,
     rng: Seed = None,
     progress: bool = False,
     **covariates: Any,
@@ -147,7 +146,9 @@ def plan_comparison(
     look_every
         The observations of each arm between looks. By default there are at most 100 looks.
     best, on
-        As in `compare`, but ``on`` must name a marginal.
+        As in `compare`.
+    simulations
+        By default 2,000 runs, or 500 if a function of the unknown is ranked.
     **covariates
         Each is the same for all observations, or has ``max_n`` rows.
 
@@ -159,19 +160,23 @@ def plan_comparison(
     >>> plan.n_needed
     150
     """
-    max_n, runs = whole_number("max_n", max_n, 1), whole_number("simulations", simulations, 2)
+    max_n = whole_number("max_n", max_n, 1)
     every = -(-max_n // 100) if look_every is None else whole_number("look_every", look_every, 1)
     confidence = read_number("confidence", confidence, CONFIDENCE)
     probability = read_number("probability", probability, open_unit)
     sign, random = unknowns.sign_of(best), generator(rng)
     experiment = Experiment(prior, max_n, covariates)
-    if prior.is_proper:
+    function = unknowns.function_of(prior, on)
+    runs = 500 if function else 2000
+    runs = runs if simulations is None else whole_number("simulations", simulations, 2)
+    if prior.is_proper and not function:
         unknowns.marginal(prior, on)
     truths = {
         label: experiment.read_theta(f"theta[{label!r}]", it) for label, it in _two(theta).items()
     }
     first, second = truths.values()
-    _require_feasible(experiment, [first, second], every, runs)
+    limit = MAX_SAMPLED_LOOKS if function else MAX_LOOKS
+    _require_feasible(experiment, [first, second], every, runs, limit)
     looks = np.r_[np.arange(every, max_n, every), max_n]
     race = _Race(experiment, looks, on, confidence, runs, random, progress)
     ends, equal_ends = race.ends(first, second), race.ends(first, first)
@@ -199,19 +204,17 @@ def _two(theta: Any) -> dict[Any, Any]:
     return truths
 
 
-def _require_feasible(experiment: Experiment, thetas: list[Any], every: int, runs: int) -> None:
+def _require_feasible(
+    experiment: Experiment, thetas: list[Any], every: int, runs: int, limit: int
+) -> None:
     max_n, looks = experiment.max_n, -(-experiment.max_n // every)
     found = [outcomes(experiment.likelihood(theta), every) for theta in thetas]
     drawn = max(every if x is None or experiment.varies else len(x) for x in found)
     weight = max(runs, 500)  # a look costs about this much however few the runs
-    if (
-        weight * looks > MAX_LOOKS
-        or weight * min(looks * drawn, max_n) > MAX_DRAWS
-        or max_n > 2**53
-    ):
+    if weight * looks > limit or weight * min(looks * drawn, max_n) > MAX_DRAWS:
         raise TooLargeError(
             f"{runs:,} simulations of {looks:,} looks at up to {max_n:,} observations are past "
-            f"the limits of {MAX_LOOKS:,} looks and {MAX_DRAWS:,} draws in all: lower simulations "
+            f"the limits of {limit:,} looks and {MAX_DRAWS:,} draws in all: lower simulations "
             "or max_n, or raise look_every"
         )
 
@@ -243,15 +246,32 @@ class _Race:
         ends[CONTINUE, -1] = size(arms[0])
         return ends / self.runs
 
+    @quiet
     def _actions(self, arms: list[Pool]) -> Array:
+        """Each run's verdict on the claim that its first arm is the higher."""
+        function = unknowns.function_of(self.experiment.prior, self.on)
         firsts, kinds = distinct(Bundle({"first": arms[0], "second": arms[1]}))
         beliefs = [self.experiment.beliefs(states[firsts]) for states in arms]
         proper = proper_members(beliefs[0], len(firsts)) & proper_members(beliefs[1], len(firsts))
         judged, actions = firsts[proper], np.full(len(firsts), CONTINUE)
 
-        def lines(pairs: Array) -> list[Continuous]:
-            chosen = [self.experiment.beliefs(states[judged[pairs]]) for states in arms]
-            return unknowns.on_the_line([unknowns.marginal(it, self.on) for it in chosen])[0]
+        def chosen(pairs: Array) -> list[ConjugatePair]:
+            return [self.experiment.beliefs(states[judged[pairs]]) for states in arms]
 
-        actions[proper] = lead_verdicts(lines, len(judged), self.confidence)
+        def lines(pairs: Array) -> list[Continuous]:
+            laws = [unknowns.marginal(it, self.on) for it in chosen(pairs)]
+            return unknowns.on_the_line(unknowns.together(laws))[0]
+
+        def leads(pairs: Array, shape: Shape) -> Array:
+            assert function
+            first, second = (
+                sampled.draws_of(it, function, shape, self.rng) for it in chosen(pairs)
+            )
+            return np.asarray((first > second) + (first == second) / 2)
+
+        if function:
+            shares, _ = sampled.sampled_probabilities(leads, len(judged), self.confidence)
+            actions[proper] = verdicts(np.log(shares), self.confidence)
+        else:
+            actions[proper] = lead_verdicts(lines, len(judged), self.confidence)
         return np.asarray(actions[kinds])

@@ -1,7 +1,8 @@
 """Arms that are known by their draws: a function of the unknown, such as revenue per visitor."""
 
+from collections.abc import Callable
 from functools import cached_property
-from math import inf, nan
+from math import inf, nan, prod
 from typing import Any
 
 import attrs
@@ -10,13 +11,16 @@ import numpy as np
 from conjugate.analysis.contest import infinite_losses
 from conjugate.analysis.decisions import share_error
 from conjugate.analysis.tail_index import TailIndices, hill_index, tail_indices
-from conjugate.analysis.unknowns import Map, evaluate, require_numbers
-from conjugate.errors import ConjugateError, UnsupportedError
+from conjugate.analysis.unknowns import Map, evaluate, function_of, map_values, require_numbers
+from conjugate.errors import ConjugateError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, adapt
 from conjugate.probability.checks import probabilities
 from conjugate.probability.elementwise import HUGE, quiet
+
+MAX_CONFIDENCE = 0.999
+_BLOCK = 2**17
 
 
 class Sampled(Continuous):
@@ -120,15 +124,47 @@ class Sampled(Continuous):
 
 def sample(belief: ConjugatePair, on: Map | None, count: int, rng: np.random.Generator) -> Sampled:
     """Draws of the function ``on`` of the unknown, or else of the belief's own quantity."""
-    unknown, name = belief.parameter, "quantity" if on is None else "on"
-    function = belief.quantity if on is None else on  # type: ignore[attr-defined]
-    thetas = unknown.draw((count,), rng)
-    draws = evaluate(name, function, thetas, count)
-    require_numbers(name, draws, thetas)
-    tails = tail_indices(unknown, function, draws)
+    function: Any = function_of(belief, on)
+    draws = draws_of(belief, function, (count,), rng)
+    tails = tail_indices(belief.parameter, function, draws)
     if on is None and _predicts_infinity(belief, function):
         tails = attrs.evolve(tails, upper=min(tails.upper, 1.0))
     return Sampled(draws, tails)
+
+
+def draws_of(beliefs: ConjugatePair, on: Map, shape: Shape, rng: np.random.Generator) -> Array:
+    """Draws of a function of the unknown. ``shape`` ends in the batch shape."""
+    thetas = beliefs.parameter.draw(shape, rng)
+    thetas = map_values(lambda part: part.reshape(-1, *part.shape[len(shape) :]), thetas)
+    draws = evaluate("on", on, thetas, prod(shape))
+    require_numbers("on", draws, thetas)
+    return draws.reshape(shape)
+
+
+def sampled_probabilities(
+    happens: Callable[[Array, Shape], Array], count: int, confidence: float, least: int = 64
+) -> tuple[Array, Array]:
+    """The probabilities of ``count`` events, and their standard errors, for a stopping decision.
+
+    ``happens(events, (draws, len(events)))`` simulates those with these indices. Each gets
+    ``least`` draws, and more while it is too near ``confidence``, or its complement, to call.
+    """
+    if confidence > MAX_CONFIDENCE:
+        raise TooLargeError(
+            f"confidence is {confidence}, but must be at most {MAX_CONFIDENCE} where a function "
+            "of the unknown is simulated"
+        )
+    hits, tried, unsettled = np.zeros(count), np.zeros(count), np.arange(count)
+    done, wanted = 0, least
+    while len(unsettled) and done < 3 * least / min(1 - confidence, 0.05):
+        draws = min(wanted - done, _BLOCK)
+        for block in np.array_split(unsettled, -(-len(unsettled) // (_BLOCK // draws))):
+            hits[block] += happens(block, (draws, len(block))).sum(axis=0)
+        tried[unsettled] = done = done + draws
+        margin = np.abs(np.abs(hits[unsettled] / done - 0.5) + 0.5 - confidence)
+        unsettled = unsettled[margin < 4 * np.sqrt(confidence * (1 - confidence) / done) + 1 / done]
+        wanted = 4 * done
+    return hits / tried, share_error(hits / tried, tried)
 
 
 @quiet

@@ -1,39 +1,35 @@
 """Stop as soon as the posterior is sure enough, and know beforehand what that costs."""
 
-import math
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 
 from conjugate import batches, forgetting
-from conjugate.analysis import operating, unknowns
+from conjugate.analysis import operating, sampled, unknowns
 from conjugate.analysis.decisions import (
-    ACCEPT,
+    CONFIDENCE,
     CONTINUE,
     DECISIONS,
-    REJECT,
     Boundary,
     OperatingCharacteristics,
     Outcome,
     arriving_rows,
     running_totals,
+    verdicts,
 )
 from conjugate.analysis.experiment import MAX_STEPS, Experiment, proper_members
-from conjugate.domains import Interval, read_number, real
+from conjugate.analysis.totals import Totals
+from conjugate.domains import read_number, real
 from conjugate.errors import InvalidDataError, KeywordError, TooLargeError, UnsupportedError
-from conjugate.numeric import Array, Seed, generator, require_room, whole_number
+from conjugate.numeric import Array, Seed, Shape, generator, require_room, whole_number
 from conjugate.pair import ConjugatePair
+from conjugate.probability.elementwise import quiet
 
-CONFIDENCE = Interval(0.5, 1.0, open=True)
 METHODS = ("auto", "exact", "simulate")
-
-
-def verdicts(log_probability: Array, confidence: float) -> Array:
-    """The action for each log P(claim). A probability that is short only by rounding is enough."""
-    accept = log_probability >= math.log(confidence) * (1 + 1e-13)
-    reject = log_probability <= math.log1p(-confidence) * (1 - 1e-13)
-    return np.where(accept, ACCEPT, np.where(reject, REJECT, CONTINUE))
+MAX_LOOKS, MAX_SAMPLED_LOOKS = 200_000_000, 2_000_000
+"""The most looks over all simulated runs, and the most if each look is simulated too."""
 
 
 @attrs.frozen(kw_only=True)
@@ -51,7 +47,8 @@ class StoppingRule:
     max_n
         The most observations to take. With None, `run` goes on to the end of the data.
     on
-        For a joint unknown, the marginal that the claim is about.
+        What the claim is about, as in `compare`: a marginal, or a function of the unknown, whose
+        P(claim) is then simulated.
 
     Examples
     --------
@@ -73,8 +70,6 @@ class StoppingRule:
             raise KeywordError(
                 f"below is {self.below} and above is {self.above}, but exactly one must be given"
             )
-        if callable(self.on):
-            raise UnsupportedError("on is a function, but a stopping rule needs a marginal's name")
         side = "below" if self.above is None else "above"
         checked = {
             side: read_number(side, getattr(self, side), real),
@@ -96,32 +91,37 @@ class StoppingRule:
         *,
         weights: Any = None,
         missing: str = "raise",
+        rng: Seed = None,
         **covariates: Any,
     ) -> Outcome:
-        """Follow the rule through the rows in order, and read no further than it needs to.
+        """Follow the rule through the rows in order, until it decides.
 
         A row is one look, whatever its weight. ``data`` may be an endless generator.
+        ``rng`` is the seed, if there is a function to simulate.
         """
         unknowns.require_single("prior", prior)
         path, blocks, n, action = [prior[None]], [], 0, CONTINUE
-        scores = [self._log_claim(path[0], 1)]
+        claims = partial(self._claims, rng=generator(rng), draws=1024)
+        scores = [claims(path[0], 1)]
         memory = forgetting.blank_memory(prior, None, None)
         arriving = arriving_rows(prior, data, weights, missing, covariates)
         for rows, beliefs, _ in forgetting.follow(prior, memory, arriving):
-            log_claim = self._log_claim(beliefs, len(rows))[: self.max_n and self.max_n - n]
-            actions = verdicts(log_claim, self.confidence)
+            found = claims(beliefs, len(rows))[:, : self.max_n and self.max_n - n]
+            actions = verdicts(found[0], self.confidence)
             used = int(actions.astype(bool).argmax()) + 1 if actions.any() else len(actions)
             path.append(beliefs[:used])
             blocks.append(rows[:used])
-            scores.append(log_claim[:used])
+            scores.append(found[:, :used])
             n, action = n + used, actions[used - 1]
             if action != CONTINUE or n == self.max_n:
                 break
             require_room("the path of the run", n, 4 + batches.cells(prior))
         walked, totals = batches.concatenate(path), running_totals(blocks)
-        claim = f"P({'theta' if self.on is None else self.on} {'<>'[self.below is None]} "
-        claim += f"{self.threshold:g})"
-        return Outcome(DECISIONS[action], n, walked, totals, np.exp(np.concatenate(scores)), claim)
+        log_claim, errors = np.concatenate(scores, axis=1)
+        subject = "theta" if self.on is None else self.on
+        subject = "f(theta)" if unknowns.function_of(prior, self.on) else subject
+        claim = f"P({subject} {'<>'[self.below is None]} {self.threshold:g})"
+        return Outcome(DECISIONS[action], n, walked, totals, np.exp(log_claim), claim, errors)
 
     def operating_characteristics(
         self,
@@ -130,7 +130,7 @@ class StoppingRule:
         rng: Seed = None,
         *,
         method: str = "auto",
-        simulations: int = 10_000,
+        simulations: int | None = None,
         progress: bool = False,
         **covariates: Any,
     ) -> OperatingCharacteristics:
@@ -141,35 +141,50 @@ class StoppingRule:
         method
             ``"exact"`` is a recursion, for discrete observations. ``"simulate"`` takes ``rng``
             and ``simulations``. ``"auto"`` is exact wherever that is within its limits.
+        simulations
+            By default 10,000 runs, or 1,000 if the claim is about a function of the unknown.
         **covariates
             Each is the same for all observations, or has ``max_n`` rows.
         """
         if not isinstance(method, str) or method not in METHODS:
             raise InvalidDataError(f"method is {method!r}, but must be one of {METHODS}")
         experiment, random = self._experiment(prior, covariates), generator(rng)
-        runs = whole_number("simulations", simulations, least=2)
-        theta, ends = experiment.read_theta("theta", theta), None
-        if method == "exact" or (method == "auto" and experiment.likelihood(theta).discrete):
+        is_sampled = bool(unknowns.function_of(prior, self.on))
+        runs = 1000 if is_sampled else 10_000
+        runs = runs if simulations is None else whole_number("simulations", simulations, least=2)
+        theta, policy = experiment.read_theta("theta", theta), partial(self._actions, rng=random)
+        holds = self._holds(prior, theta)
+        if method == "exact" and is_sampled:
+            raise UnsupportedError('the claim is about a function: use method="simulate"')
+        can_be_exact = experiment.likelihood(theta).discrete and not is_sampled
+        if method == "exact" or (method == "auto" and can_be_exact):
             try:
-                ends, runs = operating.exact_ends(experiment, self._actions, theta, progress), 0
-            except TooLargeError:
+                ends = operating.exact_ends(experiment, policy, theta, progress)
+                return OperatingCharacteristics.of(ends, holds)
+            except TooLargeError as error:
                 if method == "exact":
-                    raise
-        if ends is None:
-            ends = operating.simulated_ends(
-                experiment, self._actions, theta, runs, random, progress
+                    raise TooLargeError(f'{error}. Or use method="simulate"') from None
+        limit = MAX_SAMPLED_LOOKS if is_sampled else MAX_LOOKS
+        if runs * max(experiment.max_n, 20) > limit:
+            raise TooLargeError(
+                f"simulations is {runs:,} and max_n is {self.max_n:,}, but their product must be "
+                f"at most {limit:,}"
             )
-        truth = unknowns.component(prior, theta, self.on)
-        holds = truth < self.threshold if self.above is None else truth > self.threshold
+        ends = operating.simulated_ends(experiment, policy, theta, runs, random, progress)
         return OperatingCharacteristics.of(ends, holds, runs)
 
     def boundary(self, prior: ConjugatePair, **covariates: Any) -> Boundary:
         """The totals of n counts at which the rule accepts, rejects and goes on."""
         experiment = self._experiment(prior, covariates)
-        if self.on is not None:
-            raise UnsupportedError(f"on is {self.on!r}, but a boundary needs a scalar unknown")
-        theta = experiment.read_theta("the threshold", self.threshold)
-        return Boundary.of(operating.boundary_layers(experiment, self._actions, theta))
+        if self.on is not None or unknowns.function_of(prior, None):
+            raise UnsupportedError("a boundary needs a claim about a scalar unknown itself")
+        totals = Totals.of(experiment, experiment.read_theta("the threshold", self.threshold))
+        if totals is None:
+            raise UnsupportedError(
+                "a boundary needs observations that are single counts, whose number and total "
+                "always give a proper posterior"
+            )
+        return totals.boundary(partial(self._actions, rng=generator(None)))
 
     def _experiment(self, prior: ConjugatePair, covariates: dict[str, Any]) -> Experiment:
         if self.max_n is None:
@@ -180,17 +195,40 @@ class StoppingRule:
                 "rule will do. Look less often, with more trials or exposure in each observation"
             )
         experiment = Experiment(prior, self.max_n, covariates)
-        self._log_claim(prior[None], 1)  # a wrong `on` is better reported than a wrong theta
+        self._claims(prior[None], 1, generator(0))  # a wrong `on` is reported before a wrong theta
         return experiment
 
-    def _actions(self, beliefs: ConjugatePair, count: int) -> Array:
-        return verdicts(self._log_claim(beliefs, count), self.confidence)
+    def _holds(self, prior: ConjugatePair, theta: Any) -> bool:
+        """Whether the claim is true of this value of the unknown."""
+        truth = unknowns.component(prior, theta, self.on)
+        if self.on is None and prior.is_proper and unknowns.is_angle(prior.parameter):
+            truth = unknowns.nearest_turn(truth, self.threshold)
+        return truth < self.threshold if self.above is None else truth > self.threshold
 
-    def _log_claim(self, beliefs: ConjugatePair, count: int) -> Array:
-        """log P(claim) for each of a flat batch: nan for an improper one."""
-        proper, log_claim = proper_members(beliefs, count), np.full(count, np.nan)
-        if proper.any():
-            chosen = beliefs if proper.all() else beliefs[proper]
-            unknown = unknowns.marginal(chosen, self.on)
-            log_claim[proper] = unknown.log_tail(self.threshold, self.above is not None)
-        return log_claim
+    def _actions(self, beliefs: ConjugatePair, count: int, rng: np.random.Generator) -> Array:
+        return verdicts(self._claims(beliefs, count, rng)[0], self.confidence)
+
+    @quiet
+    def _claims(
+        self, beliefs: ConjugatePair, count: int, rng: np.random.Generator, draws: int = 64
+    ) -> Array:
+        """For a flat batch: log P(claim), nan while improper, and the standard error of P."""
+        proper, found = proper_members(beliefs, count), np.zeros((2, count))
+        found[0] = np.nan
+        if not proper.any():
+            return found
+        chosen = beliefs if proper.all() else beliefs[proper]
+        if function := unknowns.function_of(chosen[0], self.on):
+
+            def holds(members: Array, shape: Shape) -> Array:
+                values = sampled.draws_of(chosen[members], function, shape, rng)
+                return values < self.threshold if self.above is None else values > self.threshold
+
+            shares, found[1, proper] = sampled.sampled_probabilities(
+                holds, len(chosen), self.confidence, draws
+            )
+            found[0, proper] = np.log(shares)
+        else:
+            unknown = unknowns.turned(unknowns.marginal(chosen, self.on), self.threshold)
+            found[0, proper] = unknown.log_tail(self.threshold, self.above is not None)
+        return found

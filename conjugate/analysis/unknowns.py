@@ -1,17 +1,19 @@
 """The one number that a decision is about: the unknown, a marginal, or a function of it."""
 
 import copy
+import math
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import expit, log_expit
 
 from conjugate.batches import require_belief
 from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, UnsupportedError
-from conjugate.numeric import Array, Real
+from conjugate.numeric import Array, Real, plain
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, Distribution, Exp, Scaled, adapt
+from conjugate.probability.circular import Circular
 from conjugate.probability.coordinates import Line
 from conjugate.probability.elementwise import exp, identity
 from conjugate.probability.multivariate import position
@@ -46,11 +48,14 @@ def path_of(on: Any) -> tuple[Any, ...]:
     return () if on is None else on if type(on) is tuple else (on,)
 
 
+def function_of(belief: ConjugatePair, on: Any) -> Map | None:
+    """The function to simulate, if any: ``on``, or by default the belief's own ``quantity``."""
+    return getattr(belief, "quantity", None) if on is None else on if callable(on) else None
+
+
 def marginal(belief: ConjugatePair, on: Any) -> Continuous:
     """The distribution of the scalar unknown, or of the marginal that ``on`` names."""
     unknown, family = belief.parameter, belief.schema.name
-    if callable(on):
-        raise UnsupportedError("on is a function, but here it must name a marginal")
     if on is not None:
         if isinstance(unknown, Continuous) or not hasattr(unknown, "marginal"):
             raise UnknownNameError(f"on is {on!r}, but the unknown of {family} has no marginals")
@@ -69,11 +74,46 @@ def marginal(belief: ConjugatePair, on: Any) -> Continuous:
 
 
 def component(belief: ConjugatePair, theta: Any, on: Any) -> float:
-    """The number in one value of the unknown that ``on`` names."""
+    """The number in one value of the unknown that ``on`` names or computes."""
+    if function := function_of(belief, on):
+        thetas = map_values(lambda part: np.asarray(part)[None], theta)
+        require_numbers("on", values := evaluate("on", function, thetas, 1), thetas)
+        return float(values[0])
     for step in path_of(on):
         labels = belief.known.get("labels")
         theta = theta[step if isinstance(theta, Mapping) else position(step, len(theta), labels)]
     return float(theta)
+
+
+def is_angle(law: Distribution) -> bool:
+    """Whether this is the law of an angle, or a mixture of such."""
+    return isinstance(law, Circular) or any(map(is_angle, getattr(law, "components", ())))
+
+
+def nearest_turn(angle: Real, near: Real) -> Real:
+    """The same angle, written within pi of ``near``: 3.1 and -3.1 are neighbours."""
+    return plain(angle - math.tau * np.round((angle - near) / math.tau))
+
+
+def turned(law: Continuous, near: Real) -> Continuous:
+    """The law of an angle with its direction at the `nearest_turn`. Any other law is unchanged."""
+    if not is_angle(law):
+        return law
+    moved: Any = copy.copy(law)
+    if isinstance(law, Circular):
+        moved.direction = nearest_turn(law.direction, near)
+    else:
+        moved.components = tuple(turned(part, near) for part in moved.components)
+    return cast(Continuous, moved)
+
+
+def together(laws: list[Continuous]) -> list[Continuous]:
+    """The laws of several arms, on one scale: angles are turned to their mean direction."""
+    if not is_angle(laws[0]):
+        return laws
+    centres = np.array([law.centre() for law in laws])
+    middle = nearest_turn(np.angle(np.exp(1j * centres).sum(axis=0)), centres[0])
+    return [turned(law, middle) for law in laws]
 
 
 def on_the_line(laws: list[Continuous]) -> tuple[list[Continuous], Map]:
@@ -136,20 +176,20 @@ def evaluate(name: str, function: Map, thetas: Any, count: int) -> Array:
     def alone(index: int) -> float:
         return float(_numbers(function(map_values(lambda part: part[index], thetas)), ()))
 
-    def together(arrange: Map) -> Array:
+    def at_once(arrange: Map) -> Array:
         return _numbers(function(map_values(arrange, thetas)), (count,))
 
     few = [0, count // 2, count - 1]
     with np.errstate(all="ignore"):
         expected = _attempt(lambda: [alone(index) for index in few])
         for arrange in np.copy, lambda part: np.moveaxis(part, 0, -1).copy():
-            values = _attempt(together, arrange)
+            values = _attempt(at_once, arrange)
             if not isinstance(values, Exception) and (
                 isinstance(expected, Exception)
                 or np.allclose(values[few], expected, rtol=1e-9, atol=0, equal_nan=True)
             ):
                 return np.asarray(values)
-        values = _attempt(lambda: [_or_infinite(alone, index) for index in range(count)])
+        values = _attempt(lambda: [_as_numpy_would(alone, index) for index in range(count)])
     if isinstance(values, Exception):
         raise InvalidDataError(
             f"{name} must give one real number for a value of the unknown, but: {values!r}"
@@ -167,7 +207,7 @@ def require_numbers(name: str, values: Array, thetas: Any) -> None:
 def _numbers(value: Any, shape: tuple[int, ...]) -> Array:
     array = np.asarray(value)
     if array.dtype.kind not in "biuf" or array.shape not in (shape, ()):
-        raise ValueError(f"it gave {value!r:.60}")
+        raise TypeError(f"it gave {value!r:.60}")
     return np.broadcast_to(array, shape).astype(float)
 
 
@@ -178,8 +218,13 @@ def _attempt(action: Callable[..., Any], *args: Any) -> Any:
         return error
 
 
-def _or_infinite(function: Callable[[int], float], index: int) -> float:
+def _as_numpy_would(function: Callable[[int], float], index: int) -> float:
+    """Where NumPy gives inf or nan, `math` raises."""
     try:
         return function(index)
-    except OverflowError:  # where NumPy gives inf, `math` raises
+    except OverflowError:
         return np.inf
+    except ValueError as error:
+        if str(error).startswith(("math domain error", "expected a")):
+            return np.nan
+        raise
