@@ -25,6 +25,9 @@ FEWEST_REPLICATES = 50
 SIMULATED = 40_000_000
 """Large data get as many replicates as make up this many numbers."""
 
+SIMULATED_TO_DECIDE = 400_000_000
+"""Or this many, if the verdict hangs on a statistic that lies beyond all of those."""
+
 
 @attrs.frozen(repr=False, eq=False, kw_only=True)
 class CheckReport(Result):
@@ -129,7 +132,8 @@ def check(
     rng
         A seed or a generator.
     replicates
-        How many data sets to draw. The default is 4,000, and fewer past 10,000 rows.
+        How many data sets to draw. The default is 4,000, and fewer past 10,000 rows, but more
+        if it takes more to decide.
     progress
         Show a progress bar.
 
@@ -145,31 +149,40 @@ def check(
     with np.errstate(all="ignore"):
         sample = read_sample(prior, data, weights, missing, covariates, random)
         rows, notes = sample.rows, list(sample.notes)
-        if replicates is None:
-            replicates = max(min(REPLICATES, SIMULATED // rows.x.size), FEWEST_REPLICATES)
-        replicates = whole_number("replicates", replicates, least=1)
-        require_room("the replicated statistics", replicates, len(wanted) + 2, rows.x[0].size)
-        asked, always = replicate(sample, wanted, replicates, random, progress)
+        count = max(min(REPLICATES, SIMULATED // rows.x.size), FEWEST_REPLICATES)
+        count = count if replicates is None else whole_number("replicates", replicates, least=1)
+        require_room("the replicated statistics", count, len(wanted) + 4, rows.x[0].size)
+        asked, always = replicate(sample, wanted, count, random, progress)
         conflict_p = _conflict_p(prior, sample, random, notes)
         pit_rows, pit = _calibration(prior, sample, random, notes)
         loo_scores = leave_one_out(prior, attrs.evolve(rows, weights=sample.weights))
         if loo_scores is None:
             notes.append("There is no leave-one-out score: some row is needed for a proper belief.")
         findings = [] if conflict_p is None else [verdicts.of_conflict(conflict_p)]
-        findings += verdicts.of_replicates(asked, always)
         if pit is not None and len(pit):
             # While a vague prior is still learning each unknown, it predicts far too widely.
             learning = min(_unknowns(sample.posterior.parameter.centre()), len(pit) // 2)
-            findings += verdicts.of_calibration(pit_rows[learning:], pit[learning:])
+            origins = sample.origins[pit_rows]
+            findings += verdicts.of_calibration(origins[learning:], pit[learning:])
+        enough = verdicts.replicates_needed(len(asked))
+        while (
+            replicates is None
+            and count < enough <= SIMULATED_TO_DECIDE // rows.x.size
+            and any(it.is_beyond() for it in asked.values())
+            and not verdicts.problems([*findings, *verdicts.of_replicates(asked, always)])
+        ):
+            count = min(3 * count, enough)
+            asked, always = replicate(sample, wanted, count, random, progress)
+        findings += verdicts.of_replicates(asked, always)
         return CheckReport(
             problems=verdicts.problems(findings),
-            notes=(*notes, *_doubts(asked, replicates)),
+            notes=(*notes, *_doubts(asked, count)),
             tests=verdicts.by_concern(findings),
             predictive_p={name: it.p() for name, it in asked.items()},
             standard_error={name: it.standard_error() for name, it in asked.items()},
             observed={name: float(np.median(it.observed)) for name, it in asked.items()},
             replicated={name: frozen(it.replicated) for name, it in asked.items()},
-            replicates=replicates,
+            replicates=count,
             prior_conflict_p=conflict_p,
             loo_scores=None if loo_scores is None else frozen(loo_scores),
             pit=None if pit is None else frozen(pit),
@@ -217,7 +230,7 @@ def _unknowns(theta: Any) -> int:
 def _doubts(asked: Mapping[str, Replicated], replicates: int) -> list[str]:
     """What the replicates could not decide."""
     doubts, needed = [], verdicts.replicates_needed(len(asked))
-    beyond = [str(name) for name, it in asked.items() if max(it.shares()) == 1]
+    beyond = [str(name) for name, it in asked.items() if it.is_beyond()]
     if beyond and replicates < needed:
         doubts.append(
             f"The data lie beyond every replicate in {', '.join(beyond[:10])}, but so few "

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from conjugate import batches, saving
+from conjugate import batches, saving, shortcuts
 from conjugate.analysis.runs import LONG_RUNS, Model, Runs
-from conjugate.analysis.series import each_row, read_series
+from conjugate.analysis.series import read_series
 from conjugate.analysis.sweeps import SumSweep, impossible_row, log_column_sums
 from conjugate.evidence import log_scores
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
-from conjugate.rows import Rows, as_one_row
-from conjugate.statistics import Pool
-from conjugate.summary import summarize_rows
+from conjugate.rows import MISSING_POLICIES, Rows, as_one_row
+from conjugate.statistics import Bundle, Pool
+from conjugate.summary import contributions, summarize_rows
 
-FEW_ROWS = 4
+FEW_ROWS = 8
 """Up to this many rows are quicker taken one by one."""
 
 ROUGH_TOTAL = 1e8
@@ -55,11 +55,6 @@ class ChangepointDetector(saving.Saveable):
         Runs up to this length are followed exactly. Of the longer ones the most promising live
         on, with all their data. None follows every run, for up to 20,000 rows.
 
-    Attributes
-    ----------
-    state
-        Everything that the detector has learnt. Assigning an earlier value goes back to it.
-
     Examples
     --------
     >>> from conjugate_families import GammaPoisson
@@ -75,6 +70,20 @@ class ChangepointDetector(saving.Saveable):
     ) -> None:
         self._model = Model.read(prior, hazard, max_run)
         self.state = DetectorState(0, 0.0, *self._model.no_runs())
+        self._lowest, self._highest = math.inf, -math.inf  # of the values seen to be plausible
+
+    @property
+    def state(self) -> DetectorState:
+        """Everything that the detector has learnt. Assigning an earlier value goes back to it."""
+        if self._waiting:
+            x, defaults = np.array(self._waiting), shortcuts.plain_covariates(self.prior, {})
+            self.state = self._after(self._state, Rows(x, None, defaults or {}, x.shape))
+        return self._state
+
+    @state.setter
+    def state(self, state: DetectorState) -> None:
+        self._state = state
+        self._waiting: list[float] = []
 
     @property
     def prior(self) -> ConjugatePair:
@@ -94,7 +103,7 @@ class ChangepointDetector(saving.Saveable):
     @property
     def count(self) -> int:
         """The number of rows taken."""
-        return self.state.rows
+        return self._state.rows + len(self._waiting)
 
     @property
     def log_evidence(self) -> float:
@@ -130,8 +139,15 @@ class ChangepointDetector(saving.Saveable):
         self, x: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
     ) -> None:
         """Take one observation. If it is refused, nothing changes."""
-        x, weights, covariates = as_one_row(self.prior, x, weights, covariates)
-        self.state = self._after(x, weights, missing, covariates, progress=False)
+        is_plain = weights is None and not covariates and type(missing) is str
+        if is_plain and missing in MISSING_POLICIES and self._can_wait(x):
+            # Until someone asks, a few spans of the run limit wait for one quick sweep.
+            self._waiting.append(float(x))
+            if len(self._waiting) >= 8 * self._model.reach:
+                _ = self.state
+        else:
+            x, weights, covariates = as_one_row(self.prior, x, weights, covariates)
+            self._take(read_series(self.prior, x, weights, missing, covariates)[0])
 
     def extend(
         self,
@@ -143,7 +159,7 @@ class ChangepointDetector(saving.Saveable):
         **covariates: Any,
     ) -> None:
         """Take many observations, oldest first. If any is refused, nothing changes."""
-        self.state = self._after(xs, weights, missing, covariates, progress)
+        self._take(read_series(self.prior, xs, weights, missing, covariates)[0], progress)
 
     def to_record(self) -> dict[str, Any]:
         """All that the detector needs in order to carry on."""
@@ -174,22 +190,35 @@ class ChangepointDetector(saving.Saveable):
     def __repr__(self) -> str:
         return f"<ChangepointDetector after {self.count} rows: run length {self.run_length}>"
 
-    @np.errstate(all="ignore")
-    def _after(
-        self, xs: Any, weights: Any, missing: str, covariates: Mapping[str, Any], progress: bool
-    ) -> DetectorState:
-        rows, _ = read_series(self.prior, xs, weights, missing, covariates)
+    def _can_wait(self, x: Any) -> bool:
+        """Whether the observation is sure to be accepted later: at worst it starts a segment."""
+        pools = shortcuts.lone_statistics(self.prior, x, {})
+        if not pools or not shortcuts.is_moderate(Bundle(pools)):
+            return False
+        self._model.require_feasible(self.count + 1)
+        if not self._lowest <= x <= self._highest:
+            if self.prior.log_evidence(x) < -ROUGH_TOTAL:
+                return False
+            self._lowest, self._highest = min(self._lowest, x), max(self._highest, x)
+        return True
+
+    def _take(self, rows: Rows, progress: bool = False) -> None:
         self._model.require_feasible(self.count + len(rows))
-        state = self.state
-        if len(rows) > FEW_ROWS:
-            self.prior.update(summarize_rows(self.prior, rows))  # refuses data that overflow
-            sweep = SumSweep(self._model, rows, state.rows)
-            runs = sweep.run(Runs(*state[2:]), progress)
-            if np.abs(sweep.total).max() < ROUGH_TOTAL:
-                return self._settled(state, runs, len(rows))
-        for index in range(len(rows)):
-            state = self._step(state, rows[index : index + 1])
-        return state
+        self.state = self._after(self.state, rows, progress)
+
+    @np.errstate(all="ignore")
+    def _after(self, state: DetectorState, rows: Rows, progress: bool = False) -> DetectorState:
+        if len(rows) <= FEW_ROWS:
+            for index in range(len(rows)):
+                state = self._step(state, rows[index : index + 1])
+            return state
+        self.prior.update(summarize_rows(self.prior, rows))  # refuses data that overflow
+        sweep = SumSweep(self._model, rows, state.rows)
+        runs = sweep.run(Runs(*state[2:]), progress)
+        if np.abs(sweep.total).max() < ROUGH_TOTAL:
+            return self._settled(state, runs, len(rows))
+        half = len(rows) // 2  # each sweep starts from logs near 0, so this isolates a wild row
+        return self._after(self._after(state, rows[:half]), rows[half:])
 
     def _step(self, state: DetectorState, row: Rows) -> DetectorState:
         """The recursion for one row, with an array over the runs."""
@@ -198,7 +227,7 @@ class ChangepointDetector(saving.Saveable):
             runs = SumSweep(model, row, state.rows).thinned(runs, 0)
         opening = model.log_odds if state.rows else 0.0
         runs = runs.joined(Runs.starting(state.rows, np.array([opening]), model.nothing))
-        statistics = runs.statistics.merge(each_row(model.prior, row))
+        statistics = runs.statistics.merge(contributions(model.prior, row))
         batches.absorbed(model.prior, statistics[0].value)  # refuses data that overflow
         scores = log_scores(model.prior.absorb(**runs.statistics.value), row)
         runs = runs._replace(log_weights=runs.log_weights + scores, statistics=statistics)

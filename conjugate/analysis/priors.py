@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from numbers import Real as Number
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import attrs
@@ -15,13 +16,14 @@ from conjugate.errors import (
     ConjugateError,
     InvalidDataError,
     InvalidPriorError,
+    KeywordError,
     UnknownNameError,
     UnsupportedError,
     suggest,
 )
 from conjugate.numeric import Array, Real, plain
 from conjugate.pair import ConjugatePair
-from conjugate.probability import adapt
+from conjugate.probability import Univariate, adapt
 from conjugate.rows import Rows, read_blocks
 from conjugate.summary import Summary
 
@@ -71,9 +73,9 @@ def log_bayes_factor(
     logs = evidence.log_evidence(prior, first), evidence.log_evidence(against, second)
     if sum(it.count for it in first) != sum(it.count for it in second):
         raise InvalidDataError("prior and against drop different rows as missing: drop them first")
-    if len(first[0]) and _is_discrete(prior, first[0]) != _is_discrete(against, second[0]):
+    if len(first[0]) and _atoms(prior, first) != _atoms(against, second):
         raise UnsupportedError(
-            f"of {prior.schema.name} and {against.schema.name}, one gives the data a probability "
+            f"of {prior.schema.name} and {against.schema.name}, one gives some rows a probability "
             "and the other a density, so their ratio would depend on the units"
         )
     return _difference(*logs)
@@ -84,17 +86,27 @@ def _at(prior: ConjugatePair, against: Any, blocks: list[Rows]) -> Real:
     """The log likelihood of the rows at a fixed value of the unknown."""
     parameter, total = prior.parameter, 0.0
     try:
-        theta = parameter.checked_value(against)
+        theta = parameter.checked_value(_by_label(prior, against))
         batch = np.shape(parameter.log_density(theta))
         for rows in blocks:
             rows = _with_batch_axes(rows, len(batch))
             adapt(prior.likelihood(theta, **rows.covariates))  # refuses an impossible value
             total = total + np.sum(evidence.log_likelihoods(prior, theta, rows), axis=0)
-    except ConjugateError as error:
+    except (ConjugateError, ArithmeticError) as error:
         raise InvalidPriorError(
             f"against is {against!r:.80}, but must be a belief or a value of the unknown: {error}"
         ) from error
     return total
+
+
+def _by_label(prior: ConjugatePair, against: Any) -> Any:
+    """Shares that come with labels, in the order of the prior's."""
+    labels = prior.known.get("labels")
+    if labels is None or not hasattr(against, "keys"):
+        return against
+    if set(against.keys()) != set(labels):
+        raise UnknownNameError(f"its keys must be the labels {labels!r:.80}")
+    return [against[label] for label in labels]
 
 
 def _with_batch_axes(rows: Rows, axes: int) -> Rows:
@@ -102,8 +114,14 @@ def _with_batch_axes(rows: Rows, axes: int) -> Rows:
     return attrs.evolve(rows[added], shape=(len(rows), *[1] * (len(added) - 1), *rows.shape[1:]))
 
 
-def _is_discrete(belief: ConjugatePair, rows: Rows) -> bool:
-    return adapt(belief.likelihood(belief.parameter.centre(), **rows[:1].covariates)).discrete
+@np.errstate(all="ignore")
+def _atoms(belief: ConjugatePair, blocks: list[Rows]) -> str:
+    """Which of these rows get a probability, and not a density."""
+    law: Any = adapt(belief.likelihood(belief.parameter.centre(), **blocks[0][:1].covariates))
+    if law.discrete:
+        return "all"
+    has_zeros = isinstance(law, Univariate) and not all(rows.x.all() for rows in blocks)
+    return "zeros" if has_zeros and np.any(law.cdf(0.0) > law.cdf(-5e-324)) else "none"
 
 
 @np.errstate(all="ignore")
@@ -126,6 +144,13 @@ def _reusable(column: Any) -> Any:
 def _shared(beliefs: list[ConjugatePair], covariates: Mapping[str, Any]) -> list[dict[str, Any]]:
     """For each belief, the covariates that it declares, and any that none does, to be refused."""
     given = {name: _reusable(column) for name, column in covariates.items()}
+    for special in filter(lambda it: it.overrides("log_likelihood"), beliefs):
+        for name, other in product(given.keys() & special.covariates, beliefs):
+            if name not in other.covariates:  # such as censoring: to ignore it misreads the data
+                raise KeywordError(
+                    f"{other.schema.name} has no covariate {name!r}, which changes what a row "
+                    f"means to {special.schema.name}: the two would not see the same data"
+                )
     declared = {name for belief in beliefs for name in belief.covariates}
     return [
         {
@@ -159,11 +184,10 @@ class Sensitivity(Result):
     @property
     def range(self) -> tuple[Real, Real]:
         """The lowest and the highest answer, element by element if an answer has several."""
-        try:
-            numbers = np.array(self.answers, float)
-        except (TypeError, ValueError):
-            raise UnsupportedError("the answers are not numbers of one shape") from None
-        return plain(numbers.min(axis=0)), plain(numbers.max(axis=0))
+        with suppress(ValueError):
+            if (numbers := np.array(self.answers)).dtype.kind in "biuf":
+                return plain(numbers.min(axis=0)), plain(numbers.max(axis=0))
+        raise UnsupportedError("the answers are not numbers of one shape")
 
     def keys(self) -> list[Any]:
         """The name of each prior, or its position."""
@@ -196,7 +220,7 @@ class Sensitivity(Result):
     def table(self) -> Table:
         rows = list(zip((self.names or self.priors)[:SHOWN_ROWS], self.answers, strict=False))
         notes = []
-        if all(isinstance(it, Number) and not isinstance(it, bool) for it in self.answers):
+        if all(isinstance(it, float) for it in self.answers):
             notes.append("The answer runs from {:.6g} to {:.6g}.".format(*self.range))
         return Table("Sensitivity to the prior", ["prior", "answer"], rows, notes, len(self))
 
@@ -215,7 +239,7 @@ def sensitivity(
     Parameters
     ----------
     priors
-        A dict of beliefs by name, a list of them, or a batch with one axis. Families may differ.
+        A dict of beliefs by name, a list of them, or a batch, read row by row. Families may differ.
     data
         Rows, or a `Summary`. Neighbours with one likelihood share one pass over the rows.
     question
@@ -248,11 +272,11 @@ def sensitivity(
 
 
 def _read_priors(priors: Any) -> tuple[tuple[Any, ...] | None, list[ConjugatePair]]:
-    if isinstance(priors, ConjugatePair) and not priors.batch_shape:
-        priors = [priors]
+    if isinstance(priors, ConjugatePair):
+        priors = [priors[index] for index in np.ndindex(priors.batch_shape)]
     names = tuple(priors) if isinstance(priors, Mapping) else None
     members = priors.values() if isinstance(priors, Mapping) else priors
-    beliefs = list(members) if isinstance(members, Iterable) else []
+    beliefs = list(members) if np.iterable(members) else []
     if not beliefs:
         raise InvalidPriorError(f"priors is {priors!r:.80}, but must hold at least one belief")
     for key, belief in zip(names or range(len(beliefs)), beliefs, strict=True):

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from numbers import Real as Number
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import attrs
@@ -12,6 +11,7 @@ import numpy as np
 
 from conjugate import batches
 from conjugate.analysis.sample import Sample, on_one_turn
+from conjugate.domains import Category
 from conjugate.errors import InvalidDataError, suggest
 from conjugate.extras import tracked
 from conjugate.numeric import Array, Real
@@ -21,8 +21,11 @@ Statistic: TypeAlias = Callable[[Any], float]
 
 DEFAULTS = ("mean", "sd", "min", "max", "lag1")
 
-WATCHED = ("drift", "kurtosis")
+WATCHED = ("drift", "volatility", "kurtosis")
 """Statistics that are tested whatever the caller asks for, as is the log likelihood."""
+
+WATCHED_CATEGORIES = 8
+"""Categories have no order, so the commonest are watched one by one."""
 
 CHUNK = 2**18
 """Numbers simulated at a time."""
@@ -42,6 +45,10 @@ class Replicated:
         slack = 1e-13 * np.nan_to_num(np.abs(self.observed), posinf=0) + 1e-12 * spread
         gap = self.replicated - self.observed
         return float(np.mean(gap > slack)), float(np.mean(gap < -slack))
+
+    def is_beyond(self) -> bool:
+        """Whether every replicate lies on one side of the data."""
+        return max(self.shares()) == 1
 
     def p(self) -> float:
         """P(T(replicate) > T(data)), ties counted half."""
@@ -64,7 +71,7 @@ def read_statistics(given: Any) -> dict[str, Statistic | str]:
     """The caller's statistics by name. A string stands for the default of that name."""
     if given is None or isinstance(given, str) or callable(given):
         given = DEFAULTS if given is None else [given]
-    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+    if np.iterable(given) and not isinstance(given, Mapping):
         listed, given = list(given), {}
         for position, it in enumerate(listed):
             name = it if isinstance(it, str) else getattr(it, "__name__", "statistic")
@@ -91,21 +98,22 @@ def replicate(
     belief, rows, covariates = sample.posterior, sample.rows, sample.plain_covariates
     parameter, measure = belief.parameter, _Measurer(sample, statistics)
     step = max(CHUNK // (rows.x.size * batches.cells(belief)), 1)
-    of_data = None if sample.censored.any() else measure(rows.x[None], is_data=True)
+    is_censored, of_x = sample.censored.any(), None
     observed, replicated = [], []
     for start in tracked(range(0, count, step), progress, "replicates"):
         size = min(step, count - start)
         theta = parameter.draw((size, 1) if size > 1 else (), rng)
         law = adapt(belief.likelihood(theta, **covariates))
         drawn, x = law.draw((size, len(rows)), rng), rows.x[None]
-        if of_data is None:
+        if is_censored:
             x = sample.completed(theta, np.broadcast_to(x, drawn.shape), rng)
+        if of_x is None or is_censored or measure.rows_differ:
+            of_x = measure(x, law, is_data=True)
         misfits = [-law.log_density(it).sum(axis=1) for it in (x, drawn)]
-        of_x = of_data or measure(x, is_data=True)
         observed.append(np.broadcast_arrays(misfits[0], *of_x.values()))
-        replicated.append([misfits[1], *measure(drawn).values()])
+        replicated.append([misfits[1], *measure(drawn, law).values()])
     misfit, *others = map(Replicated, np.hstack(observed), np.hstack(replicated))
-    asked = dict(zip(of_x, others, strict=True))
+    asked = dict(zip(of_x or {}, others, strict=True))
     return asked, {name: asked.pop((_Measurer, name)) for name in WATCHED} | {"misfit": misfit}
 
 
@@ -125,12 +133,17 @@ class _Measurer:
         self.sample, self.statistics = sample, statistics
         typical = adapt(belief.likelihood(belief.parameter.centre(), **first.covariates))
         self.centre = typical.centre()
+        self.rows_differ = any(map(np.ndim, sample.plain_covariates.values()))
+        self.categories = None
+        if isinstance(belief.observation, Category):
+            counts = np.bincount(sample.rows.x.astype(np.intp))
+            self.categories = np.argsort(-counts, kind="stable")[:WATCHED_CATEGORIES]
         event = first.x.shape[1:]
         places = [", ".join(map(str, index)) for index in np.ndindex(event)]
         labels = belief.known.get("labels") if len(event) == 1 else None
         self.suffixes = [f"[{it}]" for it in labels or places] if event else [""]
 
-    def __call__(self, sets: Array, is_data: bool = False) -> dict[Any, Array]:
+    def __call__(self, sets: Array, law: Any, is_data: bool = False) -> dict[Any, Array]:
         sets = on_one_turn(self.sample.posterior, sets, self.centre)
         built_in, found = _built_in(sets), dict[Any, Array]()
         for name, statistic in self.statistics.items():
@@ -142,6 +155,10 @@ class _Measurer:
                 found[name] = np.array(
                     [_number(name, statistic(it.copy()), is_data) for it in given]
                 )
+        if self.categories is not None:
+            built_in = _built_in((sets[..., None] == self.categories) * 1.0)
+        elif self.rows_differ:  # or else a trend in the covariates would pass for one in the data
+            built_in = _built_in(np.nan_to_num((sets - law.mean()) / law.std(), posinf=0, neginf=0))
         # Under keys that cannot be the caller's.
         return found | {(_Measurer, name): built_in[name].max(axis=1) for name in WATCHED}
 
@@ -152,21 +169,30 @@ def _built_in(sets: Array) -> dict[str, Array]:
     n, low, high, mean = x.shape[-1], x.min(axis=-1), x.max(axis=-1), x.mean(axis=-1)
     width = np.where(high > low, high - low, np.inf)  # so that no square overflows
     deviation = (x - mean[..., None]) / width[..., None]
-    squares = np.maximum(np.vecdot(deviation, deviation), np.finfo(float).tiny)
-    running, squared = np.cumsum(deviation, axis=-1), deviation * deviation
+    sizes, squared = np.abs(deviation), deviation * deviation
+    squares = np.maximum(squared.sum(axis=-1), np.finfo(float).tiny)
     return {
         "mean": mean,
         "sd": (high - low) * np.sqrt(squares / max(n - 1, 1)),
         "min": low,
         "max": high,
         "lag1": np.vecdot(deviation[..., 1:], deviation[..., :-1]) / squares,
-        "drift": np.vecdot(running, running) / (squares * n),
+        "drift": _wandering(deviation),
+        "volatility": _wandering(sizes - sizes.mean(axis=-1, keepdims=True)),
         "kurtosis": np.vecdot(squared, squared) * n / squares / squares,
     }
 
 
+def _wandering(deviation: Array) -> Array:
+    """How far the running sum strays from 0. Deviations that are only rounding count for none."""
+    running = np.cumsum(deviation, axis=-1)
+    scale = (np.vecdot(deviation, deviation) + 1e-12) * deviation.shape[-1]
+    return np.asarray(np.vecdot(running, running) / scale)
+
+
 def _number(name: str, value: Any, is_data: bool) -> Real:
-    number: Any = value.item() if getattr(value, "ndim", None) == 0 else value
-    if isinstance(number, Number) and not (is_data and math.isnan(number)):
-        return float(number)
+    if np.isscalar(value) or getattr(value, "ndim", None) == 0:
+        number = np.asarray(value)
+        if number.dtype.kind in "biuf" and not (is_data and np.isnan(number)):
+            return float(number)
     raise InvalidDataError(f"statistics[{name!r}] gave {value!r:.80}, but must give one number")

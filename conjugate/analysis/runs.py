@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from conjugate import batches
 from conjugate.analysis.series import no_data, require_single
 from conjugate.domains import open_unit, read_number
 from conjugate.errors import TooLargeError
@@ -22,6 +23,9 @@ from conjugate.statistics import Pool, concatenate
 
 MAX_EXACT = 20_000
 """The most run lengths that are followed exactly. The work grows as their square."""
+
+SMALL_BELIEF = 16
+"""A belief of more numbers than this gets fewer run lengths, down to 1000, for the same work."""
 
 LONG_RUNS = 16
 """How many runs older than the limit are kept."""
@@ -105,11 +109,14 @@ class Model:
 
     def require_feasible(self, rows: int) -> None:
         """Refuse a series that would take too long."""
-        if min(rows, self.max_run or rows) > MAX_EXACT:
+        if (lengths := min(rows, self.max_run or rows)) <= 1000:
+            return
+        size = max(batches.cells(self.prior) / SMALL_BELIEF, 1)
+        if lengths > (most := max(int(MAX_EXACT / math.sqrt(size)), 1000)):
             raise TooLargeError(
                 f"max_run is {self.max_run}, so {rows:,} rows would be segmented with more than "
-                f"{MAX_EXACT:,} run lengths, at a cost that grows as their square. Give a "
-                f"max_run of at most {MAX_EXACT:,}, such as max_run=1000"
+                f"{most:,} run lengths, at a cost that grows as their square. Give a "
+                f"max_run of at most {most:,}, such as max_run=1000"
             )
 
 

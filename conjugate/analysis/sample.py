@@ -26,6 +26,7 @@ class Sample:
     """Rows that the model could have produced, and the posterior after them."""
 
     rows: Rows
+    origins: Array  # where each was among the rows as given
     weights: Real | None  # fractional ones, which no sampling model explains
     posterior: ConjugatePair
     censored: Array
@@ -54,12 +55,14 @@ def read_sample(
     rng: np.random.Generator,
 ) -> Sample:
     """Read the data, spell out repeats, and find the censored rows."""
-    rows, _ = read_series(prior, data, weights, missing, covariates)
+    rows, present = read_series(prior, data, weights, missing, covariates)
     if not len(rows):
         raise InvalidDataError("data has no rows, but a check needs at least one")
+    origins = np.flatnonzero(present)
     weights, rows, notes = rows.weights, attrs.evolve(rows, weights=None), []
     if weights is not None and np.all(weights % 1 == 0):
-        rows, weights = rows[_repeats(np.broadcast_to(weights, rows.shape), rng)], None
+        repeats = _repeats(np.broadcast_to(weights, rows.shape), rng)
+        rows, origins, weights = rows[repeats], origins[repeats], None
         notes.append("Weights were read as repeats and shuffled, so order could not be checked.")
     elif weights is not None:
         notes.append(
@@ -74,7 +77,7 @@ def read_sample(
             f"{censored.sum():,} of the rows are censored. Their values were drawn from the "
             "model, which makes the tests milder and assumes that censoring is uninformative."
         )
-    return Sample(rows, weights, posterior, censored, is_above, plain_covariates, notes)
+    return Sample(rows, origins, weights, posterior, censored, is_above, plain_covariates, notes)
 
 
 def _repeats(weights: Array, rng: np.random.Generator) -> Array:

@@ -117,8 +117,8 @@ class Segmentation(Result):
         """A batch of beliefs: the posterior of each segment, from its own rows."""
         rows, count = self._sweep.rows, len(self.starts)
         codes = np.searchsorted(self._starts, np.arange(len(rows)), side="right") - 1
-        pooled = summarize_rows(self.prior, rows, EachGroup(codes, count)).statistics
-        return batches.absorbed(self.prior, pooled.value, (count,))
+        pooled = summarize_rows(self.prior, rows, EachGroup(codes, count or 1)).statistics
+        return batches.absorbed(self.prior, pooled.value, (count or 1,))[:count]
 
     def table(self) -> Table:
         segments = self.segments
@@ -163,8 +163,9 @@ def changepoints(
     hazard
         h, in (0, 1): the probability that a row other than the first starts a segment.
     max_run
-        None is exact, takes time in n^2, and is refused past 20,000 rows. Otherwise runs up to
-        this length are exact, and of the longer ones the most promising live on.
+        None is exact, takes time in n^2, and is refused past 20,000 rows, or sooner for a large
+        belief. Otherwise runs up to this length are exact, and of the longer ones the most
+        promising live on.
     progress
         Show a progress bar.
 

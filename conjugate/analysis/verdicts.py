@@ -1,7 +1,7 @@
 """From p-values to a verdict, in plain words.
 
 Each test has a share of one 5% allowance for false alarms. A p-value divided by its share is
-*adjusted*: it can be compared with 0.05 however many tests were run. The shares add up to 0.7,
+*adjusted*: it can be compared with 0.05 however many tests were run. The shares add up to 0.75,
 which leaves a margin: a posterior predictive p-value is not exactly uniform.
 """
 
@@ -25,15 +25,17 @@ SHARES = {
     "outliers": 0.04,
     "drift": 0.03,
     "replicated drift": 0.16,
+    "replicated volatility": 0.05,
+    "tails": 0.1,
     "spread": 0.03,
     "replicated spread": 0.05,
-    "tails": 0.1,
     "dependence": 0.02,
     "shape": 0.03,
 }
 """In the order in which problems are told: a fault tends to trip the tests after its own."""
 
 _DRIFT = "The data drift: later rows differ from earlier ones. Try changepoints, or a discount."
+_VOLATILE = "The spread of the data drifts: some stretches vary more than others."
 _WIDE = "The data are overdispersed: they stray further than the model allows."
 _NARROW = "The data are underdispersed: they are more regular than the model allows."
 _HEAVY = "The tails of the data are heavier than the model's: there are outliers."
@@ -47,19 +49,24 @@ class Finding(NamedTuple):
     concern: str
     p: float
     words: str
+    trusts_prior: bool = False  # if so, a prior in conflict with the data trips it too
 
 
 def problems(findings: Iterable[Finding]) -> tuple[str, ...]:
-    """What the failed tests say, each thing once."""
+    """What the failed tests say: one sentence for each statistic, and for each other concern."""
     failed = [it for it in findings if it.p <= LEVEL]
-    failed.sort(key=lambda it: (list(SHARES).index(it.concern), it.p))
-    return tuple(dict.fromkeys(it.words for it in failed))
+    if any(it.concern == "prior" for it in failed):
+        failed = [it for it in failed if not it.trusts_prior]
+    told: dict[str, str] = {}
+    for it in sorted(failed, key=lambda it: (list(SHARES).index(it.concern), it.trusts_prior)):
+        told.setdefault(it.words if it.concern == "statistics" else it.concern, it.words)
+    return tuple(told.values())
 
 
 def by_concern(findings: Iterable[Finding]) -> dict[str, float]:
     """The smallest adjusted p-value for each concern."""
     smallest: dict[str, float] = {}
-    for concern, p, _ in findings:
+    for concern, p, *_ in findings:
         smallest[concern] = min(float(p), smallest.get(concern, 1.0))
     return {concern: smallest[concern] for concern in SHARES if concern in smallest}
 
@@ -87,6 +94,8 @@ def of_replicates(
         words += _HINTS.get((str(name).partition("[")[0], is_high), "")
         yield Finding("statistics", p * len(asked) / SHARES["statistics"], words)
     yield Finding("drift", always["drift"].tails()[0] / SHARES["replicated drift"], _DRIFT)
+    p = always["volatility"].tails()[0]
+    yield Finding("drift", p / SHARES["replicated volatility"], _VOLATILE)
     p, is_wide = _two_sided(*always["misfit"].tails())
     yield Finding("spread", p / SHARES["replicated spread"], _WIDE if is_wide else _NARROW)
     p, is_heavy = _two_sided(*always["kurtosis"].tails())
@@ -103,7 +112,7 @@ def of_calibration(positions: Array, pit: Array) -> Iterator[Finding]:
     columns = np.clip(pit.reshape(len(pit), -1).T, 1e-16, 1 - 1e-16)
     for column in columns:
         for concern, p, words in _of_uniforms(positions, column):
-            yield Finding(concern, p * len(columns) / SHARES[concern], words)
+            yield Finding(concern, p * len(columns) / SHARES[concern], words, trusts_prior=True)
 
 
 def _of_uniforms(positions: Array, pit: Array) -> Iterator[tuple[str, float, str]]:

@@ -1,9 +1,7 @@
 """How often `check` raises the alarm, on data from the model and on data that are not.
 
-Run ``python -m tests.analysis.alarm_rates RUNS`` for the tables in the manual.
+Run ``python -m tests.analysis.alarm_rates`` for the tables in the manual: it takes a few minutes.
 """
-
-import sys
 
 import numpy as np
 
@@ -36,11 +34,26 @@ def echoes(n, rng):
     return NORMAL, noise[1:] + 0.7 * noise[:-1], {}
 
 
+def line(noise):
+    def case(n, rng):
+        design = np.c_[np.ones(n), np.arange(n)]
+        return f.LinearRegression.reference(2), design @ [3, 2] + noise(n, rng), {"design": design}
+
+    return case
+
+
+def swapping_categories(n, rng):
+    halves = [rng.choice(4, n // 2, p=p) for p in ([0.4, 0.1, 0.1, 0.4], [0.1, 0.4, 0.4, 0.1])]
+    return f.DirichletCategorical(alpha=[1] * 4), np.concatenate(halves), {}
+
+
 SOUND = {name: from_the_prior(name) for name in EXAMPLES} | {
     "censored waits": censored_waits,
     "uneven exposures": uneven_exposures,
     "Normal, reference prior": lambda n, rng: (NORMAL, rng.normal(5, 3, n), {}),
     "Poisson, reference prior": lambda n, rng: (f.GammaPoisson.reference(), rng.poisson(4, n), {}),
+    "a line, reference prior": line(lambda n, rng: rng.normal(size=n)),
+    "rare defects, flat prior": lambda n, rng: (FLAT, rng.random(n) < 0.05, {}),
 }
 UNSOUND = {
     "counts with mean 5 and variance 10": lambda n, rng: (
@@ -61,6 +74,13 @@ UNSOUND = {
     "Normal mean drifting by 2 sd": lambda n, rng: (NORMAL, rng.normal(np.linspace(0, 2, n)), {}),
     "Student t with 3 degrees of freedom": lambda n, rng: (NORMAL, rng.standard_t(3, n), {}),
     "neighbours with correlation 0.47": echoes,
+    "Normal sd drifting from 1 to 3": lambda n, rng: (
+        NORMAL,
+        rng.normal(0, np.linspace(1, 3, n)),
+        {},
+    ),
+    "a line with Student t noise": line(lambda n, rng: rng.standard_t(3, n)),
+    "four shares going from 4:1:1:4 to 1:4:4:1": swapping_categories,
 }
 
 
@@ -71,13 +91,16 @@ def alarms(case, n, runs, seed=0):
     return sum(not cj.check(prior, data, rng=rng, **more).ok for prior, data, more in sets)
 
 
+def table(cases, sizes, runs):
+    print(f"\n| of {runs} data sets, with rows: |", " | ".join(map(str, sizes)), "|")
+    totals = np.zeros(len(sizes))
+    for seed, (name, case) in enumerate(cases.items()):
+        rates = np.array([alarms(case, n, runs, seed) for n in sizes]) / runs
+        totals += rates
+        print(f"| {name} |", " | ".join(f"{it:.0%}" for it in rates), "|", flush=True)
+    print("| all |", " | ".join(f"{it:.1%}" for it in totals / len(cases)), "|")
+
+
 if __name__ == "__main__":
-    runs = int(sys.argv[1])
-    for cases, sizes in (SOUND, (5, 30, 200)), (UNSOUND, (30, 100, 300)):
-        print("| rows |", " | ".join(map(str, sizes)), "|")
-        totals = np.zeros(len(sizes))
-        for seed, (name, case) in enumerate(cases.items()):
-            rates = np.array([alarms(case, n, runs, seed) for n in sizes]) / runs
-            totals += rates
-            print(f"| {name} |", " | ".join(f"{it:.0%}" for it in rates), "|", flush=True)
-        print("| all |", " | ".join(f"{it:.1%}" for it in totals / len(cases)), "|")
+    table(SOUND, (5, 30, 100), runs=20)
+    table(UNSOUND, (30, 100, 300), runs=40)

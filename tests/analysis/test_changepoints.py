@@ -178,11 +178,15 @@ def test_any_split_of_the_stream_gives_the_offline_answer(name):
     assert lengths[0] == pytest.approx(found.probability[-1], abs=1e-9)
 
 
-def test_one_row_at_a_time_is_the_same_as_all_at_once():
-    data = steps([380, 170], [0, 2])
+@pytest.mark.parametrize("asked_every", [1, 7, 10**6])
+def test_one_row_at_a_time_is_the_same_as_all_at_once(asked_every):
+    data = steps([730, 170], [0, 2])
     one, many = (cj.ChangepointDetector(NORMAL, max_run=40) for _ in range(2))
-    for x in data:
+    for row, x in enumerate(data):
         one.observe(x)
+        assert one.count == row + 1
+        if row % asked_every == 0:
+            assert one.run_length <= row
     many.extend(data)
     np.testing.assert_allclose(one.run_length_probability, many.run_length_probability, 1e-8)
     assert one.run_length == many.run_length == pytest.approx(169, abs=3)
@@ -198,6 +202,21 @@ def test_the_detector_keeps_a_long_run_in_bounded_memory():
     assert detector.run_length == 19_999
     assert detector.run_length_probability[50] > 0.8
     assert max(sizes) < 20_000
+
+
+def test_observations_that_nobody_asks_about_do_not_pile_up():
+    detector = cj.ChangepointDetector(COIN, max_run=50)
+    for _ in range(10_000):
+        detector.observe(1)
+    assert len(pickle.dumps(detector)) < 20_000
+    assert detector.posterior == COIN.update([1] * 10_000)
+
+
+def test_a_row_that_no_segment_can_hold_is_refused_when_it_comes():
+    with pytest.raises(cj.ConjugateError, match="float"):
+        cj.ChangepointDetector(f.NormalKnownVariance(mean=0, sd=1e-150, noise_sd=1e-150)).observe(
+            1e20
+        )
 
 
 def test_offline_memory_is_not_quadratic():
@@ -283,6 +302,11 @@ def test_too_large_a_run_is_refused_at_once(max_run):
         cj.changepoints(NORMAL, np.zeros(10**6), max_run=max_run)
     with pytest.raises(cj.TooLargeError, match="max_run"):
         cj.ChangepointDetector(NORMAL, max_run=max_run).extend(np.zeros(10**6))
+
+
+def test_a_large_belief_is_refused_sooner():
+    with pytest.raises(cj.TooLargeError, match="max_run of at most 4,000"):
+        cj.changepoints(f.DirichletCategorical(alpha=np.ones(400)), np.zeros(5000))
 
 
 def test_progress_is_shown_on_request(capsys):

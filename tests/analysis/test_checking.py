@@ -8,7 +8,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis import held_out, verdicts
+from conjugate.analysis import checking, held_out, verdicts
 from tests.analysis.alarm_rates import COUNTS, FLAT, NORMAL, SOUND, UNSOUND, alarms
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple, GammaMaxwell
@@ -118,19 +118,44 @@ def test_newcomb_bda3(shared_data):
     assert cj.check(NORMAL, times[times > 0], rng=0).ok
 
 
-@pytest.mark.parametrize(
-    ("case", "word"),
-    list(
-        zip(
-            UNSOUND,
-            ["overdispersed", "drift", "drift", "drift", "outliers", "independent"],
-            strict=True,
-        )
-    ),
-)
+WORDS = [
+    "overdispersed",
+    "drift",
+    "drift",
+    "drift",
+    "outliers",
+    "independent",
+    "spread",
+    "outliers",
+    "drift",
+]
+
+
+@pytest.mark.parametrize(("case", "word"), list(zip(UNSOUND, WORDS, strict=True)))
 def test_faults_are_found_and_named(case, word):
-    prior, data, _ = UNSOUND[case](500, np.random.default_rng(0))
-    assert word in " ".join(cj.check(prior, data, rng=0).problems)
+    prior, data, columns = UNSOUND[case](300, np.random.default_rng(0))
+    assert word in " ".join(cj.check(prior, data, rng=0, **columns).problems)
+
+
+def test_a_prior_in_conflict_is_not_mistaken_for_drift():
+    prior = f.NormalKnownVariance(mean=0, sd=1, noise_sd=1)
+    (problem,) = cj.check(prior, np.random.default_rng(1).normal(6, 1, 20), rng=0).problems
+    assert "prior conflicts" in problem
+
+
+def test_an_outlier_is_named_by_its_place_among_the_rows_as_given():
+    data = [5, 5, *np.random.default_rng(0).normal(size=40), 30]
+    for weight in 1, 3:
+        report = cj.check(NORMAL, data, weights=[0, 0, *[weight] * 40, 1], rng=0)
+        assert "row 42 is too high" in " ".join(report.problems)
+
+
+def test_more_replicates_are_drawn_when_the_verdict_hangs_on_them(monkeypatch):
+    monkeypatch.setattr(checking, "SIMULATED", 1)
+    half = np.random.default_rng(0).normal(size=20)
+    report = cj.check(NORMAL, [*half, *half], lambda x: np.mean(x[:20] == x[20:]), rng=0)
+    assert (report.ok, report.replicates) == (False, verdicts.replicates_needed(1))
+    assert cj.check(NORMAL, half, "mean", rng=0).replicates == checking.FEWEST_REPLICATES
 
 
 def test_false_alarms_are_rare():

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -63,6 +64,33 @@ def test_each_family_takes_its_own_covariates():
     poisson = f.GammaPoisson(shape=2, rate=1)
     expected = stats.nbinom(2, 0.5).logpmf(3) - math.log(1 / 11)
     assert cj.log_bayes_factor(poisson, 3, FLAT, trials=10) == pytest.approx(expected)
+
+
+def test_two_models_must_see_the_same_data():
+    waits, sizes = EXAMPLES["GammaExponential"][0], EXAMPLES["LogNormal"][0]
+    with pytest.raises(cj.ConjugateError, match="LogNormal has no covariate 'censored'"):
+        cj.log_bayes_factor(waits, [3, 1], sizes, censored=[0, 1])
+    with pytest.raises(cj.ConjugateError, match="LogNormal has no covariate 'censored'"):
+        cj.sensitivity([sizes, waits], [3, 1], repr, censored=[0, 1])
+    hurdle = cj.Hurdle(occurrence=FLAT, amount=waits)
+    assert cj.log_bayes_factor(hurdle, [3, 1], waits) == pytest.approx(math.log(1 / 3))
+    with pytest.raises(cj.UnsupportedError, match="density"):
+        cj.log_bayes_factor(hurdle, [3, 0], waits)
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_shares_are_matched_by_label(kind):
+    prior = f.DirichletCategorical(alpha=[1, 1], labels=["red", "blue"])
+    factor = cj.log_bayes_factor(prior, ["red"], kind({"blue": 0.9, "red": 0.1}))
+    assert factor == pytest.approx(math.log(5))
+    with pytest.raises(cj.InvalidPriorError, match="labels"):
+        cj.log_bayes_factor(prior, ["red"], kind({"green": 0.9, "red": 0.1}))
+
+
+def test_sensitivity_reads_a_grid_of_priors_row_by_row():
+    grid = f.BetaBernoulli(alpha=[[1], [2]], beta=[3, 4])
+    result = cj.sensitivity(grid, [1, 1, 0], lambda it: (it.alpha, it.beta))
+    assert list(result) == [(3, 4), (3, 5), (4, 4), (4, 5)]
 
 
 def test_batches_and_arrays_of_values_broadcast():
