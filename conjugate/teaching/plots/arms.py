@@ -7,6 +7,7 @@ import numpy as np
 from conjugate import batches
 from conjugate.analysis.comparing import Comparison, compare, read_arms
 from conjugate.analysis.groups import Groups
+from conjugate.analysis.unknowns import function_of, nearest_turn
 from conjugate.errors import InvalidDataError, KeywordError
 from conjugate.numeric import Array, Seed
 from conjugate.teaching.plots import canvas, curves, ranges
@@ -49,9 +50,7 @@ def plot_comparison(
     result, name = arms, "what is ranked"
     if not isinstance(arms, Comparison):
         first = next(iter((arms := read_arms(arms)).values()))
-        if on is None and hasattr(first, "quantity"):
-            name = "expected value"
-        elif not callable(on):
+        if function_of(first, on) is None:
             on = one_number(first.parameter, on)[1]
             name = name_of(first.parameter, on)
         result = compare(arms, "max" if best is None else best, on or None, rng)
@@ -70,7 +69,9 @@ def plot_comparison(
         canvas.note(ax, f"{len(others):,} more: P(best) {canvas.equals(sum(others))}")
     frame.show(ax, laws[0], top, keep=overlaid)
     better = "larger" if result.best == "max" else "smaller"
-    return canvas.finish(ax, f"{name} ({better} is better)", frame.ylabel(laws[0]))
+    return canvas.finish(
+        ax, f"{name} ({better} is better)", frame.ylabel(laws[0]), columns=1 + (len(laws) > 3)
+    )
 
 
 def plot_shrinkage(
@@ -113,7 +114,7 @@ def plot_shrinkage(
     (low, _, high), estimate = summary_lines(law, mass), getattr(law, kind)()
     alone, y = _from_data_alone(groups, chosen, path, law), np.arange(len(chosen))
     if ranges.is_angle(law):
-        alone = ranges.nearest_turn(alone, estimate)
+        alone = nearest_turn(alone, estimate)
 
     ax = canvas.axes(ax)
     size = 6 if len(y) <= canvas.MOST_NAMES else 2.5

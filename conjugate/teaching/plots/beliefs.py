@@ -1,7 +1,7 @@
 """A distribution, and the step from prior to posterior."""
 
 import math
-import textwrap
+import re
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ def plot_distribution(
     name = name_of(whole, path, "θ" if is_belief else "x")
     marks = Marks(mass_of(interval), number("below", below), number("above", above))
     if label is None:
-        label = textwrap.shorten(repr(distribution if is_belief and not path else law), 60)
+        label = _brief(distribution if is_belief and not path else law)
 
     ax = canvas.axes(ax)
     overlaid, style = ax.has_data(), canvas.style(len(ax.lines))
@@ -96,7 +96,7 @@ def plot_update(
     >>> from conjugate_families import BetaBernoulli
     >>> ax = plot_update(BetaBernoulli(alpha=5, beta=5), 4, trials=30, below=0.3, interval=None)
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
-    ['prior', 'likelihood (scaled)', 'posterior', 'P(θ < 0.3) = 0.87']
+    ['prior', 'scaled likelihood', 'posterior', 'P(θ < 0.3) = 0.87']
     """
     require_single("prior", prior)
     marks = Marks(mass_of(interval), number("below", below), number("above", above))
@@ -122,14 +122,20 @@ def plot_update(
         canvas.note(ax, "prior: improper")
     if data.count:
         x = np.union1d(frame.points(after), frame.points(start))
-        y = _likelihood(start, end, x) * (x if frame.log else 1)
-        y = y / (np.trapezoid(np.nan_to_num(y), np.log10(x) if frame.log else x) or 1)
-        ax.plot(x, y, ":", color=canvas.GREEN, linewidth=2, zorder=3, label="likelihood (scaled)")
+        x, y = curves.where_known(x, _likelihood(start, end, x))
+        y = y / (np.trapezoid(y, np.log10(x) if frame.log else x) or 1)
+        ax.plot(x, y, ":", color=canvas.GREEN, linewidth=2, zorder=3, label="scaled likelihood")
         top = max(top, curves.ceiling(x, y, frame.log))
     own = curves.draw(ax, after, frame, "posterior", color=canvas.BLUE, linestyle="-")
     marks.draw(ax, after, frame, name_of(whole, path), canvas.BLUE)
     frame.show(ax, after, np.clip(top, own, 3 * own), keep=overlaid)
     return canvas.finish(ax, name_of(whole, path), frame.ylabel(after), columns=2)
+
+
+def _brief(value: Any) -> str:
+    """Its repr with short numbers, or if that is still long, the name of its kind."""
+    text = re.sub(r"\b\d+\.?\d*(e[-+]\d+)?", lambda found: f"{float(found[0]):g}", repr(value))
+    return text if len(text) <= 50 else type(value).__name__
 
 
 def _frame(after: Any, start: Any, end: Any, alone: Frame, others: list[Span]) -> Frame:

@@ -25,16 +25,17 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 MOST_NAMES = 30
 """More names than this fit neither along an axis nor in a legend."""
 
-_COMPACT: dict[str, Any] = {"fontsize": "small", "columnspacing": 1, "labelspacing": 0.3}
+_COMPACT: dict[str, Any] = {"fontsize": "small", "columnspacing": 1, "handletextpad": 0.4}
 _UNLABELLED = re.compile(r"(_child\d+|_nolegend_)?")
 
 
 def axes(ax: Axes | None) -> Axes:
     """The caller's axes, or those of a new figure."""
     if ax is None:
-        ax = optional("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
-        ax.spines[["top", "right"]].set_visible(False)
-    elif not isinstance(ax, optional("matplotlib.axes", "plot").Axes):
+        new: Axes = optional("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+        new.spines[["top", "right"]].set_visible(False)
+        return new
+    if not isinstance(ax, optional("matplotlib.axes", "plot").Axes):
         raise InvalidDataError(f"ax is {ax!r:.60}, but must be one matplotlib Axes")
     return ax
 
@@ -53,7 +54,7 @@ def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best", columns:
     """Label the axes, and list each labelled artist in a legend."""
     ax.set_xlabel(xlabel, **AS_TYPED)
     ax.set_ylabel(ylabel, **AS_TYPED)
-    drawn = [*ax.lines, *ax.patches, *ax.collections]
+    drawn: list[Any] = [*ax.lines, *ax.patches, *ax.collections]
     if named := [it for it in drawn if not _UNLABELLED.fullmatch(it.get_label() or "")][
         :MOST_NAMES
     ]:
@@ -67,10 +68,10 @@ def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best", columns:
 
 
 def set_range(ax: Axes, axis: Any, low: float, high: float) -> None:
-    """Set the limits of "x" or "y". A narrow range gets few ticks, each written in full."""
+    """Set the limits of "x" or "y". A narrow range gets few ticks, in full if they fit."""
     ax.set(**{f"{axis}lim": (low, high)})
-    if getattr(ax, f"get_{axis}scale")() == "linear" and 4 < digits(low, high) < 12:
-        ax.ticklabel_format(axis=axis, useOffset=False)
+    if getattr(ax, f"get_{axis}scale")() == "linear" and digits(low, high) > 4:
+        ax.ticklabel_format(axis=axis, useOffset=digits(low, high) > 8)
         ax.locator_params(axis=axis, nbins=4)
 
 

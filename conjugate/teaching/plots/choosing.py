@@ -7,7 +7,7 @@ from typing import Any
 from conjugate.analysis.unknowns import path_of
 from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.pair import ConjugatePair
-from conjugate.probability import Distribution, Univariate, adapt
+from conjugate.probability import Univariate, adapt
 
 Path = tuple[Any, ...]
 
@@ -15,7 +15,7 @@ Path = tuple[Any, ...]
 def law_of(name: str, given: Any) -> Any:
     """A belief's distribution of its unknown, or a distribution as it is. Never a batch."""
     law = given.parameter if isinstance(given, ConjugatePair) else given
-    if not isinstance(law, Distribution) and not hasattr(law, "rvs"):
+    if isinstance(law, type) or not hasattr(law, "rvs"):
         raise InvalidDataError(f"{name} is {given!r:.60}, but must be a belief or a distribution")
     if shape := (law := adapt(law)).batch_shape:
         raise InvalidDataError(f"{name} is a batch of shape {shape}: plot one member at a time")

@@ -168,12 +168,12 @@ def _draw_regions(ax: Axes, x: Array, y: Array, exact: Surface | None) -> list[S
     grid_y = grid_level + slope * (grid_x - middle)
     surface = np.ma.masked_invalid(surface if exact is None else exact(grid_x, grid_y))
 
-    dots = {"color": canvas.GREY, "markersize": 2, "markeredgewidth": 0, "zorder": 1}
-    ax.plot(x[:DOTS], y[:DOTS], "o", label="draws", **dots)
+    ax.plot(x[:DOTS], y[:DOTS], "o", color=canvas.GREY, ms=2, mew=0, zorder=1, label="draws")
     for (mass, dashes), cut in zip(REGIONS.items(), cuts, strict=True):
         if surface.count() and surface.min() + 1e-9 < cut < surface.max():  # a flat one has none
-            fill = {"colors": canvas.BLUE, "alpha": 0.15}
-            ax.contourf(grid_x, grid_y, surface, [cut, surface.max()], **fill)
+            ax.contourf(
+                grid_x, grid_y, surface, [cut, surface.max()], colors=[canvas.BLUE], alpha=0.15
+            )
             ax.contour(grid_x, grid_y, surface, [cut], colors=canvas.BLUE, linestyles=dashes)
             label = canvas.percent(mass) + ", smoothed" * (exact is None)
             ax.plot([], [], dashes, color=canvas.BLUE, label=label)

@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugate.analysis.sampled import Sampled
 from conjugate.numeric import Array
-from conjugate.probability import Continuous
+from conjugate.probability import Compound, Continuous
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.ranges import Span
@@ -47,15 +47,17 @@ class Frame:
         """Where to evaluate a law: all across the frame, and closely where it has its mass."""
         low, high = self.span
         if isinstance(law, Sampled):  # closer points would only trace the noise of the draws
-            return ranges.spaced(
-                ranges.view(ranges.bulk(law, self.log), log=self.log), 70, self.log
-            )
+            span = ranges.view(ranges.bulk(law, self.log), log=self.log)
+            return ranges.spaced(span, 70, self.log)
+        if law.discrete and high - low <= 2000 and high < 2**53:
+            return np.arange(np.ceil(low), high + 1)
         x = [ranges.spaced(self.span, 400, self.log)]
         if not law.batch_shape:
             x += [ranges.spaced(ranges.bulk(law, self.log), 200, self.log)]
         if not law.batch_shape and not law.discrete:
             ends = np.array([end for end in ranges.support(law) if low < end < high])
-            x += [ranges.quantiles(law, np.linspace(0.005, 0.995, 60))]
+            if not isinstance(law, Compound):  # each of its quantiles takes several integrals
+                x += [ranges.quantiles(law, np.linspace(0.005, 0.995, 60))]
             x += [ends, np.nextafter(ends, -np.inf), np.nextafter(ends, np.inf)]
         grid = np.unique(np.round(np.concatenate(x)) if law.discrete else np.concatenate(x))
         return np.asarray(grid[(grid >= low) & (grid <= high)])
@@ -79,6 +81,9 @@ class Frame:
             low, high = low - 0.5 * (not self.log), high + 0.5
         elif ranges.atom(law) and not self.log:
             low = min(low, -0.02 * high)
+        tails = np.exp(law.log_tail(float(low), False)) + np.exp(law.log_tail(float(high), True))
+        if (hidden := np.mean(tails) - ranges.atom(law) * self.log) > 0.06:
+            canvas.note(ax, f"{hidden:.0%} of it is out of view")
         if keep:
             low, high = ranges.hull([(low, high), ax.get_xlim()])
             top = max(top, ax.get_ylim()[1])
@@ -96,15 +101,20 @@ class Frame:
 def draw(ax: Axes, law: Any, frame: Frame, label: str, **style: Any) -> float:
     """Draw the density or the masses, and say how tall the axes must be."""
     x, colour = frame.points(law), style["color"]
-    y = frame.heights(law, x)
+    x, y = where_known(x, frame.heights(law, x))
     if law.discrete and len(x) <= MOST_STEMS:
         ax.vlines(x, 0, y, **style)
         style |= {"linestyle": "none", "marker": "osD^v"[len(ax.lines) % 5], "markersize": 5}
-    ax.plot(x, y, label=label, **{"linewidth": 2} | style)
+    ax.plot(x, y, label=label, linewidth=2, **style)
     if mass := ranges.atom(law):
         text = f"P(exactly 0) {canvas.equals(mass)}"
         upright(ax, 0.0, color=colour, linewidth=4, linestyle="-", label=text)
     return float(y.max()) if law.discrete else ceiling(x, y, frame.log)
+
+
+def where_known(x: Array, y: Array) -> tuple[Array, Array]:
+    """The points of a curve that have a height."""
+    return x[~np.isnan(y)], y[~np.isnan(y)]
 
 
 def ceiling(x: Array, y: Array, log: bool = False) -> float:
@@ -120,8 +130,8 @@ def ceiling(x: Array, y: Array, log: bool = False) -> float:
 
 def upright(ax: Axes, x: Any, **style: Any) -> None:
     """Mark places on the horizontal axis with lines of full height."""
-    style = {"color": canvas.BLACK, "linewidth": 1, "linestyle": "--"} | style
-    ax.vlines(x, 0, 1, transform=ax.get_xaxis_transform(), **style)
+    usual: dict[str, Any] = {"color": canvas.BLACK, "linewidth": 1, "linestyle": "--"}
+    ax.vlines(x, 0, 1, transform=ax.get_xaxis_transform(), **usual | style)
 
 
 @attrs.frozen
@@ -152,7 +162,7 @@ class Marks:
             upright(ax, self.above)
         if self.mass:
             span = law.interval(self.mass)
-            text = f"{canvas.percent(self.mass)} interval: {canvas.between(*span)}"
+            text = f"{canvas.percent(self.mass)}: {canvas.between(*span)}"
             if self.below is None and self.above is None:
                 shade(ax, law, frame, span, color=colour, label=text)
             else:

@@ -140,7 +140,8 @@ def plot_changepoints(
     ax.set(xlim=(-0.5, len(y) - 0.5), ylim=(floor, high + 0.7 * unit))
     tops = floor + unit * probability[rows]
     ax.vlines(rows, floor, tops, canvas.RED, linewidth=2.5, label="P(start)", zorder=3)
-    right = ax.secondary_yaxis("right", (lambda v: (v - floor) / unit, lambda p: floor + unit * p))
+    scale: Any = (lambda height: (height - floor) / unit, lambda p: floor + unit * p)
+    right = ax.secondary_yaxis("right", scale)
     right.set_ticks([0, 0.5, 1], ["0", "0.5", "1"])
     right.set_ylabel("probability", loc="bottom")
     canvas.whole_ticks(ax, "x")

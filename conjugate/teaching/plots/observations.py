@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.unknowns import require_single
+from conjugate.analysis.unknowns import nearest_turn, require_single
 from conjugate.errors import KeywordError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
@@ -70,7 +70,7 @@ def plot_predictive(
         for step in path:
             x = x[:, position(step, x.shape[1], getattr(whole, "labels", None))]
         if ranges.is_angle(law):
-            x = ranges.nearest_turn(x, np.mean(ranges.support(law)))
+            x = nearest_turn(x, np.mean(ranges.support(law)))
         frame = _with_data(law, frame, x[shares > 0])
         top = _histogram(ax, law, frame, x, shares, _is_exact(belief, rows))
     top = max(top, curves.draw(ax, law, frame, label, **canvas.style(len(ax.lines))))
@@ -88,9 +88,11 @@ def _typical_covariates(rows: Rows, shares: Array) -> dict[str, Any]:
     """The covariates of rows that stand for them all. One that never varies is given once."""
     if len(rows) <= MOST_ROWS and np.ptp(shares) == 0:
         chosen = np.arange(len(rows))
-    else:  # One from each slice of the weight, at random so as not to fall in step with a cycle.
-        places = np.arange(MOST_ROWS) + np.random.default_rng(0).random(MOST_ROWS)
-        chosen = np.searchsorted(shares.cumsum()[:-1], places / MOST_ROWS)
+    else:  # one row from each equal slice of the weight, in the order of the first covariate
+        varying = [it.reshape(len(it), -1)[:, 0] for it in rows.covariates.values() if np.ndim(it)]
+        order = np.argsort(varying[0]) if varying else np.arange(len(rows))
+        places = (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS
+        chosen = order[np.searchsorted(shares[order].cumsum()[:-1], places)]
     return {
         name: it[0] if np.ndim(it) and (it == it[0]).all() else it
         for name, it in rows[chosen].covariates.items()
@@ -101,7 +103,7 @@ def _is_exact(belief: ConjugatePair, rows: Rows) -> Array:
     """Which rows hold a value that was seen, and not a bound on it as a censored row does."""
     if not belief.overrides("log_likelihood"):
         return np.ones(len(rows), bool)
-    theta = belief.parameter.centre()
+    theta = belief.parameter.rvs(random_state=0)  # at a round value, a tail may equal the density
     with np.errstate(all="ignore"):
         density = adapt(belief.likelihood(theta, **rows.covariates)).log_density(rows.x)
         return np.asarray(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from conjugate.analysis.experiment import proper_members
+from conjugate.analysis.unknowns import nearest_turn
 from conjugate.batches import require_belief
 from conjugate.errors import InvalidPriorError
 from conjugate.numeric import Array
@@ -64,7 +65,7 @@ def plot_trajectory(
     if ranges.is_angle(law):  # the line goes on past pi, and does not jump a full turn
         lines[:, proper] += np.unwrap(lines[1, proper]) - lines[1, proper]
         limits = -np.inf, np.inf
-        truth = None if truth is None else ranges.nearest_turn(truth, lines[1, proper][-1])
+        truth = None if truth is None else nearest_turn(truth, lines[1, proper][-1])
     low, median, high = lines
 
     ax = canvas.axes(ax)
@@ -83,7 +84,7 @@ def plot_trajectory(
         ax.fill_between(steps, low, high, color=style["color"], alpha=0.2, lw=0, label=label)
     if truth is not None:
         across = ax.get_yaxis_transform()
-        ax.hlines(truth, 0, 1, canvas.BLACK, "dashed", "truth", linewidth=1, transform=across)
+        ax.hlines(truth, 0, 1, canvas.BLACK, "dashed", label="truth", lw=1, transform=across)
     ax.set_xlim(0, max(steps[-1], ax.get_xlim()[1] if earlier else 1))
     canvas.whole_ticks(ax, "x")
     return canvas.finish(ax, "observations", name_of(whole, chosen))

@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from conjugate.analysis import unknowns
+from conjugate.analysis.unknowns import nearest_turn
 from conjugate.numeric import Array
 from conjugate.probability import Continuous
+from conjugate.probability.compound_kinds import CircularCompound
 
 Span = tuple[float, float]
 
@@ -48,15 +51,7 @@ def support(law: Any) -> Span:
 
 def is_angle(law: Any) -> bool:
     """Whether the density repeats after a full turn."""
-    if law.discrete or not np.isfinite(support(law)).all():
-        return False
-    centre = law.centre()
-    return bool(np.allclose(law.log_density(centre + math.tau), law.log_density(centre)))
-
-
-def nearest_turn(angle: Any, to: Any) -> Any:
-    """The same direction, within half a turn of another."""
-    return angle - math.tau * np.round((angle - to) / math.tau)
+    return unknowns.is_angle(law) or isinstance(law, CircularCompound)
 
 
 def on_one_turn(law: Any, spans: Iterable[Span]) -> list[Span]:
@@ -75,12 +70,23 @@ def needs_log_axis(law: Any) -> bool:
 
 
 def bulk(law: Any, log: bool = False) -> Span:
-    """The central 99.8%, less the far part of a heavy tail: never less than the central 90%."""
-    points = quantiles(law, [0.001, 0.05, 0.95, 0.999])
+    """The central 99.8%, less the far part of a heavy tail."""
+    points = quantiles(law, [0.001, 0.05, 0.5, 0.95, 0.999])
     if log:
-        low, high = np.clip(points[[0, 3]], 1 / _FARTHEST_LOG, _FARTHEST_LOG)
-        return fenced(*np.log(np.clip(points, low, high)).tolist(), back=math.exp)
-    return fenced(*points.tolist(), slack=10.0 * law.discrete)
+        low, high = np.exp(fenced(*np.log(_loggable(np.delete(points, 2)))))
+        return low, high
+    least, low, median, high, most = points.tolist()
+    low, high = fenced(least, low, high, most, slack=10.0 * law.discrete)
+    if law.batch_shape or hasattr(law, "components") or np.isfinite(support(law)).all():
+        return low, high
+    # Under the heaviest tails, even the central 90% would squeeze the peak into a line.
+    with np.errstate(all="ignore"):
+        reach = float(6 * np.exp(-law.log_density(median))) or math.inf
+    return max(low, median - reach), min(high, median + reach)
+
+
+def _loggable(values: Any) -> Array:
+    return np.asarray(np.clip(values, 1 / _FARTHEST_LOG, _FARTHEST_LOG))
 
 
 def of_sample(values: Array, tail: float = 0.0) -> Span:
@@ -89,12 +95,10 @@ def of_sample(values: Array, tail: float = 0.0) -> Span:
     return fenced(least, low, high, most) if low < high else (least, most)
 
 
-def fenced(
-    least: float, low: float, high: float, most: float, slack: float = 0.0, back: Any = float
-) -> Span:
+def fenced(least: float, low: float, high: float, most: float, slack: float = 0.0) -> Span:
     """From ``least`` to ``most``, but no further outside ``low`` to ``high`` than 3/4 of that."""
     reach = 0.75 * (high - low) + slack
-    return back(max(least, low - reach)), back(min(most, high + reach))
+    return max(least, low - reach), min(most, high + reach)
 
 
 def hull(spans: Iterable[Span]) -> Span:
@@ -114,8 +118,8 @@ def view(
     The view stays within the limits, and runs up to one that is near.
     """
     if log:
-        ends = np.log(np.clip([subject, limits, *others], 1 / _FARTHEST_LOG, _FARTHEST_LOG))
-        low, high = view(tuple(ends[0]), map(tuple, ends[2:]), (-math.inf, math.inf))
+        ends = np.log(_loggable([subject, *others]))
+        low, high = view(tuple(ends[0]), map(tuple, ends[1:]))
         return max(math.exp(low), limits[0]), math.exp(high)
     low, high = subject
     most = ROOM * (high - low)
