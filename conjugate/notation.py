@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+DIGITS = 6
 SHOWN = 8
 """How many elements of a vector, or rows of a matrix, are written before an ellipsis."""
 
@@ -59,8 +60,8 @@ def bracketed(inner: Math) -> Math:
     return fill("(#1)", "(#1)", inner)
 
 
-def number(value: float) -> Math:
-    """Six significant digits, or three decimals if that is more: 1e9 + 0.5 differs from 1e9.
+def number(value: float, digits: int = DIGITS) -> Math:
+    """So many significant digits, or three decimals if that is more: 1e9 + 0.5 differs from 1e9.
 
     Examples
     --------
@@ -72,7 +73,7 @@ def number(value: float) -> Math:
     if math.isinf(value):
         return Math("∞", r"\infty") if value > 0 else Math("-∞", r"-\infty")
     whole_digits = len(str(int(abs(value))))
-    digits = 6 if whole_digits > 15 else min(max(6, whole_digits + 3), 15)
+    digits = min(digits if whole_digits > 15 else max(digits, whole_digits + 3), 15)
     plain = f"{value + 0.0:.{digits}g}"
     mantissa, _, exponent = plain.partition("e")
     return Math(plain, rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else plain)

@@ -40,7 +40,8 @@ class NormalKnownMean(ConjugatePair):
         data: n = sum(1); S = sum((x - mu)^2) = squares
         likelihood: theta^(-n / 2) * exp(-S / (2 * theta))
         update: a' = a + n / 2; b' = b + S / 2
-        worth: {2 * a} observations whose squared errors add up to {2 * b}.
+        worth: {2 * a} observations whose squared errors add up to {2 * b}. Its mean, if
+            finite, weighs two fewer.
         average: b / (a - 1) by 2 * (a - 1); S / n by n
     """
 

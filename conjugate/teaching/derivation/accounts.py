@@ -8,10 +8,20 @@ import numpy as np
 from conjugate import evidence
 from conjugate.domains import Category
 from conjugate.errors import ConjugateError
-from conjugate.notation import SHOWN, Math, call, fill, listing, number, symbol, typed, written
+from conjugate.notation import (
+    DIGITS,
+    SHOWN,
+    Math,
+    call,
+    fill,
+    listing,
+    number,
+    symbol,
+    typed,
+    written,
+)
 from conjugate.pair import ConjugatePair
 from conjugate.probability.compound_kinds import Compound
-from conjugate.probability.joint import Joint
 from conjugate.probability.univariate import Univariate
 from conjugate.rows import Rows
 from conjugate.teaching.derivation.page import (
@@ -49,8 +59,8 @@ def caveats(prior: ConjugatePair) -> list[Line]:
     if not prior.is_proper:
         lines.append(
             say(
-                "This prior is improper: no constant makes it integrate to 1. It is a limit of "
-                "proper priors, and the same algebra applies."
+                "This prior is improper: no constant makes it integrate to 1. The algebra needs "
+                "no such constant, and the posterior may still be proper."
             )
         )
     return lines
@@ -60,12 +70,11 @@ def data(working: Working) -> list[Line]:
     """How many rows there are, and the first few."""
     blocks, prior = working.blocks, working.prior
     if blocks is None:
-        size = number(working.count), " row" + "s" * (working.count != 1)
-        return [say("The data are a summary of ", *size, ", each counted by its weight.")]
+        return [say("The data come as a summary, whose sums count each row by its weight.")]
     size = sum(map(len, blocks))
     words: list[Any] = [f"There are {size:,} rows" if size > 1 else "There is one row"]
     if working.weighted:
-        words += [", with weights w that add up to ", number(working.count)]
+        words += [", with weights ", symbol("w"), " that add up to ", number(working.count)]
     heads = [it[:SHOWN] for it in blocks if len(it)][:SHOWN]
     columns = {name: [it.covariates[name] for it in heads] for name in heads[0].covariates}
     if working.weighted:
@@ -139,9 +148,9 @@ def law(distribution: Any) -> Math:
 
 def marginals(distribution: Any, name: Math | Line = THETA) -> list[tuple[Math | Line, Any]]:
     """Each unknown with its own distribution."""
-    if not isinstance(distribution, Joint):
+    if not isinstance(names := distribution.centre(), dict):
         return [(name, distribution)]
-    parts = [marginals(distribution.marginal(it), label(it)) for it in distribution.names]
+    parts = [marginals(distribution.marginal(it), label(it)) for it in names]
     return [it for part in parts for it in part]
 
 
@@ -153,18 +162,32 @@ def figures(name: str | Math | Line, distribution: Any) -> list[Line]:
         if "labels" in distribution.parameters:  # categories have neither
             return []
         if distribution.discrete and distribution.support() == (0, 1):
-            return [say("It is 1 with probability ", number(distribution.pmf(1)), ".")]
-        low, high = map(number, map(float, distribution.interval(0.95)))
+            return [
+                say(
+                    name,
+                    " is 1 with probability ",
+                    number(np.exp(distribution.log_density(1.0))),
+                    ".",
+                )
+            ]
+        ends = distribution.interval(0.95)
+        digits = _digits_that_tell_apart(*ends)
+        low, high = (number(it, digits) for it in ends)
         interval = ". Its central 95% interval runs from ", low, " to ", high, "."
-        return [say("The mean of ", name, *_mean(distribution), *interval)]
+        return [say("The mean of ", name, *_mean(distribution, digits), *interval)]
     except ConjugateError:
         return []
 
 
-def _mean(distribution: Any) -> list[str | Math]:
+def _digits_that_tell_apart(low: float, high: float) -> int:
+    narrowness = np.log10(np.divide(max(abs(low), abs(high)), high - low))
+    return max(DIGITS, int(narrowness) + 3) if np.isfinite(narrowness) else DIGITS
+
+
+def _mean(distribution: Any, digits: int = DIGITS) -> list[str | Math]:
     mean = distribution.mean()
     if np.isfinite(mean).all():
-        return [" is ", written(mean)]
+        return [" is ", written(mean) if np.ndim(mean) else number(mean, digits)]
     return [" does not exist" if np.isnan(mean).any() else " is infinite"]
 
 
@@ -207,7 +230,10 @@ def predictive(working: Working, unknown: Math, result: Math | None = None) -> l
         _differential(unknown),
     )
     rows = [(p(X, DATA), EQUALS, inside), *([(None, EQUALS, result)] if result else [])]
-    lines = [say("For one more x, average the likelihood over the posterior:"), display(*rows)]
+    lines = [
+        say("For one more ", X, ", average the likelihood over the posterior:"),
+        display(*rows),
+    ]
     covariates, copied = _next_covariates(working)
     if absent := [name for name in posterior.covariates if name not in covariates]:
         call_text = f"posterior.predictive({', '.join(f'{it}=...' for it in absent)})"

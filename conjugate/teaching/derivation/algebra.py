@@ -9,7 +9,6 @@ import numpy as np
 
 from conjugate.errors import ConjugateError
 from conjugate.notation import Math, fill, join, number, typed, written
-from conjugate.probability.joint import Joint
 from conjugate.teaching.derivation import formulas
 from conjugate.teaching.derivation.formulas import PRIME, Formula, Values, evaluate, symbols
 from conjugate.teaching.derivation.page import (
@@ -19,6 +18,7 @@ from conjugate.teaching.derivation.page import (
     PROPORTIONAL,
     TIMES,
     Line,
+    Row,
     Step,
     display,
     equal,
@@ -32,6 +32,7 @@ from conjugate.teaching.derivation.typesetting import Typesetter
 from conjugate.teaching.derivation.working import Working
 
 _set = Typesetter()
+_ROOM = 60  # characters to the right of a relation
 
 
 @attrs.frozen(slots=False)
@@ -119,16 +120,16 @@ class Algebra:
             (None, TIMES, fill(*product, row)),
         )
         without_constants = display(
-            (posterior, PROPORTIONAL, _set.factor(text.kernel)),
-            (None, TIMES, _set.factor(text.likelihood)),
+            *_product(posterior, PROPORTIONAL, text.kernel, text.likelihood),
             *self._in_numbers(text.kernel, text.likelihood),
         )
         form = text.primed(text.kernel)
         recognised = display((posterior, PROPORTIONAL, _set(form)), *self._in_numbers(form))
         independent = "The rows are independent given ", self.unknown, ", so their terms multiply."
+        powers = " A weight is a power on its row's term." * self.working.weighted
         dropped = "A factor without ", self.unknown, " only scales the curve, so it can go."
         return [
-            Step("Prior × likelihood", [say("Bayes' rule. ", *independent), in_full]),
+            Step("Prior × likelihood", [say("Bayes' rule. ", *independent, powers), in_full]),
             Step("Drop the constants", [say(*dropped), without_constants]),
             Step(
                 "Recognise the form",
@@ -141,32 +142,31 @@ class Algebra:
             ),
         ]
 
-    def _in_numbers(self, *factors: Formula) -> list[tuple[None, Math, Math]]:
+    def _in_numbers(self, *factors: Formula) -> list[Row]:
         """The rows that repeat a product with numbers in, unless matrices would stay symbols."""
         worked = [formulas.worked_out(it, self.values) for it in factors]
         if any(symbols(it) & {*self.values} for it in worked):
             return []
-        return [(None, TIMES if k else EQUALS, _set.factor(it)) for k, it in enumerate(worked)]
+        return _product(None, EQUALS, *worked)
 
     def updates(self) -> Line:
         """Each new hyperparameter: its formula, the arithmetic, and the library's own result."""
-        rows: list[tuple[Math | None, Math, Math]] = []
+        rows: list[Row] = []
         for name, formula in self.text.update.items():
             result, sides = self.values[name + PRIME], []
             if np.isfinite(evaluate(formula, self.values)).all():  # 0 / 0 would explain nothing
                 sides.append(_set(formula))
-                fits = [np.ndim(self.values.get(it)) <= 1 for it in symbols(formula)]
-                if all(fits):
+                if all(np.ndim(self.values[it]) < 2 for it in symbols(formula) - {"pi"}):
                     sides.append(_set(formulas.with_numbers(formula, self.values)))
             rows += _chain(_name(name + PRIME), *sides, written(result))
         return display(*rows)
 
     def posterior(self) -> Line:
         """The posterior by name."""
-        rows: list[tuple[Math | None, Math, Math]] = []
+        rows: list[Row] = []
         for name, law in self.text.belief.items():
             law = self.text.primed(law)
-            has_matrix = any(np.ndim(self.values.get(it)) > 1 for it in symbols(law))
+            has_matrix = any(np.ndim(self.values.get(it, 0)) > 1 for it in symbols(law))
             worked = law if has_matrix else formulas.worked_out(law, self.values, arrays=True)
             rows.append((self._head(name, DATA), FOLLOWS, equal(_set(law), _set(worked))))
         return display(*rows)
@@ -253,7 +253,9 @@ class Algebra:
             self._figure(prior_mean),
             ", and the data's own estimate, ",
             self._figure(estimate),
-            ". The prior's share is W" + ", a matrix" * is_matrix + ":",
+            ". The prior's share is " + "the matrix " * is_matrix,
+            _name("W"),
+            ":",
         ]
         return [say(*words), display(*shares, *_chain(expected, *sides, written(mean)))]
 
@@ -262,16 +264,24 @@ def _name(name: str) -> Math:
     return _set(ast.Name(name))
 
 
-def _chain(left: Math, *sides: Math) -> list[tuple[Math | None, Math, Math]]:
+def _chain(left: Math, *sides: Math) -> list[Row]:
     """``left = a = b``, on one row if that is short and otherwise a row for each side."""
-    if len((whole := equal(*sides)).plain) <= 60:
+    if len((whole := equal(*sides)).plain) <= _ROOM:
         return [(left, EQUALS, whole)]
     return [(None if k else left, EQUALS, it) for k, it in enumerate(dict.fromkeys(sides))]
 
 
+def _product(left: Math | None, relation: Math, *factors: Formula) -> list[Row]:
+    """Factors on one row if that is short, and otherwise a row for each."""
+    first, *others = pieces = list(map(_set.factor, factors))
+    if len((whole := join(pieces, "  ×  ", r" \;\times\; ")).plain) <= _ROOM:
+        return [(left, relation, whole)]
+    return [(left, relation, first), *[(None, TIMES, it) for it in others]]
+
+
 def _parts(distribution: Any) -> list[Any]:
-    if isinstance(distribution, Joint):
-        return [distribution.marginal(name) for name in distribution.names]
+    if isinstance(names := distribution.centre(), dict):
+        return [distribution.marginal(name) for name in names]
     return [distribution]
 
 

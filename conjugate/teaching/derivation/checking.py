@@ -52,7 +52,7 @@ def _claims(
     """Each line's name, the value that it states, and the real one."""
     prior, posterior, values = working.prior, working.posterior, working.values(text)
     (table,) = working.blocks or ()
-    covariates = [
+    covariates: list[dict[str, Any]] = [
         {name: it if type(it) is float else it[row] for name, it in table.covariates.items()}
         for row in range(len(table))
     ]

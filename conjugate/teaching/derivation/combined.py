@@ -1,6 +1,7 @@
 """Beliefs made of beliefs: each part has its own derivation, and a few lines join them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
@@ -28,13 +29,13 @@ _K, _SHARE, _NEW_SHARE = Math("k", "k"), Math("π_k", r"\pi_k"), Math("π'_k", r
 
 def mixture(working: Working, steps_of: Teller) -> list[Step]:
     """Each component updates alone, and gains probability in proportion to its evidence."""
-    prior, posterior = working.prior, working.posterior
-    before, after = vars(prior), vars(posterior)
+    prior: Any = working.prior
+    posterior: Any = working.posterior
     parts = [
         attrs.evolve(working, prior=first, posterior=second)
-        for first, second in zip(before["components"], after["components"], strict=True)
+        for first, second in zip(prior.components, posterior.components, strict=True)
     ]
-    shares, new_shares = np.exp(before["log_probabilities"]), np.exp(after["log_probabilities"])
+    shares, new_shares = prior.probabilities, posterior.probabilities
     components = [
         (typed(f"component {k}"), EQUALS, accounts.fields_of(part.prior))
         for k, part in enumerate(parts[:SHOWN])
@@ -56,7 +57,7 @@ def mixture(working: Working, steps_of: Teller) -> list[Step]:
             *accounts.log_evidence(part),
         ]
         steps.append(Step(f"Component {k}", lines))
-    gains = np.exp(after["log_probabilities"] - before["log_probabilities"])
+    gains = np.exp(posterior.log_probabilities - prior.log_probabilities)
     gain = fill("#1 / #2", r"\frac{#1}{#2}", p(DATA, _K), p(DATA))
     lines = [
         say(

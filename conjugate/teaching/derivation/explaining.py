@@ -115,14 +115,16 @@ def _of_family(working: Working, is_part: bool) -> list[Step]:
         steps += _predictive(working, unknown, algebra.predictive() if algebra else None)
     worth = algebra.worth() if algebra else []
     if working.count:
-        unknown = algebra.first_unknown if algebra else None
-        worth += (algebra.average() if algebra else []) or accounts.shift(working, unknown)
+        first = algebra.first_unknown if algebra else None
+        worth += (algebra.average() if algebra else []) or accounts.shift(working, first)
     return steps + [Step("What the prior is worth", worth)] * bool(worth)
 
 
 def _data(working: Working) -> list[Line]:
     if not working.count:
-        return [say("No row counts, so the likelihood is 1 and the posterior is the prior.")]
+        return [
+            say("No row counts, so the likelihood is 1 and the posterior is the prior, unchanged.")
+        ]
     return accounts.data(working)
 
 

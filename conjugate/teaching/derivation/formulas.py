@@ -109,7 +109,7 @@ def _value(formula: Formula, values: Values) -> Any:
         case ast.Constant(value):
             return value
         case ast.Name(name):
-            return _look_up(name, {"pi": np.pi, **values}, "symbol")
+            return look_up(name, {"pi": np.pi, **values}, "symbol")
         case ast.UnaryOp(_, operand):
             return -evaluate(operand, values)
         case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
@@ -118,7 +118,7 @@ def _value(formula: Formula, values: Values) -> Any:
             return np.transpose(evaluate(matrix, values))
         case ast.Attribute(statistic, part):
             parts = evaluate(statistic, values)
-            return _look_up(part, parts if isinstance(parts, dict) else {}, "part")
+            return look_up(part, parts if isinstance(parts, dict) else {}, "part")
         case ast.Subscript(vector, index):
             return evaluate(vector, values)[int(evaluate(index, values))]
         case ast.Call(ast.Name(name), [term]) if name in OVER_ROWS:
@@ -129,13 +129,12 @@ def _value(formula: Formula, values: Values) -> Any:
                 return sum(weight * it for weight, it in terms)
             return max(it for weight, it in terms if weight)
         case ast.Call(ast.Name(name), arguments):
-            return _look_up(name, FUNCTIONS, "function")(
-                *[evaluate(it, values) for it in arguments]
-            )
+            return look_up(name, FUNCTIONS, "function")(*[evaluate(it, values) for it in arguments])
     raise FamilyDefinitionError(f"{ast.unparse(formula)!r} has no value")
 
 
-def _look_up(name: str, known: Values, kind: str) -> Any:
+def look_up(name: str, known: Values, kind: str) -> Any:
+    """``known[name]``, or an error that suggests the nearest name of this kind."""
     if name not in known:
         spelt, *choices = (it.replace(PRIME, "'") for it in (name, *known))
         raise FamilyDefinitionError(f"there is no {kind} {spelt!r}; {suggest(spelt, choices)}")
@@ -192,7 +191,7 @@ def worked_out(formula: Formula, values: Values, arrays: bool = False) -> Formul
 
 def _spelt_out(term: Formula, values: Values) -> Formula | None:
     """A short product over the elements of vectors, factor by factor."""
-    vectors = {name: values[name] for name in symbols(term) if np.ndim(values.get(name)) == 1}
+    vectors = {name: values[name] for name in symbols(term) if np.ndim(values.get(name, 0)) == 1}
     size = max(map(len, vectors.values()), default=0)
     if not 0 < size <= SHOWN:
         return None

@@ -12,9 +12,12 @@ from conjugate.notation import Math, fill, join, typed
 from conjugate.pair import ConjugatePair
 
 WIDTH = 88
+_GLUE = "\0"  # a space in a formula or a label, at which no line may break
 EQUALS, PROPORTIONAL, FOLLOWS = Math("=", "="), Math("∝", r"\propto"), Math("~", r"\sim")
 TIMES = Math("  ×", r"\quad\times")
 DATA = typed("data")
+
+Row = tuple[Math | None, Math, Math]
 
 
 class Line(NamedTuple):
@@ -42,14 +45,16 @@ def label(text: Any) -> Line:
 def say(*pieces: str | Math | Line) -> Line:
     """A paragraph of words, mathematics and labels."""
     lines = list(map(_inline, pieces))
-    return Line("".join(it.plain for it in lines), "".join(it.markdown for it in lines))
+    words = "".join(it.plain for it in lines)
+    wrapped = textwrap.fill(words, WIDTH, break_long_words=False, break_on_hyphens=False)
+    return Line(wrapped.replace(_GLUE, " "), "".join(it.markdown for it in lines))
 
 
 def _inline(piece: str | Math | Line) -> Line:
     if isinstance(piece, Math):
-        return Line(piece.plain.replace(" ", "\0"), f"${piece.latex}$")  # never broken in two
+        piece = Line(piece.plain, f"${piece.latex}$")
     if isinstance(piece, Line):
-        return piece
+        return Line(piece.plain.replace(" ", _GLUE), piece.markdown)
     escaped = re.sub(r"([\\`*_\[\]])", r"\\\1", html.escape(piece, quote=False))
     return Line(piece, escaped.replace("$", "`$`"))
 
@@ -75,7 +80,7 @@ def expectation(what: Math, *conditions: Math) -> Math:
     return fill("E[#1]", r"\mathrm{E}[#1]", given(what, *conditions))
 
 
-def display(*rows: tuple[Math | None, Math, Math]) -> Line:
+def display(*rows: Row) -> Line:
     """Rows of (left side, relation, right side), lined up. None carries on from the row above."""
     sides = [(left or Math("", ""), relation, right) for left, relation, right in rows]
     width = max(len(left.plain) for left, _, _ in sides)
@@ -116,15 +121,9 @@ class Derivation:
     def __repr__(self) -> str:
         blocks = [self._title.plain]
         for place, step in enumerate(self.steps, 1):
-            blocks.append("\n".join([f"{place}. {step.title}", *map(_indented, step.lines)]))
+            body = textwrap.indent("\n".join(it.plain for it in step.lines), "   ")
+            blocks.append(f"{place}. {step.title}\n{body}")
         return "\n\n".join(blocks)
 
     def _repr_markdown_(self) -> str:
         return self.markdown
-
-
-def _indented(line: Line) -> str:
-    text = line.plain
-    if not line.markdown.startswith("$$\n"):
-        text = textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
-    return textwrap.indent(text, "   ").replace("\0", " ")

@@ -87,10 +87,11 @@ class Typesetter:
 
     def _name(self, name: str) -> Math:
         piece = symbol(name.removesuffix(PRIME))
-        if name.endswith(PRIME):
-            piece = fill("#1'", "{#1'}", piece)
-        subscript = "i" * (name in self.per_row) + self.element
-        return fill(f"#1_{subscript}", f"#1_{{{subscript}}}", piece) if subscript else piece
+        prime = "'" * name.endswith(PRIME)
+        if subscript := "i" * (name in self.per_row) + self.element:
+            latex = f"{{#1'_{{{subscript}}}}}" if prime else f"#1_{{{subscript}}}"
+            return fill(f"#1{prime}_{subscript}", latex, piece)
+        return fill("#1'", "{#1'}", piece) if prime else piece
 
     def _operation(self, left: Formula, op: ast.operator, right: Formula) -> tuple[Math, int]:
         if isinstance(op, ast.Add | ast.Sub):
@@ -100,22 +101,26 @@ class Typesetter:
             base, small = self._held(left, _ATOM), attrs.evolve(self, is_small=True)
             plain = f"{base.plain}^{small._held(right, _ATOM).plain}"
             return Math(plain, f"{base.latex}^{{{small(right).latex}}}"), _POWER
-        first = self._held(left, _PRODUCT, leads=True)
         if isinstance(op, ast.Div):
-            if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Div):
-                first = bracketed(first)
-            slashed = fill("#1 / #2", "#1 / #2", first, self._held(right, _POWER))
-            if self.is_small:
-                return slashed, _PRODUCT
-            # A minus sign belongs before a fraction.
-            above = self._set(left)
-            sign = "-" * (above[0].latex.startswith("-") and above[1] > _SUM)
-            stacked = rf"{sign}\frac{{{above[0].latex.removeprefix(sign)}}}{{{self(right).latex}}}"
-            return Math(slashed.plain, stacked), _PRODUCT
+            return self._quotient(left, right), _PRODUCT
+        first = self._held(left, _PRODUCT, leads=True)
         second = self._held(right, _PRODUCT)
         has_word = r"\text" in first.latex[-20:] or second.latex.startswith(r"\text")
         needs_dot = has_word or re.match(r"\d|\\frac|\\infty", second.latex)
         return fill("#1 · #2", r"#1 \cdot #2" if needs_dot else r"#1\,#2", first, second), _PRODUCT
+
+    def _quotient(self, above: Formula, below: Formula) -> Math:
+        is_nested = isinstance(above, ast.BinOp) and isinstance(above.op, ast.Div)
+        first = self._held(above, _ATOM if is_nested else _PRODUCT, leads=True)
+        slashed = fill("#1 / #2", "#1 / #2", first, self._held(below, _POWER))
+        if self.is_small:
+            return slashed
+        (_, top), strength = self._set(above)
+        bottom = self(below).latex
+        if isinstance(above, ast.Call) and top.startswith(r"\exp"):  # too tall to stack
+            return Math(slashed.plain, rf"\frac{{1}}{{{bottom}}}\,{top}")
+        sign = "-" * (top.startswith("-") and strength > _SUM)
+        return Math(slashed.plain, rf"{sign}\frac{{{top.removeprefix(sign)}}}{{{bottom}}}")
 
     def _call(self, name: str, arguments: list[Formula]) -> tuple[Math, int]:
         match name, arguments:

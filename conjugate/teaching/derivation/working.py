@@ -13,7 +13,7 @@ from conjugate.rows import Rows
 from conjugate.statistics import Bundle, Moments, Pool, VectorMoments
 from conjugate.statistics.least_squares import LeastSquares, Triangle
 from conjugate.summary import Summary, summarize_blocks
-from conjugate.teaching.derivation.formulas import PRIME, Values, evaluate
+from conjugate.teaching.derivation.formulas import PRIME, Values, evaluate, look_up, symbols
 from conjugate.teaching.derivation.text import FamilyText
 
 
@@ -46,7 +46,14 @@ class Working:
         values, after = text.values(self.prior), text.values(self.posterior)
         sources = values | self.statistics
         values |= {it.symbol: evaluate(it.source, sources) for it in text.data}
-        return values | {name + PRIME: it for name, it in after.items()}
+        for name in text.update:
+            values[name + PRIME] = look_up(name, after, "hyperparameter")
+        # A misspelt symbol would otherwise be displayed as if it were one more unknown.
+        known = values | dict.fromkeys(["x", "pi", *text.belief, *self.prior.covariates])
+        for formula in filter(None, [text.prior, text.row, text.likelihood, text.predictive]):
+            for name in sorted(symbols(formula)):
+                look_up(name, known, "symbol")
+        return values
 
 
 def _figures(pool: Pool) -> Any:
@@ -66,7 +73,7 @@ def _figures(pool: Pool) -> Any:
 
 def flattened(figures: Mapping[str, Any]) -> dict[str, Any]:
     """Nested statistics under dotted names."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in figures.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{part}": it for part, it in flattened(value).items()}
