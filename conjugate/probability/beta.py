@@ -30,6 +30,8 @@ from conjugate.probability.transforms import Scaled
 from conjugate.probability.univariate import Continuous
 
 BELOW_ONE = 1 - 2.0**-53
+FEW = 100
+"""So many quantiles, one at a time, take less than the fixed cost of the route for arrays."""
 
 
 class Beta(Continuous):
@@ -88,8 +90,11 @@ class Beta(Continuous):
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         a, b = self.alpha, self.beta
         if type(a) is type(b) is type(p) is float:
-            x = 1 - checked_quantile(b, a, p) if upper else checked_quantile(a, b, p)
-            if x > 1e-5 or (x > 0 and not upper):
+            if (x := _lone_quantile(a, b, p, upper)) > 0:
+                return x
+        elif (few := np.broadcast(a, b, p)).size <= FEW:
+            x = np.reshape([_lone_quantile(*map(float, it), upper) for it in few], few.shape)
+            if (x > 0).all():
                 return x
         u = LogitBeta(a, b).tail_quantile(p, upper)
         return patch(special.expit(u), u < -700, exp, u)  # expit gives up on subnormals
@@ -140,6 +145,14 @@ class Beta(Continuous):
 
     def scipy_form(self) -> tuple[Any, ...]:
         return "beta", self.alpha, self.beta
+
+
+def _lone_quantile(a: float, b: float, p: float, upper: bool) -> float:
+    """NaN unless scipy's is confirmed, and keeps its digits when taken from 1."""
+    if not upper:
+        return checked_quantile(a, b, p)
+    x = 1 - checked_quantile(b, a, p)
+    return x if x > 1e-5 else np.nan
 
 
 class BetaPrime(Positive):
