@@ -232,6 +232,13 @@ def test_censored_rows_are_not_drawn_as_values(ax):
     assert heights @ np.diff(edges) == pytest.approx(0.75)
 
 
+def test_counts_beyond_the_range_of_an_integer(ax):
+    cj.plot_predictive(f.BetaGeometric(alpha=1e-3, beta=1), [1, 2, 300], ax)
+    heights, edges, _ = drawn(ax, "data").get_data()
+    assert heights @ np.diff(edges) == pytest.approx(1)
+    rendered(ax)
+
+
 def test_an_atom_at_zero_is_set_apart(ax):
     cj.plot_predictive(EXAMPLES["Hurdle"][0], [0, 0, 0, 2], ax)
     assert legend(ax) == ["predictive", "data; 75.0% exactly 0", "P(exactly 0) = 0.636"]

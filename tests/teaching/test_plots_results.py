@@ -242,7 +242,7 @@ def test_a_flat_simplex_has_draws_and_no_contours(ax):
         (lambda: cj.plot_check(PENCILS), "check"),
         (lambda: cj.plot_check(cj.check(PENCILS, [1, 0], rng=1), statistic="maen"), "'mean'"),
         (lambda: cj.plot_changepoints(cj.changepoints(PENCILS, [])), "no rows"),
-        (lambda: cj.plot_joint(PENCILS), "only one unknown"),
+        (lambda: cj.plot_joint(PENCILS), "no two marginals"),
         (lambda: cj.plot_joint(EXAMPLES["LogNormal"][0], on="log_mean"), "two marginals"),
         (lambda: cj.plot_joint(f.DirichletCategorical(alpha=[2, 3])), "settles"),
         (lambda: cj.plot_simplex(f.DirichletCategorical(alpha=[1, 2, 3, 4])), "three shares"),

@@ -47,7 +47,7 @@ def plot_comparison(
     >>> [line.get_label() for line in ax.lines]
     ['A: P(best) = 0.167', 'B: P(best) = 0.833']
     """
-    result, name = arms, "what is ranked"
+    result, name = arms, ""
     if not isinstance(arms, Comparison):
         first = next(iter((arms := read_arms(arms)).values()))
         if function_of(first, on) is None:
@@ -68,6 +68,7 @@ def plot_comparison(
     if others := [p for label, p in result.prob_best.items() if label not in shown]:
         canvas.note(ax, f"{len(others):,} more: P(best) {canvas.equals(sum(others))}")
     frame.show(ax, laws[0], top, keep=overlaid)
+    name = name or ("function of θ" if result.draws else "θ")
     better = "larger" if result.best == "max" else "smaller"
     return canvas.finish(
         ax, f"{name} ({better} is better)", frame.ylabel(laws[0]), columns=1 + (len(laws) > 3)

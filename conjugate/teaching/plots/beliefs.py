@@ -117,7 +117,7 @@ def plot_update(
     frame = _frame(after, start, end, alone, others)
     top = 0.0
     if prior.is_proper:
-        top = curves.draw(ax, start, frame, "prior", color=canvas.RED, linestyle="--")
+        top = curves.draw(ax, start, frame, "prior", color=canvas.RED, linestyle="--", zorder=3)
     else:
         canvas.note(ax, "prior: improper")
     if data.count:

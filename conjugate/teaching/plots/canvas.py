@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from conjugate.errors import InvalidDataError
 from conjugate.extras import optional
+from conjugate.teaching.plots.choosing import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -35,8 +35,7 @@ def axes(ax: Axes | None) -> Axes:
         new: Axes = optional("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
         new.spines[["top", "right"]].set_visible(False)
         return new
-    if not isinstance(ax, optional("matplotlib.axes", "plot").Axes):
-        raise InvalidDataError(f"ax is {ax!r:.60}, but must be one matplotlib Axes")
+    require("ax", ax, optional("matplotlib.axes", "plot").Axes, "matplotlib, as one Axes")
     return ax
 
 

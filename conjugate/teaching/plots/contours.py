@@ -48,7 +48,7 @@ def plot_joint(belief: Any, ax: Axes | None = None, *, on: Any = None) -> Axes:
     """
     law = law_of("belief", belief)
     if len(first := list(islice(_paths(law), 2))) < 2:
-        raise UnsupportedError("there is only one unknown: use plot_distribution")
+        raise UnsupportedError(f"{law!r:.60} has no two marginals: use plot_distribution")
     if on is not None and not (isinstance(on, tuple | list) and len(on) == 2):
         raise InvalidDataError(f"on is {on!r}, but must name two marginals, such as {first}")
     margins, paths = zip(*[one_number(law, it) for it in on or first], strict=True)

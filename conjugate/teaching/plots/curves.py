@@ -41,7 +41,7 @@ class Frame:
         if limits[1] - limits[0] <= 12 or getattr(laws[0], "labels", None):
             subject = limits
         low, high = ranges.view((subject[0], max(subject[1], subject[0] + 1)), others, limits)
-        return cls((max(math.floor(low), 0.5 if log else -math.inf), math.ceil(high)), log)
+        return cls((max(np.floor(low), 0.5 if log else -math.inf), np.ceil(high)), log)
 
     def points(self, law: Any) -> Array:
         """Where to evaluate a law: all across the frame, and closely where it has its mass."""
@@ -129,9 +129,9 @@ def ceiling(x: Array, y: Array, log: bool = False) -> float:
 
 
 def upright(ax: Axes, x: Any, **style: Any) -> None:
-    """Mark places on the horizontal axis with lines of full height."""
+    """Mark places on the horizontal axis with lines that stop short of the legend."""
     usual: dict[str, Any] = {"color": canvas.BLACK, "linewidth": 1, "linestyle": "--"}
-    ax.vlines(x, 0, 1, transform=ax.get_xaxis_transform(), **usual | style)
+    ax.vlines(x, 0, 0.84, transform=ax.get_xaxis_transform(), **usual | style)
 
 
 @attrs.frozen

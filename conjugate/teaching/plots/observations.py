@@ -121,7 +121,7 @@ def _with_data(law: Any, frame: Frame, x: Array) -> Frame:
     if not frame.log:
         subject = ranges.fenced(min(x.min(), subject[0]), *subject, max(x.max(), subject[1]))
     low, high = subject
-    return Frame((math.floor(low), math.ceil(high)) if law.discrete else (low, high), frame.log)
+    return Frame((np.floor(low), np.ceil(high)) if law.discrete else (low, high), frame.log)
 
 
 def _histogram(ax: Axes, law: Any, frame: Frame, x: Array, shares: Array, exact: Array) -> float:
@@ -129,7 +129,7 @@ def _histogram(ax: Axes, law: Any, frame: Frame, x: Array, shares: Array, exact:
     (low, high), counted = frame.span, shares > 0
     bins = int(np.clip(2 * math.sqrt(counted.sum()), 10, 80))
     if law.discrete:
-        width = 1 if high - low < curves.MOST_STEMS else math.ceil((high - low + 1) / bins)
+        width = 1 if high - low < curves.MOST_STEMS else np.ceil((high - low + 1) / bins)
         edges = low - 0.5 + width * np.arange((high - low) // width + 2)
     else:
         edges = np.unique(ranges.spaced(frame.span, bins + 1, frame.log))
