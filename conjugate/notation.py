@@ -20,8 +20,8 @@ _GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδηθκλμνξπρστφψωΓ�
 # These are set outside \text, inside which KaTeX and MathJax read escapes differently.
 _SPECIAL = {it: "\\" + it for it in "$_%#&{} "} | {
     "\\": r"{\backslash}",
-    "^": r"\hat{\ }",
-    "`": r"\grave{\ }",
+    "^": r"\hat{\phantom{x}}",
+    "`": r"\grave{\phantom{x}}",
     "~": r"{\sim}",
     "<": "{<}",
     ">": "{>}",

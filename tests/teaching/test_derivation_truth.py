@@ -48,7 +48,7 @@ def read_plain(text, **symbols):
 def read_latex(latex, **symbols):
     """The same for LaTeX. A fraction is one factor, and juxtaposition multiplies."""
     spellings = {r"{\theta}": "θ", r"{\mu}": "μ", r"\left": "", r"\right": "", r"\,": "·"}
-    spellings |= {r"\cdot": "·", r"\;": "", r"\quad": "", r"\times": "·", r"\infty": "∞"}
+    spellings |= {r"\cdot": "·", r"\;": "", r"\quad{}": "", r"\times": "·", r"\infty": "∞"}
     spellings |= {r"\ge": "≥", r"\mathbf{1}": "1", r"\mathrm{atan2}": "atan2", "\\ ": " "}
     for spelling, sign in spellings.items():
         latex = latex.replace(spelling, sign)

@@ -14,7 +14,12 @@ from conjugate import notation
 from conjugate.probability import Beta, adapt
 from tests.examples import EXAMPLES
 
-GLYPHS = {r"{\backslash}": "\\", r"\hat{\ }": "^", r"\grave{\ }": "`", r"{\sim}": "~"}
+GLYPHS = {
+    r"{\backslash}": "\\",
+    r"\hat{\phantom{x}}": "^",
+    r"\grave{\phantom{x}}": "`",
+    r"{\sim}": "~",
+}
 GLYPHS |= {"{<}": "<", "{>}": ">"} | {"\\" + it: it for it in "$_%#&{} "}
 TOKEN = re.compile("|".join([r"\\text\{([^\\{}$_%#&^~<>`]+)\}", *map(re.escape, GLYPHS)]))
 

@@ -14,7 +14,7 @@ from conjugate.pair import ConjugatePair
 WIDTH = 88
 _GLUE = "\0"  # a space in a formula or a label, at which no line may break
 EQUALS, PROPORTIONAL, FOLLOWS = Math("=", "="), Math("∝", r"\propto"), Math("~", r"\sim")
-TIMES = Math("  ×", r"\quad\times")
+TIMES = Math("  ×", r"\quad{}\times")
 DATA = typed("data")
 
 Row = tuple[Math | None, Math, Math]

@@ -120,7 +120,10 @@ class Typesetter:
         if isinstance(above, ast.Call) and top.startswith(r"\exp"):  # too tall to stack
             return Math(slashed.plain, rf"\frac{{1}}{{{bottom}}}\,{top}")
         sign = "-" * (top.startswith("-") and strength > _SUM)
-        return Math(slashed.plain, rf"{sign}\frac{{{top.removeprefix(sign)}}}{{{bottom}}}")
+        top = (
+            self(above.operand).latex if isinstance(above, ast.UnaryOp) else top.removeprefix(sign)
+        )
+        return Math(slashed.plain, rf"{sign}\frac{{{top}}}{{{bottom}}}")
 
     def _call(self, name: str, arguments: list[Formula]) -> tuple[Math, int]:
         match name, arguments:
