@@ -1,6 +1,6 @@
 """Which arm is best, and what choosing each would cost."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -26,8 +26,11 @@ from conjugate.probability import Continuous
 class ByArm(dict[Any, Any]):
     """A dict by the arms' labels, whose error for an unknown label suggests a known one."""
 
-    def __missing__(self, label: Any) -> Any:
-        raise UnknownNameError(f"there is no arm {label!r}; {suggest(label, self)}")
+    def __getitem__(self, label: Any) -> Any:
+        try:
+            return super().__getitem__(label)
+        except (KeyError, TypeError):
+            raise UnknownNameError(f"there is no arm {label!r}; {suggest(label, self)}") from None
 
 
 @attrs.frozen(repr=False)
@@ -83,8 +86,7 @@ class Comparison(Result):
         return max(float(high - low), 0.0)
 
     def _pair(self, first: Any, second: Any) -> list[Any]:
-        labels = _hashable(first), _hashable(second)
-        pair = [self.distributions[label] for label in labels]
+        pair = [self.distributions[first], self.distributions[second]]
         if first == second:
             raise InvalidDataError(f"both arms are {first!r}, but must be different ones")
         return pair
@@ -153,25 +155,25 @@ def compare(
     return Comparison(by_arm[0], by_arm[1], by_arm[2], by_arm[3], by_arm[4], best, count, (*notes,))
 
 
+def by_label(name: str, given: Any, wanted: str) -> dict[Any, Any]:
+    """One value for each arm: from a mapping, or from a sequence labelled by position."""
+    if hasattr(given, "items"):
+        pairs = list(given.items())
+    else:
+        is_ordered = np.iterable(given) and not isinstance(given, str | bytes | set | frozenset)
+        pairs = list(enumerate(given)) if is_ordered else []
+    if len(found := dict(pairs)) < max(len(pairs), 2):
+        raise InvalidDataError(
+            f"{name} is {given!r:.80}, but must hold {wanted}: in a sequence, or in a mapping "
+            "with a different label for each"
+        )
+    return found
+
+
 def read_arms(arms: Any) -> dict[Any, ConjugatePair]:
     """Two or more proper, single beliefs, by label."""
-    if hasattr(arms, "items"):
-        pairs = list(arms.items())
-    elif isinstance(arms, ConjugatePair) and len(arms.batch_shape) != 1:
-        raise InvalidPriorError(
-            f"arms has the batch shape {arms.batch_shape}, but must be a flat batch, a sequence "
-            "or a mapping of at least two beliefs"
-        )
-    elif isinstance(arms, Iterable) and not isinstance(arms, str | set | frozenset):
-        pairs = list(enumerate(arms))
-    else:
-        raise InvalidPriorError(f"arms is {arms!r:.80}, but must map labels to beliefs")
-    if len(beliefs := dict(pairs)) < max(len(pairs), 2):
-        raise InvalidPriorError(
-            f"arms has the labels {[label for label, _ in pairs]!r:.80}, "
-            "but must hold at least two beliefs, each with its own label"
-        )
-    for label, belief in pairs:
+    beliefs = by_label("arms", arms, "at least two beliefs")
+    for label, belief in beliefs.items():
         if not (isinstance(belief, ConjugatePair) and shortcuts.is_ordinary(belief)):
             unknowns.require_single(f"arms[{label!r}]", belief)
             try:
@@ -198,12 +200,6 @@ def require_comparable(beliefs: Mapping[Any, ConjugatePair], in_depth: bool) -> 
             f"arms[{label!r}], {first!r:.100}, cannot be compared with arms[{other_label!r}], "
             f"{other!r:.100}: {reason}. The arms must be beliefs about one kind of likelihood"
         )
-
-
-def _hashable(label: Any) -> Hashable:
-    if not isinstance(label, Hashable):
-        raise UnknownNameError(f"there is no arm {label!r}; give the label of one arm")
-    return label
 
 
 def _infinite_note(labels: list[Any]) -> str:

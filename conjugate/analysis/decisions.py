@@ -20,6 +20,7 @@ from conjugate.summary import Summary
 CONTINUE, ACCEPT, REJECT = range(3)
 DECISIONS = ("undecided", "accept", "reject")
 CONFIDENCE = Interval(0.5, 1.0, open=True)
+BY_VALUE = attrs.cmp_using(partial(np.array_equal, equal_nan=True))  # `==` for a field of arrays
 
 
 def verdicts(log_probability: Array, confidence: float) -> Array:
@@ -27,11 +28,6 @@ def verdicts(log_probability: Array, confidence: float) -> Array:
     accept = log_probability >= math.log(confidence) * (1 + 1e-13)
     reject = log_probability <= math.log1p(-confidence) * (1 - 1e-13)
     return np.where(accept, ACCEPT, np.where(reject, REJECT, CONTINUE))
-
-
-def array_field() -> Any:
-    """A field of a result that holds an array, and is compared by its numbers."""
-    return attrs.field(eq=attrs.cmp_using(partial(np.array_equal, equal_nan=True)), hash=False)
 
 
 @attrs.frozen(repr=False)
@@ -91,10 +87,10 @@ class Boundary(Result):
         For each n, the lowest and the highest total at which that is done, or nan for none.
     """
 
-    n: Array = array_field()
-    accept: Array = array_field()
-    reject: Array = array_field()
-    go_on: Array = array_field()
+    n: Array = attrs.field(eq=BY_VALUE, hash=False)
+    accept: Array = attrs.field(eq=BY_VALUE, hash=False)
+    reject: Array = attrs.field(eq=BY_VALUE, hash=False)
+    go_on: Array = attrs.field(eq=BY_VALUE, hash=False)
 
     @classmethod
     def of(cls, ranges: Array) -> Self:

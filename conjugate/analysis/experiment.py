@@ -144,7 +144,10 @@ class Experiment:
 
     def _after(self, states: Pool, rows: Rows) -> Pool:
         pooled = contributions(self.prior, rows).pooled(AllRows(len(rows)))
-        return states.merge(pooled.expanded(rows.shape[1:]))
+        states = states.merge(pooled.expanded(rows.shape[1:]))
+        if not all(np.all(part < np.inf) for part in _parts(states)):
+            raise InvalidDataError("theta gives observations whose statistics overflow a float")
+        return states
 
 
 def size(states: Pool) -> int:
@@ -188,7 +191,7 @@ def outcomes(law: Distribution, limit: int = MAX_OUTCOMES, whole: bool = False) 
         low, high = law.support()
         if not whole and not high - low < 16:
             low, high = law.quantile(NEGLIGIBLE, False), law.quantile(NEGLIGIBLE, True)
-        return np.arange(low, high + 1) if high - low < limit else None
+        return np.arange(low, high + 1) if high - low < limit and high < 2**53 else None
     # A vector of counts with a fixed total: every way to share that out.
     total, length = round(float(np.sum(law.mean()))), math.prod(law.event_shape)
     if (length - 1) * math.log(total + 1) > math.log(limit) or len(law.event_shape) != 1:

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from conjugate.analysis import sampled, unknowns
-from conjugate.analysis.comparing import ByArm
-from conjugate.analysis.decisions import CONFIDENCE, CONTINUE, array_field, share_error, verdicts
+from conjugate.analysis.comparing import ByArm, by_label
+from conjugate.analysis.decisions import BY_VALUE, CONFIDENCE, CONTINUE, share_error, verdicts
 from conjugate.analysis.experiment import Experiment, distinct, outcomes, proper_members, size
 from conjugate.analysis.lead_screen import lead_verdicts
 from conjugate.analysis.result import Result, Table
@@ -49,9 +49,9 @@ class ComparisonPlan(Result):
         Their standard errors.
     """
 
-    n: Array = array_field()
-    decided_by: Array = array_field()
-    false_winner_by: Array = array_field()
+    n: Array = attrs.field(eq=BY_VALUE, hash=False)
+    decided_by: Array = attrs.field(eq=BY_VALUE, hash=False)
+    false_winner_by: Array = attrs.field(eq=BY_VALUE, hash=False)
     prob_winner: Mapping[Any, float]
     expected_n: float
     expected_n_se: float
@@ -171,9 +171,9 @@ def plan_comparison(
     runs = runs if simulations is None else whole_number("simulations", simulations, 2)
     if prior.is_proper and not function:
         unknowns.marginal(prior, on)
-    truths = {
-        label: experiment.read_theta(f"theta[{label!r}]", it) for label, it in _two(theta).items()
-    }
+    if len(given := by_label("theta", theta, "the true values of two arms")) > 2:
+        raise InvalidDataError(f"theta holds {len(given):,} values, but a plan is for two arms")
+    truths = {label: experiment.read_theta(f"theta[{label!r}]", it) for label, it in given.items()}
     first, second = truths.values()
     limit = MAX_SAMPLED_LOOKS if function else MAX_LOOKS
     _require_feasible(experiment, [first, second], every, runs, limit)
@@ -194,14 +194,6 @@ def plan_comparison(
         probability=probability,
         simulations=runs,
     )
-
-
-def _two(theta: Any) -> dict[Any, Any]:
-    is_sequence = isinstance(theta, list | tuple) or bool(getattr(theta, "shape", None))
-    pairs = theta.items() if hasattr(theta, "items") else enumerate(theta) if is_sequence else ()
-    if len(truths := dict(pairs)) != 2:
-        raise InvalidDataError(f"theta is {theta!r:.80}, but must hold the true values of two arms")
-    return truths
 
 
 def _require_feasible(

@@ -102,4 +102,4 @@ class Totals:
 
 
 def _running(each: Array, steps: int) -> Array:
-    return np.r_[0.0, np.cumsum(np.broadcast_to(each, steps))]
+    return np.append(0.0, np.cumsum(np.broadcast_to(each, steps)))

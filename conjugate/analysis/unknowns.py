@@ -79,10 +79,13 @@ def component(belief: ConjugatePair, theta: Any, on: Any) -> float:
         thetas = map_values(lambda part: np.asarray(part)[None], theta)
         require_numbers("on", values := evaluate("on", function, thetas, 1), thetas)
         return float(values[0])
-    for step in path_of(on):
-        labels = belief.known.get("labels")
-        theta = theta[step if isinstance(theta, Mapping) else position(step, len(theta), labels)]
-    return float(theta)
+    labels, part = belief.known.get("labels"), theta
+    try:
+        for step in path_of(on):
+            part = part[step if isinstance(part, Mapping) else position(step, len(part), labels)]
+        return float(part)
+    except (TypeError, LookupError):  # an improper prior has no marginals to check `on` against
+        raise UnknownNameError(f"on is {on!r}, but must name one number in {theta!r:.80}") from None
 
 
 def is_angle(law: Distribution) -> bool:

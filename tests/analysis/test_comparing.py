@@ -238,6 +238,19 @@ def test_a_mixture_is_the_average_of_its_components():
     assert answers([mixed, rival]) == close(expected)
 
 
+def test_angles_on_either_side_of_pi_are_neighbours():
+    def angle(direction):
+        return families.VonMises(direction=direction, concentration=400, noise_concentration=1)
+
+    def mixed(*directions):
+        return cj.Mixture(components=[*map(angle, directions)], probabilities=[0.3, 0.7])
+
+    half = math.pi - 3.1
+    assert answers([angle(3.1), angle(-3.1)]) == close(answers([angle(-half), angle(half)]))
+    expected = answers([mixed(-half, half), angle(half)])
+    assert answers([mixed(3.1, -3.1), angle(-3.1)]) == close(expected)
+
+
 def test_priors_of_one_likelihood_can_be_compared():
     assert answers([beta(1, 2), families.BetaBinomial(alpha=2, beta=1)])[0] == close(1 / 6)
     noisy = families.NormalKnownVariance(mean=0, sd=3, noise_sd=9)
@@ -270,6 +283,7 @@ LABELLED = [
         ({"A": beta(1, 1)}, {}, "at least two"),
         (beta(1, 1), {}, "at least two"),
         (3, {}, "arms is 3"),
+        (np.array(3), {}, "at least two"),
         ({"A": beta(1, 1), "B": 0.5}, {}, r"arms\['B'\] is 0.5"),
         ([beta(1, 1), beta([1, 2], 1)], {}, r"arms\[1\] is a batch"),
         ([gamma(1, 1), families.GammaPoisson.reference()], {}, r"arms\[1\].*improper"),

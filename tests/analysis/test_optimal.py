@@ -1,6 +1,7 @@
 """Optimal stopping, against the published value and a plain recursion over all histories."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -81,6 +82,13 @@ def test_a_run_stops_on_the_boundary(plan):
     assert outcome.scores == pytest.approx(profit(outcome.path.parameter.mean()))
     assert plan.run([0, None, 1], weights=[1e12, 1, 1], missing="drop") == outcome
     assert plan.run([0, 0]).decision == "undecided"
+
+
+def test_a_payoff_written_with_math_may_fail_at_an_end_of_the_support():
+    prior = families.BetaBernoulli.reference()
+    found = cj.optimal_stopping(prior, lambda theta: -math.log(theta), 1, 3)
+    assert found.value == pytest.approx(math.log(4), rel=1e-9)
+    assert found == cj.optimal_stopping(prior, lambda theta: -math.log(theta), 1, 3)
 
 
 def test_dear_observations_are_not_bought():

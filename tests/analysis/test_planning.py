@@ -9,7 +9,7 @@ import conjugate_families as families
 from conjugate.analysis.decisions import verdicts
 from conjugate.analysis.lead_screen import lead_verdicts
 from conjugate.probability import Gamma
-from tests.analysis.test_stopping import FLAT, MIXED
+from tests.analysis.test_stopping import FLAT, MIXED, WAITS
 from tests.plugins import GammaMaxwell
 
 
@@ -53,6 +53,18 @@ def test_repeated_looks_at_normal_data():
     assert plan.prob_winner[0] > 0.99
 
 
+def test_a_function_agrees_with_quadrature():
+    options = {"max_n": 60, "look_every": 20, "confidence": 0.9, "rng": 0}
+    found = cj.plan_comparison(FLAT, (0.3, 0.5), on=lambda p: 1 - p, best="min", **options)
+    expected = cj.plan_comparison(FLAT, (0.3, 0.5), simulations=20_000, **options)
+    assert np.all(abs(found.decided_by - expected.decided_by) < 4 * found.decided_by_se)
+    assert abs(found.prob_winner[1] - expected.prob_winner[1]) < 4 * found.prob_winner_se[1]
+    assert (
+        abs(found.prob_false_winner - expected.prob_false_winner) < 4 * found.prob_false_winner_se
+    )
+    assert expected == cj.plan_comparison(FLAT, (0.3, 0.5), simulations=20_000, **options)
+
+
 def test_a_plugin():
     # After one observation each, P(first is larger) is a Beta(2.5, 2.5) tail in the two rates.
     plan = cj.plan_comparison(GammaMaxwell(shape=1, rate=1), (1, 4), max_n=1, confidence=0.7, rng=0)
@@ -91,6 +103,8 @@ def test_the_cheap_tests_never_change_a_verdict(confidence):
         ({"probability": 1}, "probability is 1"),
         ({"look_every": 0}, "look_every is 0"),
         ({"max_n": 10**9, "look_every": 1}, "raise look_every"),
+        ({"prior": WAITS, "theta": (1e-308, 1), "look_every": 10}, "overflow"),
+        ({"theta": (0.1, 0.2, 0.3)}, "two arms"),
         ({"on": "mean"}, "no marginals"),
     ],
 )

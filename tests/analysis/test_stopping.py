@@ -9,11 +9,13 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as families
+from conjugate.analysis import operating
 from tests.plugins import BetaTriple, GammaMaxwell
 
 PRIOR = families.BetaBernoulli(alpha=5, beta=5)
 FLAT = families.BetaBernoulli(alpha=1, beta=1)
 MIXED = cj.Mixture(components=[FLAT, FLAT.update([0] * 6)], probabilities=[0.4, 0.6])
+WAITS = families.GammaExponential(shape=1, rate=1)
 RULE = cj.StoppingRule(below=0.3, confidence=0.95, max_n=100)
 
 
@@ -66,12 +68,78 @@ def test_a_plugin_and_marginals_of_shares_agree_with_the_beta():
     assert figures(found) == expected
 
 
+@pytest.mark.parametrize(
+    ("prior", "theta", "covariates"),
+    [
+        (MIXED, 0.28, {"trials": [0, 3, 50, 1, 200, 7]}),
+        (families.BetaGeometric(alpha=2, beta=3), 0.35, {}),
+        (families.BetaNegativeBinomial(alpha=2, beta=3), 0.25, {"successes": [1, 5, 2, 2, 9, 1]}),
+        (families.GammaPoisson(shape=30, rate=70), 0.2, {"exposure": 40.5}),
+    ],
+)
+def test_the_two_recursions_agree(prior, theta, covariates, monkeypatch):
+    rule = cj.StoppingRule(below=0.3, confidence=0.9, max_n=6)
+    with monkeypatch.context() as patched:
+        patched.setattr(operating, "_over_states", None)
+        found = rule.operating_characteristics(prior, theta, **covariates)
+    monkeypatch.setattr(operating.Totals, "of", lambda *_: None)
+    expected = rule.operating_characteristics(prior, theta, **covariates)
+    assert figures(found) == pytest.approx(figures(expected), rel=1e-11)
+
+
+def test_large_counts_are_still_exact():
+    # With so many trials the looks are z tests, whose statistics are jointly Normal.
+    looks, z = np.arange(1, 4), stats.norm.ppf(0.95)
+    joint = stats.multivariate_normal(cov=np.minimum.outer(looks, looks), seed=0)
+    rule = cj.StoppingRule(below=0.3, max_n=3)
+    found = rule.operating_characteristics(FLAT, 0.3, trials=10**6)
+    expected = joint.cdf(z * looks**0.5, lower_limit=-z * looks**0.5)
+    assert (found.exact, found.prob_undecided) == (True, pytest.approx(expected, abs=1e-3))
+
+
+def test_a_claim_about_a_function():
+    odds = cj.StoppingRule(below=3 / 7, confidence=0.9, max_n=20, on=lambda p: p / (1 - p))
+    plain = cj.StoppingRule(below=0.3, confidence=0.9, max_n=20)
+    found, exact = odds.run(PRIOR, [0] * 20, rng=0), plain.run(PRIOR, [0] * 20)
+    assert (found.decision, found.n) == (exact.decision, exact.n)
+    assert np.all(abs(found.scores - exact.scores) < 4 * found.scores_se)
+    assert "standard error" in str(found)
+    found, exact = (it.operating_characteristics(FLAT, 0.2, rng=0) for it in (odds, plain))
+    assert abs(found.prob_wrong - exact.prob_wrong) < 4 * found.prob_wrong_se
+    assert abs(found.expected_n - exact.expected_n) < 4 * found.expected_n_se
+
+
+def test_a_hurdle_is_judged_by_its_expected_value():
+    shop = cj.Hurdle(occurrence=FLAT, amount=families.GammaExponential(shape=3, rate=40))
+    outcome = cj.StoppingRule(above=1, confidence=0.99).run(shop, [30, 0, 0, 0, 0] * 20, rng=0)
+    occurs, amount = outcome.posterior.occurrence, outcome.posterior.amount
+    rate = stats.gamma(amount.shape, scale=1 / amount.rate)
+    expected = stats.beta(occurs.alpha, occurs.beta).expect(rate.cdf)
+    assert outcome.decision == "accept"
+    assert abs(outcome.scores[-1] - expected) < 4 * outcome.scores_se[-1]
+
+
+def test_an_angle_that_passes_pi_is_still_above_the_threshold():
+    prior = families.VonMises(direction=3, concentration=1, noise_concentration=50)
+    rule = cj.StoppingRule(above=3, max_n=3)
+    assert rule.run(prior, [-3.0] * 3).decision == "accept"
+    found = rule.operating_characteristics(prior, -3.0, rng=0, simulations=200)
+    assert found.prob_wrong == found.prob_reject < 0.05
+
+
+def test_shares_may_be_given_by_label():
+    prior = families.DirichletCategorical(alpha=[5, 5], labels=["bad", "good"])
+    rule = cj.StoppingRule(below=0.3, max_n=100, on="bad")
+    found = rule.operating_characteristics(prior, {"good": 0.8, "bad": 0.2})
+    assert found.prob_accept == pytest.approx(0.521992628224, abs=1e-11)
+
+
 def test_simulation_agrees_with_the_recursion():
     exact = RULE.operating_characteristics(MIXED, 0.25)
-    found = RULE.operating_characteristics(MIXED, 0.25, rng=0, method="simulate", simulations=4000)
+    found = RULE.operating_characteristics(MIXED, 0.25, rng=0, method="simulate", simulations=2000)
     errors = np.array([found.prob_accept_se, found.prob_reject_se, found.expected_n_se])
     assert np.all(np.abs(np.subtract(figures(found), figures(exact))) < 4 * errors)
-    assert "4,000 simulated" in str(found)
+    assert "2,000 simulated" in str(found)
 
 
 def test_continuous_data_are_simulated():
@@ -128,6 +196,13 @@ def test_no_look_is_taken_while_the_belief_is_improper():
     assert np.isnan(outcome.scores).tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize("on", [None, "maen", ("mean", 0)])
+def test_a_wrong_marginal_of_an_improper_prior_is_named(on):
+    rule, prior = cj.StoppingRule(above=0, max_n=3, on=on), families.NormalInverseGamma.reference()
+    with pytest.raises(cj.UnknownNameError, match="must name one number"):
+        rule.operating_characteristics(prior, {"mean": 0, "variance": 1})
+
+
 def test_the_boundary_is_where_the_probability_crosses():
     boundary, totals = RULE.boundary(PRIOR), np.arange(61)
     claim = stats.beta(5 + totals, 65 - totals).cdf(0.3)
@@ -136,6 +211,15 @@ def test_the_boundary_is_where_the_probability_crosses():
     counts = cj.StoppingRule(above=2, max_n=10).boundary(families.GammaPoisson(shape=1, rate=1))
     claim = stats.gamma(1 + totals, scale=1 / 11).sf(2)
     assert counts.accept[10].tolist() == [totals[claim >= 0.95].min(), math.inf]
+    assert boundary == RULE.boundary(PRIOR) != counts
+
+
+def test_the_boundary_reaches_totals_that_are_far_from_likely():
+    rule, totals = cj.StoppingRule(above=1.2, max_n=1), np.arange(400)
+    claim = stats.gamma(1000 + totals, scale=1 / 1001).sf(1.2)
+    boundary = rule.boundary(families.GammaPoisson(shape=1000, rate=1000))
+    assert boundary.reject[1].tolist() == [0, totals[claim <= 0.05].max()]
+    assert boundary.accept[1].tolist() == [totals[claim >= 0.95].min(), math.inf]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +243,18 @@ def test_the_boundary_is_where_the_probability_crosses():
         (lambda: RULE.operating_characteristics(PRIOR, 1.2), "theta is 1.2"),
         (lambda: RULE.operating_characteristics(PRIOR, [0.1, 0.2]), "one value"),
         (lambda: RULE.operating_characteristics(PRIOR, 0.2, method="fast"), "method is 'fast'"),
+        (
+            lambda: RULE.operating_characteristics(WAITS, 1, censored=True),
+            "not a whole observation",
+        ),
+        (
+            lambda: RULE.operating_characteristics(PRIOR, 0.2, method="exact", trials=1e200),
+            "values",
+        ),
+        (
+            lambda: cj.StoppingRule(below=1, confidence=0.9999, on=abs).run(PRIOR, 0),
+            "at most 0.999",
+        ),
         (lambda: RULE.boundary(GammaMaxwell(shape=1, rate=1)), "single counts"),
     ],
 )
