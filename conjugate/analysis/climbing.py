@@ -46,11 +46,14 @@ class Survey:
         return np.where(is_futile | (np.abs(self.slopes) < self.noise), 0.0, steps)
 
 
-def climb(surface: Marginal, point: Array, axes: Array, *, hasty: bool = False) -> Survey:
+def climb(
+    surface: Marginal, point: Array, axes: Array | None = None, *, hasty: bool = False
+) -> Survey:
     """Go uphill, within the span of these axes, until nothing is left to gain.
 
     If ``hasty``, the axes are taken to be the surface's own for as long as progress is fast.
     """
+    axes = 0.01 * np.eye(len(point)) if axes is None else axes
     is_log, turn, expected_before = ~surface.space.is_location, not hasty, np.inf
     for _ in range(MAX_MOVES):
         gain, size = surface.gains_from(point)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 from conjugate import batches
 from conjugate.analysis.climbing import climb
 from conjugate.analysis.grouping import pool_by_group, require_policy
-from conjugate.analysis.groups import Groups, require_single
+from conjugate.analysis.groups import Groups
 from conjugate.analysis.hyperspace import Hyperspace
 from conjugate.analysis.keys import array_key
 from conjugate.analysis.marginal import Marginal
+from conjugate.analysis.series import require_single
 from conjugate.analysis.summit import NoMaximumError, summit
 from conjugate.batches import Belief
 from conjugate.columns import Source, as_array
@@ -26,6 +28,9 @@ from conjugate.summary import Summary, contributions
 
 SAMPLE = 2000
 """Among many groups, the search finds its way on a sample of this size, and ends on them all."""
+
+MARGIN = 1e-8
+"""One point beats another if its log evidence per group is higher by this much."""
 
 
 def fit_prior(
@@ -57,7 +62,7 @@ def fit_prior(
     --------
     >>> from conjugate_families import BetaBernoulli
     >>> fit_prior(BetaBernoulli(alpha=1, beta=1), [0, 1, 2, 2, 5, 9], trials=10)
-    BetaBernoulli(alpha=0.7..., beta=1.5...)
+    BetaBernoulli(alpha=0.718..., beta=1.460...)
     """
     require_single("start", start)
     space = Hyperspace(start)
@@ -100,7 +105,8 @@ def _grouped(start: ConjugatePair, data: Any, groups: Any, others: Any, missing:
     labels = as_array(groups, Source("groups"))
     if labels.ndim == 2:  # several keys side by side
         labels = np.fromiter(map(tuple, labels.tolist()), object)
-    given = {"data": start.observation.arrange(data, Source("data"), start.known), **others}
+    data = as_array(start.observation.arrange(data, Source("data"), start.known), Source("data"))
+    given = {"data": data, **others}
     columns = {name: as_array(it, Source(name)) for name, it in given.items() if it is not None}
     for name, column in columns.items():
         if labels.ndim != 1 or (
@@ -115,50 +121,54 @@ def _grouped(start: ConjugatePair, data: Any, groups: Any, others: Any, missing:
 
 
 def _best_point(surface: Marginal, start: ConjugatePair) -> Array:
-    """Search from the likelier of two starts, and from the other if that finds no maximum."""
-    starts = [_start_from_data(surface), surface.space.point(start)]
-    order = [1, 0] if surface.gains_from(starts[0])[0](starts[1]) > 0 else [0, 1]
-    errors: dict[int, ConvergenceError] = {}
-    for which in order:
-        try:
-            top = _search(surface, starts[which])
-        except ConvergenceError as error:
-            errors[which] = error
-            if which == 0 and isinstance(error, NoMaximumError) and not _has_parts(start):
-                break
+    """The highest of the places where searches end, if it is a maximum."""
+    few = surface.sample(SAMPLE) if len(surface.shares) > 2 * SAMPLE else surface
+    best: Array | None = None
+    failure: ConvergenceError | None = None
+    for point in _starts(surface, few, start):
+        if best is not None and surface.rise(best, point) < MARGIN:
             continue
-        ends = [it.point for it in errors.values() if isinstance(it, NoMaximumError)]
-        if all(surface.gains_from(top)[0](end) < 1e-9 for end in ends):
-            return top
-    # A start that is itself far out makes a slope look level, so the other's reason comes first.
-    best = min(errors, key=lambda it: (not isinstance(errors[it], NoMaximumError), it))
-    raise ConvergenceError(str(errors[best]))
+        try:
+            best, failure = _search(surface, few, point), None
+        except NoMaximumError as verdict:
+            best, failure = verdict.point, verdict
+        except ConvergenceError as trouble:
+            best, failure = None if best is None else point, trouble
+    if failure or best is None:
+        raise ConvergenceError(str(failure))
+    return best
 
 
-def _search(surface: Marginal, point: Array) -> Array:
-    axes, hasty = 0.01 * np.eye(len(point)), False
-    is_large = len(surface.shares) > 2 * SAMPLE
-    few = surface.sample(SAMPLE) if is_large else surface
+def _starts(surface: Marginal, few: Marginal, start: ConjugatePair) -> Iterator[Array]:
+    """Groups of very unequal size can make two summits: a weak prior's, and a strong one's."""
+    typical, stronger = _start_from_data(surface)
+    given = surface.space.point(start)
+    # A start from the data cannot tell the components of a mixture apart.
+    has_parts = any(owner is not start for owner, _, _ in batches.leaves(start))
+    yield from (given, typical) if has_parts else (typical, given)
+    yield typical + 10 * stronger
+    with suppress(ConvergenceError):
+        yield climb(few, typical - 7 * stronger, hasty=True).point
+
+
+def _search(surface: Marginal, few: Marginal, point: Array) -> Array:
+    axes, hasty, is_large = None, False, few is not surface
     if is_large or len(point) > 6:
         with suppress(ConvergenceError):  # it is for all the groups to say why there is no maximum
-            found = climb(few, point, axes, hasty=True)
+            found = climb(few, point, hasty=True)
             found = summit(few, found.point, found.axes) if is_large else found
             point, axes, hasty = found.point, found.axes, is_large
     return summit(surface, point, axes, hasty=hasty).point
 
 
-def _start_from_data(surface: Marginal) -> Array:
-    """What one typical group says with no prior to speak of, whatever the data's units.
+def _start_from_data(surface: Marginal) -> tuple[Array, Array]:
+    """What one typical group says by itself, and the step that makes that e times stronger.
 
     A bland prior is swamped with w such groups, and with w squared. By then each coordinate is
-    linear in log w, and the line is followed back to w = 1.
+    linear in log w, whatever the data's units, and the line is followed back to w = 1.
     """
     space, typical = surface.space, surface.typical()
     bland = space.belief(np.zeros(len(space.names)))
     near, far = (space.point(bland.absorb(**typical.scaled(w).value)) for w in (1e70, 1e140))
-    return np.nan_to_num(near + (near - far), posinf=0.0, neginf=0.0)
-
-
-def _has_parts(belief: ConjugatePair) -> bool:
-    """A start from the data cannot tell the components of a mixture apart."""
-    return any(owner is not belief for owner, _, _ in batches.leaves(belief))
+    point, step = np.nan_to_num([near + (near - far), far - near], posinf=0.0, neginf=0.0)
+    return point, step / np.log(1e70)

@@ -37,14 +37,16 @@ def which_are_proper(beliefs: ConjugatePair) -> Array:
 
 def one_number(unknown: Any, on: Any) -> Univariate:
     """The marginal that ``on`` names: by one name, or by a path such as ("coefficients", 1)."""
-    if on is not None:
-        if isinstance(unknown, Univariate) or callable(on):
-            allowed = "None: the unknown is one number" if not callable(on) else "a marginal's name"
-            raise InvalidDataError(f"on is {on!r:.80}, but must be {allowed}")
-        unknown = unknown.marginal(*(on if isinstance(on, tuple | list) else [on]))
+    path = [] if on is None else list(on) if isinstance(on, tuple | list) else [on]
+    if on is not None and (isinstance(unknown, Univariate) or callable(on)):
+        allowed = "a marginal's name" if callable(on) else "None: the unknown is one number"
+        raise InvalidDataError(f"on is {on!r:.80}, but must be {allowed}")
+    try:
+        unknown = unknown.marginal(*path) if path else unknown
+    except TypeError:
+        raise InvalidDataError(f"on is {on!r:.80}, which is too long to name a marginal") from None
     if not isinstance(unknown, Univariate):
-        path = [repr(it) for it in (on if isinstance(on, tuple | list) else [on]) if it is not None]
-        example = ", ".join([*path, unknown.example_marginal()])
+        example = ", ".join([*map(repr, path), unknown.example_marginal()])
         raise UnsupportedError(
             "the unknown has several parts: choose one number with on=, as in "
             + (f"on=({example})" if ", " in example else f"on={example}")

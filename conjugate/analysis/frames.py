@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -11,7 +12,13 @@ import numpy as np
 
 from conjugate.analysis.keys import Key, dense_key, objects, recoded
 from conjugate.columns import is_missing
-from conjugate.errors import InvalidDataError, MissingExtraError, UnknownNameError, suggest
+from conjugate.errors import (
+    InvalidDataError,
+    MissingExtraError,
+    UnknownNameError,
+    UnsupportedError,
+    suggest,
+)
 from conjugate.numeric import Array
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
@@ -77,6 +84,8 @@ def read_key(series: Any) -> Key:
         raise InvalidDataError(f"{name} has type {dtype}, but must hold labels")
     if getattr(dtype, "time_unit", None) == "ns" and library != "pandas":
         native = _in_microseconds(series, name).to_native()
+    if dtype == nw.String and getattr(getattr(native, "dtype", None), "storage", "") == "pyarrow":
+        library, native = "pyarrow", native.array.__arrow_array__()  # pandas would copy the codes
     try:
         codes, distinct = _FACTORISERS[library](native)
     except TypeError as error:
@@ -91,7 +100,7 @@ def build_frame(
     keys: Mapping[Any, list[Any]], numbers: Mapping[str, Array], zones: Sequence[Any], library: Any
 ) -> Any:
     """A table of labels and numbers, with null for each masked number."""
-    if library not in LIBRARIES:
+    if not isinstance(library, str) or library not in LIBRARIES:
         raise InvalidDataError(f"library is {library!r}, but must be one of {LIBRARIES}")
     columns: dict[Any, Any] = {name: _of_one_type(labels) for name, labels in keys.items()}
     for name, values in numbers.items():
@@ -101,18 +110,30 @@ def build_frame(
         frame = nw.from_dict(columns, backend=library)
     except ImportError as error:
         raise MissingExtraError(f"this needs {library}: install it, or give library=") from error
-    floats = [nw.col(name).cast(nw.Float64) for name in numbers if type(columns[name]) is list]
-    clocks = [
-        nw.col(name).dt.convert_time_zone(zone)
-        for name, zone in zip(keys, zones, strict=True)
-        if zone and frame.schema[name] == nw.Datetime
-    ]
-    return (frame.with_columns(*floats, *clocks) if floats or clocks else frame).to_native()
+    except (TypeError, ValueError, OverflowError) as error:
+        raise UnsupportedError(f"{library} cannot hold these keys: {error}") from None
+    for name in numbers:
+        if type(columns[name]) is list:
+            frame = frame.with_columns(nw.col(name).cast(nw.Float64))
+    for name, zone in zip(keys, zones, strict=True):
+        if zone:
+            with suppress(Exception):  # in a zone that the library lacks, the times stay in UTC
+                frame = frame.with_columns(nw.col(name).dt.convert_time_zone(zone))
+    return frame.to_native()
 
 
-def _of_one_type(labels: list[Any]) -> list[Any]:
-    """pandas reads whole numbers as floats, but only in a chunk that has a blank."""
-    return list(map(float, labels)) if set(map(type, labels)) == {int, float} else labels
+def zone_of(series: Any) -> str | None:
+    """A column's time zone, if it has one, with a fixed offset spelt as "+01:00"."""
+    zone = getattr(series.dtype, "time_zone", None)
+    return zone and (zone.removeprefix("UTC") or zone)
+
+
+def _of_one_type(labels: list[Any]) -> Any:
+    kinds = set(map(type, labels))
+    if kinds == {int} and min(labels) >= 0 and 2**63 <= max(labels) < 2**64:  # hashes, as a rule
+        return np.array(labels, np.uint64)
+    # pandas reads whole numbers as floats, but only in a chunk that has a blank.
+    return list(map(float, labels)) if kinds == {int, float} else labels
 
 
 def _as_floats(series: Any) -> Any:
@@ -156,11 +177,6 @@ def _text_key(codes: Array, distinct: Any, library: str) -> Key:
 # Each gives a code for every row, -1 for null, and the column of values that the codes stand for.
 
 
-def _factorise_pandas(series: Any) -> tuple[Array, Any]:
-    codes, distinct = series.factorize()
-    return codes, distinct
-
-
 def _factorise_arrow(column: Any) -> tuple[Array, Any]:
     import pyarrow as pa
 
@@ -182,7 +198,8 @@ def _factorise_polars(series: Any) -> tuple[Array, Any]:
         return np.full(len(series), -1), pl.Series([], dtype=pl.String)
     if series.dtype == pl.String and hasattr(pl, "Categories"):
         categories = pl.Categories.random()  # its own, so that the codes start at 0
-        encoded = series.cast(pl.Categorical(categories))
+        plan = series.to_frame().lazy().select(pl.first().cast(pl.Categorical(categories)))
+        encoded = plan.collect(engine="streaming").to_series()  # on every core
         codes, distinct = encoded.to_physical(), categories.to_series().drop_nulls()
     elif series.dtype == pl.Object:
         return np.arange(len(series)), series
@@ -195,8 +212,8 @@ def _factorise_polars(series: Any) -> tuple[Array, Any]:
     ).to_numpy(), distinct
 
 
-_FACTORISERS = {
-    "pandas": _factorise_pandas,
+_FACTORISERS: dict[str, Callable[[Any], tuple[Array, Any]]] = {
+    "pandas": lambda series: series.factorize(),
     "polars": _factorise_polars,
     "pyarrow": _factorise_arrow,
 }

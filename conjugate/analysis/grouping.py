@@ -88,8 +88,17 @@ def pool_by_group(
     the rows first, or a list of such arrays that are the elements of a vector. Several named
     keys give tuples for labels.
     """
+    _require_vectors(prior, columns)
     named = {"groups": keys} if isinstance(keys, Key) else keys
     kept = _complete_rows(named, columns, missing)
+    for name, each in named.items():
+        if (row := each.first_rounded()) is not None:
+            raise RowError(
+                name,
+                int(row),
+                f"] is the float {each.labels[each.codes[row]]}, which may be several whole "
+                "numbers rounded to one: read such keys as integers or as text",
+            )
     parts = [
         it if kept is None else attrs.evolve(it, codes=it.codes[kept]) for it in named.values()
     ]
@@ -106,6 +115,19 @@ def pool_by_group(
     statistics = summary.statistics.expanded(sizes.shape)[used]
     summary = Summary(summary.signature, statistics, summary.count[used])
     return Grouped(tuple(key.labels[used].tolist()), summary, dropped)
+
+
+def _require_vectors(prior: ConjugatePair, columns: Mapping[str, Any]) -> None:
+    """Refuse the shapes that `read_rows` would take for something else."""
+    data = columns["data"]
+    if prior.observation.axes and getattr(data, "ndim", 0) == 1 and not all(map(is_missing, data)):
+        raise InvalidDataError(
+            "each row has a single value, but an observation is a vector: give a column for each "
+            "of its elements, or a column of lists"
+        )
+    for name, column in columns.items():
+        if isinstance(column, list) and any(element.ndim > 1 for element in column):
+            raise InvalidDataError(f"each of the columns of {name} must hold numbers, not lists")
 
 
 def _complete_rows(

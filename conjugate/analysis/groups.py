@@ -19,11 +19,11 @@ from conjugate.analysis.keys import objects
 from conjugate.analysis.layout import Layout
 from conjugate.analysis.partitions import summarize_table
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table
+from conjugate.analysis.series import require_single
 from conjugate.errors import (
+    ConjugateError,
     InvalidDataError,
-    InvalidPriorError,
     UnknownNameError,
-    UnsupportedError,
     suggest,
 )
 from conjugate.numeric import Array
@@ -70,15 +70,6 @@ def update_groups(
     require_single("prior", prior)
     layout = Layout.read(prior, by, value, {"weights": weights, **covariates})
     return Groups(prior, no_groups(prior), layout).update(frame, missing=missing)
-
-
-def require_single(name: str, prior: Any) -> None:
-    """Refuse anything but one belief for all the groups to share."""
-    batches.require_belief(name, prior)
-    if prior.batch_shape:
-        raise InvalidPriorError(
-            f"{name} is a batch of shape {prior.batch_shape}, but must be a single belief"
-        )
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)
@@ -171,15 +162,21 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         parts = (
             [labels] if len(names) == 1 else [[it[i] for it in labels] for i in range(len(names))]
         )
-        keys = {f"{it}_key" if it in numbers else it: p for it, p in zip(names, parts, strict=True)}
+        keys: dict[Any, list[Any]] = {}
+        for name, part in zip(names, parts, strict=True):
+            while name in numbers or name in keys:
+                name += "_key"
+            keys[name] = part
         ranked = {name: values[order] for name, values in numbers.items()}
         zones = self._zones or [None] * len(keys)
-        return frames.build_frame(keys, ranked, zones, library or self._library)
+        return frames.build_frame(
+            keys, ranked, zones, self._library if library is None else library
+        )
 
     def table(self) -> Table:
         shown, header = self.posterior[:SHOWN_ROWS], ["posterior"]
         cells: list[Any] = [list(shown)]
-        with suppress(UnsupportedError):  # a joint unknown has no one mean
+        with suppress(ConjugateError):  # as for a joint unknown, which has no one mean
             found = estimates(shown, None, 0.95)
             header, cells = list(COLUMNS), [column.tolist() for column in found.values()]
         counts = _whole_if_possible(self.count).tolist()
@@ -199,7 +196,9 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
             raise UnknownNameError(f"there is no group {label!r}; {hint}") from None
 
     def __contains__(self, label: Any) -> bool:
-        return label in self._positions
+        with suppress(TypeError):
+            return label in self._positions
+        return False
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.labels)

@@ -32,6 +32,13 @@ class Key:
         renumbered[kept] = np.arange(len(kept))
         return Key(renumbered[self.codes], self.labels[kept], has_missing=self.has_missing)
 
+    def first_rounded(self) -> int | None:
+        """The first row whose label is a float that several 64-bit integers round to."""
+        if not len(self.labels) or type(self.labels[-1]) is not float:
+            return None
+        is_rounded = [type(it) is float and 2**53 <= abs(it) <= 2**64 for it in self.labels]
+        return next(iter(np.flatnonzero(np.append(is_rounded, False)[self.codes])), None)
+
     def in_order(self, chosen: Array) -> Array:
         """The codes where this mask is true, by rising label."""
         return np.flatnonzero(chosen) if self.order is None else self.order[chosen[self.order]]
@@ -56,8 +63,7 @@ def array_key(values: Array, name: str) -> Key:
     if values.dtype.kind == "O":
         return recoded(np.arange(len(values)), values.tolist(), name)
     labels, codes = np.unique(values, return_inverse=True)
-    absent = values != values
-    return Key(np.where(absent, -1, codes), labels, has_missing=bool(absent.any()))
+    return Key(codes, labels) if values.dtype.kind in "biu" else recoded(codes, list(labels), name)
 
 
 def recoded(codes: Array, values: Sequence[Any], name: str) -> Key:

@@ -74,6 +74,11 @@ class Marginal:
 
         return gain, float(self.shares @ np.abs(base)) + 1
 
+    def rise(self, origin: Array, end: Array) -> float:
+        """The gain over a long way, as far as both ends agree: rounding can spoil either's view."""
+        forward, back = self.gains_from(origin)[0](end), self.gains_from(end)[0](origin)
+        return float(np.median([forward, -back, 0.0])) if np.isfinite(back) else forward
+
     def laws(self, point: Array) -> tuple[Any, Any]:
         """The distribution of the unknown before the data, and after each group's."""
         prior: ConjugatePair = self.space.belief(point)

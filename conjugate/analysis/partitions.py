@@ -12,6 +12,7 @@ from functools import partial, reduce
 from typing import Any
 
 import attrs
+import numpy as np
 
 from conjugate.analysis import frames
 from conjugate.analysis.grouping import Grouped, RowError, no_groups, require_policy
@@ -52,7 +53,9 @@ def summarize_table(prior: ConjugatePair, table: Any, layout: Layout, missing: s
     """Every group's summary, from a table in any of its forms."""
     require_policy(prior, missing)
     summarize = partial(_summarize_piece, prior, layout, missing)
-    is_chunked = isinstance(table, Iterable) and not isinstance(table, str | bytes | Mapping)
+    is_chunked = isinstance(table, Iterable) and not isinstance(
+        table, str | bytes | Mapping | np.ndarray
+    )
     if is_chunked and not _is_dask(table) and frames.as_frame(table, layout.names) is None:
         return _merge_in_turn(map(summarize, table)) or Piece(no_groups(prior), 0)
     return summarize(table)
@@ -69,7 +72,7 @@ def _summarize_piece(prior: ConjugatePair, layout: Layout, missing: str, table: 
             "table, or an iterator of tables"
         )
     frame = frames.in_memory(frame)
-    zones = tuple(getattr(frame.get_column(key).dtype, "time_zone", None) for key in layout.keys)
+    zones = tuple(frames.zone_of(frame.get_column(key)) for key in layout.keys)
     try:
         found = layout.summarize(prior, frame, missing)
     except RowError as error:

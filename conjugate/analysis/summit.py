@@ -9,7 +9,7 @@ from conjugate.analysis.marginal import Marginal
 from conjugate.errors import ConvergenceError
 from conjugate.numeric import Array
 
-FAR = 10.0  # in the log of a hyperparameter: a factor of 22,000
+FAR = 7.0  # in the log of a hyperparameter: a factor of 1,100
 FIRM = 1e-4  # a curvature per group that neither rounding nor a winding ridge could fake
 ROUGH = 1e-6
 POOL = (
@@ -21,10 +21,12 @@ POOL = (
 class NoMaximumError(ConvergenceError):
     """The search did its job, and there is no best prior. ``point`` is where it ended."""
 
-    point: Array
+    def __init__(self, message: str, point: Array) -> None:
+        super().__init__(message)
+        self.point = point
 
 
-def summit(surface: Marginal, point: Array, axes: Array, *, hasty: bool = False) -> Survey:
+def summit(surface: Marginal, point: Array, axes: Array | None, *, hasty: bool = False) -> Survey:
     """The maximum that lies uphill, or an error that says why there is none.
 
     Along a nearly level axis we go far each way, and fit the other axes again. At a maximum
@@ -32,6 +34,9 @@ def summit(surface: Marginal, point: Array, axes: Array, *, hasty: bool = False)
     """
     for _ in range(20):
         top = climb(surface, point, axes, hasty=hasty)
+        if _is_unmoved(surface, top.point):  # any further, and the data are lost in rounding
+            finding = "the maximum is at infinity: the prior closes in on one value"
+            raise NoMaximumError(f"{finding}. {POOL}", top.point)
         doubtful = np.flatnonzero(top.bends < np.maximum(FIRM * top.reach**2, 30 * top.noise))
         probes = [[_probe(surface, top, axis, way) for way in (1, -1)] for axis in doubtful]
         higher = [end for pair in probes for trend, end in pair if trend > 0]
@@ -43,9 +48,7 @@ def summit(surface: Marginal, point: Array, axes: Array, *, hasty: bool = False)
     level = [[end for trend, end in pair if trend == 0] for pair in probes]
     if ends := min(filter(None, level), key=len, default=None):
         explain = _at_infinity if len(ends) == 1 else _unidentified
-        error = NoMaximumError(explain(surface, top.point, ends[0]))
-        error.point = top.point
-        raise error
+        raise NoMaximumError(explain(surface, top.point, ends[0]), top.point)
     is_placed = (top.bends > 30 * top.noise) & (np.abs(top.slopes) * top.reach < top.bends / 10)
     if top.noise > ROUGH or not is_placed.all():
         raise ConvergenceError("the marginal likelihood is too flat or rough to place its maximum")
@@ -62,13 +65,11 @@ def _probe(surface: Marginal, top: Survey, axis: int, way: int) -> tuple[int, Ar
             end, noise = found.point, noise + found.noise
         except ConvergenceError:
             pass  # the point itself still bounds the best from below
-    gained = surface.gains_from(top.point)[0](end)
+    gained = surface.rise(top.point, end)
     return int(np.sign(gained)) * (abs(gained) > max(10 * NEGLIGIBLE, 30 * noise)), end
 
 
 def _unidentified(surface: Marginal, point: Array, end: Array) -> str:
-    if _is_unmoved(surface, point):  # the ridge itself lies at infinity, as when all data are 0
-        return f"the maximum is at infinity: the prior closes in on one value. {POOL}"
     names = _names(surface, np.abs(end - point) > FAR / 5) or "the hyperparameters"
     return (
         f"the prior is unidentified: very different values of {names} fit the groups equally "
@@ -82,9 +83,13 @@ def _at_infinity(surface: Marginal, point: Array, end: Array) -> str:
     trends = [f"ever larger {rising}"] * bool(rising) + [f"ever smaller {falling}"] * bool(falling)
     finding = f"the maximum is at infinity: the fit improves with {' and '.join(trends)}"
     near, far = (surface.space.belief(it).parameter for it in (point, end))
-    is_narrowing = far.log_density(far.centre()) - near.log_density(near.centre()) > 1
-    if is_narrowing or _is_unmoved(surface, end):
+    if _is_unmoved(surface, end):
         return f"{finding}. {POOL}"
+    if far.log_density(far.centre()) - near.log_density(near.centre()) > 1:
+        return (
+            f"{finding}. In that respect the groups show no more spread than chance would give "
+            "them: pool them, or if they differ in another respect, choose the prior yourself"
+        )
     return (
         f"{finding}. No prior of this family is extreme enough, as when every group is all of "
         "one outcome, or an outcome never occurs: choose the prior yourself"
@@ -102,4 +107,4 @@ def _is_unmoved(surface: Marginal, point: Array) -> bool:
 
 def _names(surface: Marginal, chosen: Array) -> str:
     chosen = chosen & ~surface.space.is_location
-    return ", ".join(name for name, it in zip(surface.space.names, chosen, strict=True) if it)
+    return ", ".join(dict.fromkeys(np.array(surface.space.names)[chosen]))

@@ -165,6 +165,7 @@ def test_every_way_of_giving_the_same_data():
         (COIN, [0, 0, 0], {"trials": 10}),
         (COIN, [10, 10, 10], {"trials": 10}),
         (f.GammaPoisson(shape=1, rate=1), [0, 0, 0], {}),
+        (f.GammaPoisson(shape=30, rate=74), [16, 5], {"exposure": [23.51261194, 10.28676772]}),
         (f.GammaPoisson(shape=1, rate=1), [100, 2001, 29], {"exposure": [1e6, 2e7, 3e5]}),
         (f.NormalKnownVariance(mean=0, sd=1, noise_sd=1), [5.1, 4.6, 5.3], {}),
         (NORMAL, [1, 2, 3, 1.1, 2, 3, 1, 2, 2.9], {"groups": [0, 0, 0, 1, 1, 1, 2, 2, 2]}),
@@ -201,7 +202,7 @@ def test_the_verdict_on_chance_alone_follows_the_sample_variance(seed):
         (COIN, [0, 1, 1], {"groups": [1, np.nan, 2]}, r"groups\[1\] is missing"),
         (COIN, [0, 1, 1], {"groups": [1, 2]}, "one label for each row"),
         (COIN, [0, 1], {"groups": [1, 2], "trails": 2}, "did you mean 'trials'"),
-        (cj.stack([COIN, COIN]), [0, 1], {}, "single belief"),
+        (cj.stack([COIN, COIN]), [0, 1], {}, "is a batch"),
         (EXAMPLES["LinearRegression"][0], [0, 1], {}, "unlike the precision"),
         (f.DirichletCategorical(alpha=[1] * 101), [0, 1], {}, "the limit is 100"),
     ],
@@ -215,3 +216,24 @@ def test_a_search_that_runs_out_of_moves_raises(monkeypatch):
     monkeypatch.setattr(climbing, "MAX_MOVES", 2)
     with pytest.raises(cj.ConvergenceError, match="still rising"):
         cj.fit_prior(COIN, HITS, trials=10)
+
+
+def test_a_start_so_sure_that_rounding_hides_the_data():
+    x, start = np.array([-1.3e9, 2.7e8]), f.NormalKnownVariance(mean=0, sd=0.009, noise_sd=1)
+    fitted = cj.fit_prior(start, x, row_sd=3.5e6)
+    expected = [x.mean(), (x.var() - 3.5e6**2) ** 0.5]
+    assert [fitted.mean, fitted.sd] == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_summit_is_found_beyond_the_slope_that_leads_to_pooling():
+    x, exposure = np.array([275, 8]), np.array([0.8552, 0.0531])
+    fitted = cj.fit_prior(f.GammaPoisson(shape=1e4, rate=30), x, exposure=exposure)
+    spread = stats.nbinom.logpmf(x, fitted.shape, fitted.rate / (fitted.rate + exposure))
+    pooled = stats.poisson.logpmf(x, exposure * x.sum() / exposure.sum())
+    assert spread.sum() > pooled.sum() + 0.01
+
+
+def test_means_that_agree_while_variances_differ():
+    x = np.outer([0.1, 1, 10, 100], [-1, 0, 1, 0.01]).ravel()
+    with pytest.raises(cj.ConvergenceError, match=r"ever larger kappa\. In that respect"):
+        cj.fit_prior(NORMAL, x, np.repeat(np.arange(4), 4))

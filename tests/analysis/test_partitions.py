@@ -10,6 +10,7 @@ import pytest
 import conjugate as cj
 import conjugate_families as f
 
+dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 
@@ -94,6 +95,9 @@ def test_two_worker_processes_and_the_loss_of_one(tmp_path):
         groups = cj.update_groups(PRIOR, dd.from_pandas(frame, npartitions=9), **ARGUMENTS)
         assert_as_in_memory(groups)
         assert type(groups.to_frame(on="mean")) is pd.DataFrame
+        pieces = dd.from_pandas(frame.x.dropna(), npartitions=5).to_delayed()
+        total = sum(dask.compute(*map(dask.delayed(PRIOR.summarize), pieces)))
+        assert cj.allclose(PRIOR.update(total), PRIOR.update(frame.x, missing="drop"), rtol=1e-12)
         failing = dd.from_map(partition, range(16), meta=frame[:0])
         assert_as_in_memory(cj.update_groups(PRIOR, failing, **ARGUMENTS))
     workers = {int(path.stem) for path in tmp_path.glob("*.pid")}
