@@ -39,21 +39,20 @@ def read_statistics(node: Node, belief: ConjugatePair, shape: Shape, exact: bool
 
     Unless ``exact``, a part may be left to broadcast against the shape.
     """
-    weak = _stand_in(belief.signature)
     with np.errstate(all="ignore"):
-        blank = summarize_rows(weak, no_rows(weak)).statistics.expanded(())
-        pool = _poured(node, blank, shape, exact)
-        if not _keeps_proper(weak, pool.expanded(shape)):
+        pool = _poured(node, _no_statistics(belief), shape, exact)
+        if not _keeps_proper(belief, pool.expanded(shape)):
             node.refuse("statistics that some data could have")
     return pool
 
 
 def write_summary(summary: Summary) -> dict[str, Any]:
     """A summary, with what identifies its likelihood."""
+    statistics = summary.statistics if np.ndim(summary.count) else summary.statistics.expanded(())
     return {
         **_write_signature(summary.signature),
         "count": write_real(summary.count),
-        "statistics": write_statistics(summary.statistics),
+        "statistics": write_statistics(statistics),
     }
 
 
@@ -97,6 +96,12 @@ def _read_signature(node: Node) -> Signature:
     return Signature(family, known)
 
 
+def _no_statistics(belief: ConjugatePair) -> Pool:
+    """The statistics of no data, with every part at its full size, for one member of a batch."""
+    lone = _stand_in(belief.signature) if belief.batch_shape else belief
+    return summarize_rows(lone, no_rows(lone)).statistics.expanded(())
+
+
 def _stand_in(signature: Signature) -> ConjugatePair:
     """A belief with this likelihood, so slight that a negative total would make it improper."""
     family: Any = signature.family
@@ -125,7 +130,7 @@ def _keeps_proper(belief: ConjugatePair, pool: Pool) -> bool:
     after = batches.leaves(belief.absorb(**pool.value))
     for (owner, field, old), (_, _, new) in zip(batches.leaves(belief), after, strict=True):
         was, now = (field.domain.contains(it, owner.known) for it in (old, new))
-        if np.all(was) and not np.all(now | np.isposinf(new)):
+        if np.all(was) and not np.all(now | ~np.isfinite(new)):
             return False
     return True
 
