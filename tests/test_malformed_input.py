@@ -129,6 +129,17 @@ def test_questions(name, chosen, value):
             answers_or_refuses(getattr(law, method), value)
 
 
+@pytest.mark.parametrize("size", [1e-100, 1e100, 1e200, 1e306, 1.7e308])
+@pytest.mark.parametrize("name", ["BetaBinomial", "GammaPoisson", "GammaGamma", "VonMises"])
+def test_hyperparameters_near_the_ends_of_the_floats(name, size):
+    prior, covariates = EXAMPLES[name]
+    vast = prior.replace(**dict.fromkeys(prior.schema.hyperparameters, np.array([size])))
+    for make in lambda: vast.parameter, lambda: vast.predictive(**covariates(1)):
+        if law := answers_or_refuses(make):
+            answers_or_refuses(law.cdf, 0.5)
+            answers_or_refuses(law.mean)
+
+
 @QUICK
 @given(anything, anything)
 def test_the_rest(one, other):

@@ -8,7 +8,7 @@ import numpy as np
 from conjugate import notation
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import Real, Seed, Shape, generator, plain, require_room, whole_number
-from conjugate.probability.checks import broadcast, points
+from conjugate.probability.checks import answered, broadcast, points
 
 
 class Distribution(ABC):
@@ -67,7 +67,7 @@ class Distribution(ABC):
 
     def checked_log_density(self, x: Any) -> Real:
         """`log_density` at a value that a user gave: what ``logpdf`` and ``logpmf`` return."""
-        return plain(self.log_density(self.checked_value(x)))
+        return answered(self, self.log_density(self.checked_value(x)))
 
     def checked_value(self, x: Any) -> Any:
         """A user's value as floats that broadcast against the batch."""

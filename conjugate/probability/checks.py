@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.errors import ConjugateError, InvalidDataError, InvalidPriorError
+from conjugate.errors import ConjugateError, ConvergenceError, InvalidDataError, InvalidPriorError
 from conjugate.numeric import Real, Shape, plain, require_room
 
 
@@ -57,10 +57,11 @@ def parameter(
 
 
 def positive(name: str, value: Any, *earlier: Any) -> Real:
-    """A parameter that is positive and finite."""
-    if isinstance(value, (float, int)) and 0 < value < 1e308:
+    """A parameter that is positive, and small enough that a few of them can be added."""
+    if isinstance(value, (float, int)) and 0 < value < 1e307:
         return float(value)
-    return parameter(name, value, lambda v: (v > 0) & (v < inf), "positive and finite", *earlier)
+    allowed = "positive and finite, below 1e307"
+    return parameter(name, value, lambda v: (v > 0) & (v < 1e307), allowed, *earlier)
 
 
 def non_negative(name: str, value: Any, *earlier: Any) -> Real:
@@ -83,6 +84,14 @@ def points(x: Any, name: str = "x") -> Real:
 def probabilities(name: str, p: Any) -> Real:
     """An argument that is a probability."""
     return checked(name, p, lambda v: (v >= 0) & (v <= 1), "from 0 to 1", InvalidDataError)
+
+
+def answered(distribution: Any, log_probability: Real) -> Real:
+    """A log probability for a user, who is never given NaN."""
+    value = plain(log_probability)
+    if value != value if type(value) is float else np.isnan(value).any():
+        raise ConvergenceError(f"the arithmetic of {distribution!r} overflows a float here")
+    return value
 
 
 def shape_of(value: Any) -> Shape:

@@ -10,7 +10,7 @@ from scipy.special import expit
 from conjugate.errors import UnsupportedError
 from conjugate.numeric import Real, Shape, plain
 from conjugate.probability.base import Distribution
-from conjugate.probability.checks import broadcast, probabilities, shape_of
+from conjugate.probability.checks import answered, broadcast, probabilities, shape_of
 from conjugate.probability.elementwise import exp, for_arrays, identity, log, quiet, sqrt
 from conjugate.probability.roots import find_root, first_integer
 
@@ -53,11 +53,11 @@ class Univariate(Distribution):
 
     def logcdf(self, x: Any) -> Real:
         """log P(X <= x), finite even where the probability underflows."""
-        return plain(self.log_tail(self.checked_value(x), False))
+        return answered(self, self.log_tail(self.checked_value(x), False))
 
     def logsf(self, x: Any) -> Real:
         """log P(X > x), finite even where the probability underflows."""
-        return plain(self.log_tail(self.checked_value(x), True))
+        return answered(self, self.log_tail(self.checked_value(x), True))
 
     def cdf(self, x: Any) -> Real:
         """P(X <= x)."""

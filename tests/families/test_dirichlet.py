@@ -115,7 +115,7 @@ def test_jeffreys_prior():
         (lambda: BY_ROWS.update([1, 2]), "dimension"),
         (lambda: BY_ROWS.update({"red": [1, 2], "blue": [1]}), "different shapes"),
         (lambda: DirichletCategorical(alpha={"a": 1, "b": 2}), "give labels"),
-        (lambda: DirichletCategorical(alpha=[1e308, 1e308]).predictive(), "total of alpha"),
+        (lambda: DirichletCategorical(alpha=[9e306, 9e306]).predictive(), "total of alpha"),
         (lambda: BY_ROWS.update([1, 0.5, 0]), "whole"),
         (lambda: BY_ROWS.update([1, 2, 3], trials=5), "adds up"),
         (lambda: BY_ROWS.predictive(), "trials"),
