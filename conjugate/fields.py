@@ -14,9 +14,13 @@ from conjugate.numeric import Real
 from conjugate.shortcuts import as_float
 
 FRAMEWORK_KEYWORDS = frozenset(
-    "against ax by data discount groups hazard max_run method missing n prior progress rng "  # noqa: SIM905
-    "self statistics theta value weights window x".split()
+    """
+    above against ax belief below best by confidence cost data discount frame groups hazard
+    interval look_every max_n max_run method missing n on payoff prior priors probability progress
+    question replicates rng rule self simulations start statistics theta value weights window x xs
+    """.split()  # noqa: SIM905
 )
+"""The arguments of the calls that also take covariates, which therefore cannot share a name."""
 
 
 @attrs.frozen
