@@ -6,6 +6,7 @@ theme:
 exclude_docs: |
   __pycache__/
   __marimo__/
+  /*.py
 validation:
   omitted_files: warn
   anchors: warn

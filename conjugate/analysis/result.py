@@ -63,4 +63,5 @@ class Result(ABC):
 
 
 def _tagged(tag: str, texts: Sequence[str]) -> str:
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+    style = ' style="padding:0.1em 0.6em;text-align:right"' * (tag in ("th", "td"))
+    return "".join(f"<{tag}{style}>{escape(text)}</{tag}>" for text in texts)
