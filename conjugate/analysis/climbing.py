@@ -86,7 +86,7 @@ def _survey(
     axes, near = (np.array(part) for part in zip(*fitted, strict=True))
     # A second, doubled step cancels the leading error, which a short step hardly has.
     far = near * [2, 4]
-    for i in np.flatnonzero(turn | (_reach(axes, is_log) > LONGEST_STEP / 5)):
+    for i in np.flatnonzero(turn | (_reach(axes, is_log) > LONGEST_STEP / 5)).tolist():
         far[i] = both_ways(2 * axes[i])
     slopes, bends = (8 * near[:, 0] - far[:, 0]) / 6, (16 * near[:, 1] - far[:, 1]) / 12
     # Between points so close together, the second differences are all rounding.

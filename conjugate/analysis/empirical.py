@@ -15,8 +15,9 @@ from conjugate.analysis.groups import Groups
 from conjugate.analysis.hyperspace import Hyperspace
 from conjugate.analysis.keys import array_key
 from conjugate.analysis.marginal import Marginal
-from conjugate.analysis.series import require_single
+from conjugate.analysis.series import each_row
 from conjugate.analysis.summit import NoMaximumError, summit
+from conjugate.analysis.unknowns import require_single
 from conjugate.batches import Belief
 from conjugate.columns import Source, as_array
 from conjugate.errors import ConvergenceError, InvalidDataError, KeywordError
@@ -24,7 +25,7 @@ from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
 from conjugate.rows import Rows, read_rows
 from conjugate.statistics import Pool
-from conjugate.summary import Summary, contributions
+from conjugate.summary import Summary
 
 SAMPLE = 2000
 """Among many groups, the search finds its way on a sample of this size, and ends on them all."""
@@ -91,9 +92,9 @@ def _each_group(
         start.signature.require(summary.signature)
     elif groups is None:
         rows = read_rows(start, data, weights, missing, covariates)
-        each = contributions(start, Rows(rows.x, None, rows.covariates, rows.shape))
+        each = each_row(start, Rows(rows.x, None, rows.covariates, rows.shape))
         repeats = np.broadcast_to(1.0 if rows.weights is None else rows.weights, rows.shape)
-        return each.expanded(rows.shape), repeats
+        return each, repeats
     else:
         summary = _grouped(start, data, groups, {"weights": weights, **covariates}, missing)
     if np.ndim(summary.count) != 1:

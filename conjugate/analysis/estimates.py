@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from conjugate import batches
+from conjugate.analysis.unknowns import path_of
 from conjugate.domains import open_unit, read_number
 from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.numeric import Array
@@ -37,7 +38,7 @@ def which_are_proper(beliefs: ConjugatePair) -> Array:
 
 def one_number(unknown: Any, on: Any) -> Univariate:
     """The marginal that ``on`` names: by one name, or by a path such as ("coefficients", 1)."""
-    path = [] if on is None else list(on) if isinstance(on, tuple | list) else [on]
+    path = path_of(on)
     if on is not None and (isinstance(unknown, Univariate) or callable(on)):
         allowed = "a marginal's name" if callable(on) else "None: the unknown is one number"
         raise InvalidDataError(f"on is {on!r:.80}, but must be {allowed}")

@@ -107,7 +107,7 @@ def build_frame(
         is_partial = np.ma.is_masked(values)
         columns[name] = values.tolist() if is_partial else np.asarray(values)
     try:
-        frame = nw.from_dict(columns, backend=library)
+        frame = nw.from_dict(columns, backend=library)  # type: ignore[arg-type]
     except ImportError as error:
         raise MissingExtraError(f"this needs {library}: install it, or give library=") from error
     except (TypeError, ValueError, OverflowError) as error:

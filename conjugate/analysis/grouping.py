@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +10,12 @@ import attrs
 import numpy as np
 
 from conjugate.analysis.keys import Key, joint_key, positions, sorted_labels
+from conjugate.analysis.series import no_data
 from conjugate.columns import is_missing
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import Array, require_room
 from conjugate.pair import ConjugatePair
-from conjugate.rows import BLOCK, no_rows, read_rows
+from conjugate.rows import BLOCK, read_rows
 from conjugate.statistics import EachGroup, Pool, concatenate
 from conjugate.summary import Summary, summarize_rows
 
@@ -67,8 +68,7 @@ class Grouped:
 
 def no_groups(prior: ConjugatePair) -> Grouped:
     """What an empty table holds."""
-    nothing = summarize_rows(prior, no_rows(prior)).statistics.expanded(())
-    return Grouped((), Summary(prior.signature, nothing.as_row()[:0], np.zeros(0)))
+    return Grouped((), Summary(prior.signature, no_data(prior)[:0], np.zeros(0)))
 
 
 def require_policy(prior: ConjugatePair, missing: str) -> None:
@@ -95,7 +95,7 @@ def pool_by_group(
         if (row := each.first_rounded()) is not None:
             raise RowError(
                 name,
-                int(row),
+                row,
                 f"] is the float {each.labels[each.codes[row]]}, which may be several whole "
                 "numbers rounded to one: read such keys as integers or as text",
             )
@@ -106,7 +106,7 @@ def pool_by_group(
     dropped = 0 if kept is None else len(next(iter(named.values())).codes) - len(kept)
     if not len(key.codes):
         return attrs.evolve(no_groups(prior), dropped=dropped)
-    width = _numbers_in(no_groups(prior).summary.statistics)
+    width = sum(part.size for part in parts_of(no_data(prior)))
     if len(key.labels) * width > len(key.codes):
         key = key.compacted()
     require_room("the statistics of the groups", len(key.labels), width)
@@ -220,8 +220,8 @@ def _placed(error: InvalidDataError, rows: Any) -> InvalidDataError:
     return RowError(argument, int(rows[int(rest[:digits])]), rest[digits:])
 
 
-def _numbers_in(statistics: Pool) -> int:
-    """How many numbers one group's statistics hold."""
-    shapes: list[Sequence[int]] = []
-    statistics.map(lambda part: shapes.append(part.shape[1:]))
-    return sum(int(np.prod(shape)) for shape in shapes)
+def parts_of(statistics: Pool) -> list[Array]:
+    """Every array that the statistics hold."""
+    parts: list[Array] = []
+    statistics.map(parts.append)
+    return parts

@@ -19,10 +19,9 @@ from conjugate.analysis.keys import objects
 from conjugate.analysis.layout import Layout
 from conjugate.analysis.partitions import summarize_table
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table
-from conjugate.analysis.series import require_single
+from conjugate.analysis.unknowns import require_single, sign_of
 from conjugate.errors import (
     ConjugateError,
-    InvalidDataError,
     UnknownNameError,
     suggest,
 )
@@ -151,13 +150,12 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         library
             "pandas", "polars" or "pyarrow". By default, that of the latest table.
         """
-        if not isinstance(best, str | None) or best not in (None, "max", "min"):
-            raise InvalidDataError(f'best is {best!r}, but must be "max", "min" or None')
+        sign = None if best is None else sign_of(best)
         numbers = {"count": _whole_if_possible(self.count), **estimates(self.posterior, on, mass)}
         if not self.prior.is_proper:
             numbers["proper"] = which_are_proper(self.posterior)
-        means = np.ma.filled(numbers["mean"], np.nan) * (-1 if best == "max" else 1)
-        order = np.argsort(means, kind="stable") if best else slice(None)
+        means = np.ma.filled(numbers["mean"], np.nan)
+        order = np.argsort(-sign * means, kind="stable") if sign else slice(None)
         labels, names = objects(self.labels)[order].tolist(), self._layout.keys
         parts = (
             [labels] if len(names) == 1 else [[it[i] for it in labels] for i in range(len(names))]

@@ -37,7 +37,8 @@ class Key:
         if not len(self.labels) or type(self.labels[-1]) is not float:
             return None
         is_rounded = [type(it) is float and 2**53 <= abs(it) <= 2**64 for it in self.labels]
-        return next(iter(np.flatnonzero(np.append(is_rounded, False)[self.codes])), None)
+        rows = np.append(is_rounded, False)[self.codes]
+        return int(rows.argmax()) if rows.any() else None
 
     def in_order(self, chosen: Array) -> Array:
         """The codes where this mask is true, by rising label."""

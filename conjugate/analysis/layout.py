@@ -41,10 +41,9 @@ class Layout:
             number = as_float(given)
             if name != "weights" or given is not None:
                 sources[name] = _names(name, given) if number is None else number
+        domains = {name: it.domain for name, it in prior.covariates.items()}
+        domains["data"] = prior.observation
         for name, source in sources.items():
-            domains = {"data": prior.observation} | {
-                k: v.domain for k, v in prior.covariates.items()
-            }
             shape = event_shape(domains[name], prior.known) if name in domains else ()
             if type(source) is tuple and shape != (len(source),):
                 wanted = f"{shape[0]} columns" if shape else "one column, and not in a list"

@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate.analysis.grouping import parts_of
 from conjugate.analysis.hyperspace import Hyperspace
 from conjugate.errors import ConjugateError
 from conjugate.numeric import Array, Real
@@ -31,8 +32,7 @@ class Marginal:
     @classmethod
     def of(cls, space: Hyperspace, statistics: Pool, repeats: Array) -> Marginal:
         """From expanded statistics, each repeated a positive number of times."""
-        parts: list[Array] = []
-        statistics.map(lambda part: parts.append(part.reshape(len(repeats), -1)))
+        parts = [part.reshape(len(repeats), -1) for part in parts_of(statistics)]
         table = np.ascontiguousarray(np.hstack(parts), float)
         as_bytes = table.view(np.dtype((np.void, table[0].nbytes))).ravel()
         _, first, alike = np.unique(as_bytes, return_index=True, return_inverse=True)

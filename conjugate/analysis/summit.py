@@ -38,7 +38,9 @@ def summit(surface: Marginal, point: Array, axes: Array | None, *, hasty: bool =
             finding = "the maximum is at infinity: the prior closes in on one value"
             raise NoMaximumError(f"{finding}. {POOL}", top.point)
         doubtful = np.flatnonzero(top.bends < np.maximum(FIRM * top.reach**2, 30 * top.noise))
-        probes = [[_probe(surface, top, axis, way) for way in (1, -1)] for axis in doubtful]
+        probes = [
+            [_probe(surface, top, axis, way) for way in (1, -1)] for axis in doubtful.tolist()
+        ]
         higher = [end for pair in probes for trend, end in pair if trend > 0]
         if not higher:
             break

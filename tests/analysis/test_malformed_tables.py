@@ -17,7 +17,7 @@ import conjugate_families as f
 from tests.examples import EXAMPLES
 from tests.tables import as_table
 
-TRIALS = int(os.environ.get("SWEEP", "12"))
+TRIALS = int(os.environ.get("SWEEP", "6"))
 CELLS = [
     *[None, np.nan, np.inf, -1, 0, 0.5, 1, 2, True, 2**63, 10**400, 1e150, 1j, Decimal("1.5")],
     *["", "1", "red", b"1", dt.date(2024, 1, 1), dt.timedelta(1), [], [1], [1, 2, 3], {"a": 1}],

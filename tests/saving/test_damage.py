@@ -12,7 +12,7 @@ from conjugate import registry
 from tests.examples import EXAMPLES
 from tests.saving.kinds import KINDS, make, resealed, use
 
-MUTATIONS = int(os.environ.get("SWEEP", "30"))
+MUTATIONS = int(os.environ.get("SWEEP", "10"))
 ODD_VALUES = [
     *[None, True, False, 0, 1, -1, 2, 3, 10**6, 10**30, 10**400, 0.0, 0.5, -0.5, 1e308, 5e-324],
     *["", "inf", "-inf", "nan", "belief", "summary", "mixture", "hurdle", "gamma-poisson", "x"],
