@@ -139,11 +139,11 @@ def _(posterior):
 @app.cell(hide_code=True)
 def _(mean_range, measured, sd_range, true_mean, true_sd):
     mo.md(rf"""
-    Each contour encloses the stated share of the posterior. They are pinched at the bottom: if
-    the saw is steady, its mean must be close to that of these lengths, and if it is erratic, they
-    say less. After {measured.value} pencils, the 95% credible interval for $\mu$ runs from
-    {mean_range[0]:.2f} to {mean_range[1]:.2f} mm, and that for $\sigma$ from {sd_range[0]:.2f} to
-    {sd_range[1]:.2f} mm. The true values are {true_mean} and {true_sd}.
+    Each contour encloses the stated share of the posterior. They reach much further up than down,
+    because a few lengths cannot rule out an erratic saw. Measure more pencils, and watch the
+    numbers on the axes close in. After {measured.value} pencils, the 95% credible interval for
+    $\mu$ runs from {mean_range[0]:.2f} to {mean_range[1]:.2f} mm, and that for $\sigma$ from
+    {sd_range[0]:.2f} to {sd_range[1]:.2f} mm. The true values are {true_mean} and {true_sd}.
     """)
 
 

@@ -56,10 +56,9 @@ def _(result):
 
 
 @app.cell(hide_code=True)
-def _(result):
-    gain = result.difference("B", "A")
+def _(gain):
     low, high = gain.interval(0.95)
-    return gain, high, low
+    return high, low
 
 
 @app.cell(hide_code=True)
@@ -81,9 +80,11 @@ def _(gain, high, low, result, sales, visitors):
 
 @app.cell
 def _(result):
-    ax = cj.plot_distribution(result.difference("B", "A"), above=0)
+    gain = result.difference("B", "A")
+    ax = cj.plot_distribution(gain, label="posterior", above=0)
     ax.set_xlabel("B's share of buyers less A's")
     mo.show_code(ax, position="above")
+    return (gain,)
 
 
 @app.cell(hide_code=True)
@@ -196,8 +197,8 @@ def _(plans):
 @app.cell(hide_code=True)
 def _(plans):
     mo.md(rf"""
-    Each figure comes from {plans[1].simulations:,} simulated tests, so a percentage has a
-    standard error of at most {100 * 0.5 / plans[1].simulations ** 0.5:.1f} points.
+    Each entry comes from {plans[1].simulations:,} simulated tests, so a percentage has a standard
+    error of at most {100 * 0.5 / plans[1].simulations ** 0.5:.1f} points.
 
     With one look, equal arms produce a winner about one time in ten: 5% for each arm. With 40
     looks they do so {plans[40].prob_false_winner:.0%} of the time. Peeking has a benefit too.

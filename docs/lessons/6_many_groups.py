@@ -232,9 +232,9 @@ def _(forecast, next_year, this_year):
     ## What this leaves out
 
     - Empirical Bayes treats the fitted prior as known. With few groups it is not: another 30
-      factories could easily give half the strength, or three times as much. So the intervals tend
-      to be too narrow. A full hierarchical analysis gives $\alpha$ and $\beta$ a prior of their
-      own, and is no longer conjugate.
+      factories could give quite a different strength. So the intervals tend to be too narrow. A
+      full hierarchical analysis gives $\alpha$ and $\beta$ a prior of their own, and is no longer
+      conjugate.
     - If the groups differ no more than chance would make them, the best strength is infinite.
       `cj.fit_prior` then raises an error that says so, and complete pooling fits best.
     - The groups must be **exchangeable**: before seeing the data, you have no reason to expect

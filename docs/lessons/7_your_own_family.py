@@ -268,7 +268,7 @@ def _():
 
     Make the three moves on paper, and test your algebra in the exercises.
 
-    Then write the class. Open this lesson with `marimo edit` in place of `marimo run`, run all
+    Then turn it into code. Open this lesson with `marimo edit` in place of `marimo run`, run all
     its cells, and mend the cell below until the laws hold. One line is wrong.
     """)
 
