@@ -30,6 +30,9 @@ from conjugate.summary import Summary
 SAMPLE = 2000
 """Among many groups, the search finds its way on a sample of this size, and ends on them all."""
 
+MANY = 6
+"""With more hyperparameters than this, it is costly to measure how each pair of them interacts."""
+
 MARGIN = 1e-8
 """One point beats another if its log evidence per group is higher by this much."""
 
@@ -148,13 +151,14 @@ def _starts(surface: Marginal, few: Marginal, start: ConjugatePair) -> Iterator[
     has_parts = any(owner is not start for owner, _, _ in batches.leaves(start))
     yield from (given, typical) if has_parts else (typical, given)
     yield typical + 10 * stronger
+    axes = 0.01 * stronger[None] if len(given) > MANY and stronger.any() else None
     with suppress(ConvergenceError):
-        yield climb(few, typical - 7 * stronger, hasty=True).point
+        yield climb(few, typical - 7 * stronger, axes, hasty=True).point
 
 
 def _search(surface: Marginal, few: Marginal, point: Array) -> Array:
     axes, hasty, is_large = None, False, few is not surface
-    if is_large or len(point) > 6:
+    if is_large or len(point) > MANY:
         with suppress(ConvergenceError):  # it is for all the groups to say why there is no maximum
             found = climb(few, point, hasty=True)
             found = summit(few, found.point, found.axes) if is_large else found

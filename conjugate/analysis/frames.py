@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,7 @@ from conjugate.errors import (
 from conjugate.numeric import Array
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
+ROWS_PER_THREAD = 2_000_000  # with fewer, uniting the threads' labels costs what they save
 
 
 def as_frame(table: Any, names: Sequence[Any]) -> Any:
@@ -184,11 +186,15 @@ def _factorise_arrow(column: Any) -> tuple[Array, Any]:
         return np.full(len(column), -1), pa.array([], pa.string())
     if pa.types.is_string_view(column.type):
         column = column.cast(pa.large_string())
-    encoded = column.dictionary_encode().combine_chunks()
+    if pa.types.is_dictionary(column.type):  # the chunks' labels together may outgrow a small index
+        column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
+    step = max(-(-len(column) // pa.cpu_count()), ROWS_PER_THREAD)
+    slices = [column[start : start + step] for start in range(0, len(column), step)]
+    with ThreadPoolExecutor(len(slices)) as threads:  # hashing is most of the work of a group-by
+        parts = list(threads.map(lambda it: it.dictionary_encode().combine_chunks(), slices))
+    encoded = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
     indices = encoded.indices
-    if indices.null_count or not pa.types.is_signed_integer(indices.type):
-        indices = indices.cast(pa.int64()).fill_null(-1)
-    return indices.to_numpy(), encoded.dictionary
+    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy(), encoded.dictionary
 
 
 def _factorise_polars(series: Any) -> tuple[Array, Any]:

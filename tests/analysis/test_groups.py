@@ -16,6 +16,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
+from conjugate.analysis import frames
 from tests.examples import EXAMPLES
 from tests.tables import as_table
 
@@ -378,3 +379,14 @@ def test_a_finished_table_is_freed_at_once():
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_arrow_keys_that_are_encoded_in_pieces(monkeypatch):
+    monkeypatch.setattr(frames, "ROWS_PER_THREAD", 50)
+    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
+    names = [[f"{half} {i // 2}" for i in range(200)] + [None] for half in "ab"]
+    small = pa.dictionary(pa.int8(), pa.string())
+    for key in pa.chunked_array(names), pa.chunked_array([pa.array(it, small) for it in names]):
+        groups = coins(pa.table({"key": key, "x": np.arange(402) % 2}), missing="drop")
+        assert groups.labels == tuple(sorted({*names[0], *names[1]} - {None}))
+        assert (set(groups.values()), groups.dropped) == ({COIN.update([0, 1])}, 2)
