@@ -87,8 +87,10 @@ def read_field(field: Field, node: Node) -> Any:
             return tuple(map(read_belief, node.members()))
         return read_belief(node)
     if isinstance(domain, Labels):
-        given = None if node.value is None else np.fromiter(node.labels(), object)
-        return domain.read(given, source, {})
+        if node.value is None:
+            return None
+        domain.check(np.fromiter(labels := node.labels(), object), source, {})
+        return labels
     value = _shaped(node, domain, may_be_batch=not field.is_constant)
     if field.is_constant:
         domain.check(np.asarray(value), source, {})

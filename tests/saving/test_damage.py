@@ -93,6 +93,7 @@ def test_text_that_is_no_document(text, complaint):
         ("belief", "GammaGamma", "fields.known_shape", 0, "above 0"),
         ("belief", "LinearRegression", "fields.factor.values.3", 1, "triangular"),
         ("belief", "DirichletCategorical", "fields.labels.1", "red", "no earlier label"),
+        ("belief", "DirichletCategorical", "fields.labels", [[], [], []], "no earlier label"),
         ("belief", "Mixture", "fields.log_probabilities.values.0", -30, "sum to"),
         ("batch", "BetaBernoulli", "fields.alpha.shape", [3, 1], "one batch shape"),
         ("summary", "BetaBernoulli", "statistics.successes.value", -0.5, "some data could have"),
