@@ -1,7 +1,7 @@
 """Exact Bayesian inference with conjugate priors."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from conjugate.batches import allclose, stack
 from conjugate.errors import (
@@ -28,35 +28,94 @@ from conjugate.registry import families, family, register
 from conjugate.sequential import SequentialUpdater
 from conjugate.summary import Summary
 
+if TYPE_CHECKING:
+    from conjugate.analysis.arms.comparing import compare
+    from conjugate.analysis.criticism.checking import check
+    from conjugate.analysis.criticism.priors import log_bayes_factor, sensitivity
+    from conjugate.analysis.segments.detector import ChangepointDetector
+    from conjugate.analysis.segments.segmentation import changepoints
+    from conjugate.analysis.shrinkage.empirical import fit_prior
+    from conjugate.analysis.tables.groups import Groups, update_groups
+    from conjugate.analysis.trials.optimal import optimal_stopping
+    from conjugate.analysis.trials.planning import plan_comparison
+    from conjugate.analysis.trials.stopping import StoppingRule
+    from conjugate.combinators.hurdle import Hurdle
+    from conjugate.combinators.mixture import Mixture
+    from conjugate.saving import dumps, load, loads, save
+    from conjugate.teaching.derivation import explain
+    from conjugate.teaching.plots import (
+        plot_changepoints,
+        plot_check,
+        plot_comparison,
+        plot_distribution,
+        plot_joint,
+        plot_predictive,
+        plot_shrinkage,
+        plot_simplex,
+        plot_stopping,
+        plot_trajectory,
+        plot_update,
+    )
+
 __version__ = "0.1.0"
 __all__ = [
     "BatchIndexError",
+    "ChangepointDetector",
     "ConjugateError",
     "ConjugatePair",
     "ConvergenceError",
     "Covariate",
     "DuplicateFamilyError",
     "FamilyDefinitionError",
+    "Groups",
+    "Hurdle",
     "ImproperPriorError",
     "InvalidDataError",
     "InvalidFileError",
     "InvalidPriorError",
     "KeywordError",
     "MissingExtraError",
+    "Mixture",
     "Real",
     "SequentialUpdater",
+    "StoppingRule",
     "Summary",
     "TooLargeError",
     "UnknownFamilyError",
     "UnknownNameError",
     "UnsupportedError",
     "allclose",
+    "changepoints",
+    "check",
+    "compare",
     "constant",
+    "dumps",
+    "explain",
     "families",
     "family",
+    "fit_prior",
     "hyperparameter",
+    "load",
+    "loads",
+    "log_bayes_factor",
+    "optimal_stopping",
+    "plan_comparison",
+    "plot_changepoints",
+    "plot_check",
+    "plot_comparison",
+    "plot_distribution",
+    "plot_joint",
+    "plot_predictive",
+    "plot_shrinkage",
+    "plot_simplex",
+    "plot_stopping",
+    "plot_trajectory",
+    "plot_update",
     "register",
+    "save",
+    "sensitivity",
     "stack",
+    "update_groups",
 ]
 
 # These load on first use, so that a simple question starts quickly.
@@ -64,16 +123,16 @@ _LAZY = {
     "combinators.hurdle": ["Hurdle"],
     "combinators.mixture": ["Mixture"],
     "saving": ["dumps", "load", "loads", "save"],
-    "analysis.comparing": ["compare"],
-    "analysis.stopping": ["StoppingRule"],
-    "analysis.optimal": ["optimal_stopping"],
-    "analysis.planning": ["plan_comparison"],
-    "analysis.checking": ["check"],
-    "analysis.priors": ["log_bayes_factor", "sensitivity"],
-    "analysis.segmentation": ["changepoints"],
-    "analysis.detector": ["ChangepointDetector"],
-    "analysis.groups": ["Groups", "update_groups"],
-    "analysis.empirical": ["fit_prior"],
+    "analysis.arms.comparing": ["compare"],
+    "analysis.trials.stopping": ["StoppingRule"],
+    "analysis.trials.optimal": ["optimal_stopping"],
+    "analysis.trials.planning": ["plan_comparison"],
+    "analysis.criticism.checking": ["check"],
+    "analysis.criticism.priors": ["log_bayes_factor", "sensitivity"],
+    "analysis.segments.segmentation": ["changepoints"],
+    "analysis.segments.detector": ["ChangepointDetector"],
+    "analysis.tables.groups": ["Groups", "update_groups"],
+    "analysis.shrinkage.empirical": ["fit_prior"],
     "teaching.derivation": ["explain"],
     "teaching.plots": [
         "plot_changepoints",
@@ -92,8 +151,14 @@ _LAZY = {
 _HOME = {name: module for module, names in _LAZY.items() for name in names}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOME:
-        raise AttributeError(f"module 'conjugate' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(f"conjugate.{_HOME[name]}"), name)
-    return value
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # so that a checker still catches a misspelt name
+
+    def __getattr__(name):
+        if name not in _HOME:
+            raise AttributeError(f"module 'conjugate' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f"conjugate.{_HOME[name]}"), name)
+        return value

@@ -11,7 +11,7 @@ from conjugate import domains, shortcuts
 from conjugate.columns import Source, first_true
 from conjugate.errors import BatchIndexError, InvalidDataError, InvalidPriorError
 from conjugate.fields import Beliefs, Field, Schema
-from conjugate.numeric import Real, Shape, require_room
+from conjugate.numeric import Array, Real, Shape, require_room
 from conjugate.probability import Univariate
 
 if TYPE_CHECKING:
@@ -25,6 +25,15 @@ def require_belief(name: str, value: Any) -> None:
     if not isinstance(getattr(type(value), "schema", None), Schema):
         raise InvalidPriorError(
             f"{name} is {value!r:.80}, but must be a belief: a family with its hyperparameters"
+        )
+
+
+def require_single(name: str, value: Any) -> None:
+    """Refuse an argument that is not one belief."""
+    require_belief(name, value)
+    if shape := value.batch_shape:
+        raise InvalidPriorError(
+            f"{name} is a batch of shape {shape}, but must be a single belief: index it"
         )
 
 
@@ -204,6 +213,15 @@ def _spread(belief: ConjugatePair, field: Field) -> Real:
     if field.keyword in getattr(unknown, "names", ()):
         unknown = unknown.marginal(field.keyword)
     return unknown.ppf(0.84) - unknown.ppf(0.5) if isinstance(unknown, Univariate) else 0.0
+
+
+def proper_members(beliefs: ConjugatePair, shape: int | Shape) -> Array:
+    """``is_proper`` for each member of a batch of this shape."""
+    proper = np.ones(shape, bool)
+    for owner, field, value in leaves(beliefs):
+        inside = field.domain.contains(value, owner.known)
+        proper &= np.all(inside, axis=tuple(range(-len(field.domain.axes), 0)))
+    return proper
 
 
 def impropriety(belief: ConjugatePair) -> str | None:

@@ -296,7 +296,7 @@ class Labels(Domain):
         array = as_array(given, source)
         if array.ndim != 1:
             raise source.error(f"{source.name} is {given!r}, but must be a sequence of names")
-        labels = np.array([v.item() if isinstance(v, np.generic) else v for v in array], object)
+        labels = np.fromiter((v.item() if isinstance(v, np.generic) else v for v in array), object)
         self.check(labels, source, known)
         return tuple(labels)
 

@@ -68,8 +68,8 @@ class MissingExtraError(ConjugateError, ImportError):
 
 def suggest(name: object, known: Iterable[object]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else the choices."""
-    choices = {str(choice): choice for choice in known}
-    if nearest := get_close_matches(str(name), choices, n=1):
+    choices = {str(choice).casefold(): choice for choice in known}
+    if nearest := get_close_matches(str(name).casefold(), choices, n=1):
         return f"did you mean {choices[nearest[0]]!r}?"
     shown = ", ".join(map(repr, list(choices.values())[:25])) + (", ..." * (len(choices) > 25))
     return f"the choices are {shown}" if choices else "there are none to choose from"

@@ -12,7 +12,8 @@ from conjugate.batches import Belief
 from conjugate.domains import read_number, real
 from conjugate.errors import InvalidDataError
 from conjugate.numeric import require_room, whole_number
-from conjugate.rows import BLOCK, Rows, no_rows
+from conjugate.reading import no_rows
+from conjugate.rows import BLOCK, Rows
 from conjugate.statistics.memory import Fading, Memory, Sliding
 from conjugate.summary import contributions, summarize_rows
 

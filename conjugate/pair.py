@@ -20,7 +20,7 @@ from conjugate.errors import (
 from conjugate.fields import Covariate, Schema, constant, define_family, hyperparameter
 from conjugate.numeric import Real, Seed, Shape
 from conjugate.probability import Distribution, adapt
-from conjugate.rows import read_blocks, read_rows
+from conjugate.reading import read_blocks, read_rows
 from conjugate.shortcuts import PLAIN_TYPES
 from conjugate.statistics import Bundle, Pool
 from conjugate.summary import Signature, Summary, contributions, require_broadcast, summarize_blocks

@@ -12,9 +12,11 @@ from conjugate import shortcuts
 from conjugate.columns import Source
 from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.evidence import log_scores_by_bayes
+from conjugate.lineup import event_shape, with_defaults
 from conjugate.numeric import Real, Seed, Shape, generator, require_room, whole_number
 from conjugate.probability import adapt, compound
-from conjugate.rows import Rows, event_shape, read_covariates, with_defaults
+from conjugate.reading import read_covariates
+from conjugate.rows import Rows
 
 if TYPE_CHECKING:
     from conjugate.pair import ConjugatePair

@@ -12,8 +12,9 @@ from conjugate import batches, evidence, shortcuts
 from conjugate.batches import Belief
 from conjugate.domains import Interval
 from conjugate.forgetting import blank_memory, fitting, follow
+from conjugate.lineup import MISSING_POLICIES
 from conjugate.numeric import Real, plain
-from conjugate.rows import MISSING_POLICIES, as_one_row, read_blocks
+from conjugate.reading import as_one_row, read_blocks
 from conjugate.saving import Node, Saveable, streams
 from conjugate.shortcuts import PLAIN_TYPES
 from conjugate.statistics import Bundle, Pool

@@ -104,7 +104,7 @@ def entry(title, family, is_shipped=True):
     ]
     parts = [f"## {title}", f"`{model}`", *map(in_line, prose.split("\n\n")), "\n".join(meanings)]
     if is_shipped:
-        update = "\n".join(inspect.getsource(it) for it in (family.statistics, family.absorb))
+        update = "\n\n".join(inspect.getsource(it) for it in (family.statistics, family.absorb))
         parts += [domain_table(family), f"```py\n{textwrap.dedent(update)}```", calls(family)]
     return "\n\n".join(filter(None, [*parts, f"```python\n{example}\n```"]))
 

@@ -8,22 +8,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import batches
-from conjugate.errors import InvalidDataError, InvalidPriorError
+from conjugate.errors import InvalidDataError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
-from conjugate.rows import Rows, no_rows, read_rows
+from conjugate.reading import no_rows, read_rows
+from conjugate.rows import Rows
 from conjugate.statistics import Pool
 from conjugate.summary import Summary, contributions, summarize_rows
-
-
-def require_single(name: str, belief: Any) -> None:
-    """Refuse anything but one unbatched belief."""
-    batches.require_belief(name, belief)
-    if shape := belief.batch_shape:
-        raise InvalidPriorError(
-            f"{name} is a batch of shape {shape}, but must be one belief: index it, or loop over it"
-        )
 
 
 def read_series(

@@ -8,16 +8,15 @@ from typing import Any, cast
 import numpy as np
 from scipy.special import expit, log_expit
 
-from conjugate.batches import require_belief
-from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, UnsupportedError
+from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError
+from conjugate.lineup import event_shape
 from conjugate.numeric import Array, Real, plain
 from conjugate.pair import ConjugatePair
-from conjugate.probability import Continuous, Distribution, Exp, Scaled, adapt
+from conjugate.probability import Continuous, Distribution, Exp, Scaled, Univariate, adapt
 from conjugate.probability.circular import Circular
 from conjugate.probability.coordinates import Line
 from conjugate.probability.elementwise import exp, identity
 from conjugate.probability.multivariate import position
-from conjugate.rows import event_shape
 
 Map = Callable[[Real], Real]
 
@@ -27,13 +26,6 @@ LOG_SLOPES: dict[Map, Map] = {
     expit: lambda u: log_expit(u) + log_expit(-u),
 }
 """log dx/du, for each map from the real line back to an unknown's own scale."""
-
-
-def require_single(name: str, belief: Any) -> None:
-    """Refuse an argument that is not one belief."""
-    require_belief(name, belief)
-    if shape := belief.batch_shape:
-        raise InvalidPriorError(f"{name} is a batch of shape {shape}, but must be a single belief")
 
 
 def sign_of(best: Any) -> int:
@@ -53,24 +45,40 @@ def function_of(belief: ConjugatePair, on: Any) -> Map | None:
     return getattr(belief, "quantity", None) if on is None else on if callable(on) else None
 
 
+def part(law: Any, on: Any) -> Any:
+    """The marginal that ``on`` names: by one name, or by a path such as ("coefficients", 1)."""
+    if not path_of(on):
+        return law
+    if callable(on):
+        raise UnsupportedError("on is a function, but here it must name a marginal")
+    if isinstance(law, Univariate) or not hasattr(law, "marginal"):
+        raise UnknownNameError(f"on is {on!r:.80}, but the unknown has no marginals")
+    try:
+        return law.marginal(*path_of(on))
+    except (UnknownNameError, TypeError) as error:
+        raise UnknownNameError(f"on is {on!r:.80}, which names no marginal: {error}") from None
+
+
+def one_number(law: Any, on: Any) -> Univariate:
+    """`part`, provided that it is of one number."""
+    if not isinstance(law := part(law, on), Univariate):
+        if not hasattr(law, "example_marginal"):
+            raise UnsupportedError("the unknown has several parts, and no marginals to choose from")
+        example = ", ".join([*map(repr, path_of(on)), law.example_marginal()])
+        names = getattr(law, "names", None) or getattr(law, "labels", None) or ()
+        raise UnsupportedError(
+            f"on is {on!r}, but the unknown has several parts: choose one number, as in "
+            + (f"on=({example})" if ", " in example else f"on={example}")
+            + f". They are {', '.join(map(repr, names[:10]))}" * bool(names)
+        )
+    return law
+
+
 def marginal(belief: ConjugatePair, on: Any) -> Continuous:
     """The distribution of the scalar unknown, or of the marginal that ``on`` names."""
-    unknown, family = belief.parameter, belief.schema.name
-    if on is not None:
-        if isinstance(unknown, Continuous) or not hasattr(unknown, "marginal"):
-            raise UnknownNameError(f"on is {on!r}, but the unknown of {family} has no marginals")
-        try:
-            unknown = unknown.marginal(*path_of(on))
-        except (UnknownNameError, TypeError) as error:
-            raise UnknownNameError(f"on is {on!r}, but for {family}: {error}") from None
-    if not isinstance(unknown, Continuous):
-        parts = getattr(unknown, "names", None) or getattr(unknown, "labels", None)
-        choices = f"one of {', '.join(map(repr, parts[:10]))}" if parts else "an index"
-        raise UnsupportedError(
-            f"on is {on!r}, but must lead to one continuous number within the unknown of "
-            f"{family}: {'give' if on is None else 'make it a tuple that goes on to'} {choices}"
-        )
-    return unknown
+    if not isinstance(law := one_number(belief.parameter, on), Continuous):
+        raise UnsupportedError(f"the unknown of {belief.schema.name} must be continuous")
+    return law
 
 
 def component(belief: ConjugatePair, theta: Any, on: Any) -> float:

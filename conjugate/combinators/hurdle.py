@@ -9,10 +9,10 @@ import numpy as np
 from conjugate.domains import Domain, Interval, Known
 from conjugate.errors import InvalidPriorError
 from conjugate.fields import Beliefs, Covariate, hyperparameter
+from conjugate.lineup import with_defaults
 from conjugate.numeric import Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Independent, ZeroInflated, adapt
-from conjugate.rows import with_defaults
 from conjugate.shortcuts import plain_covariates
 from conjugate.statistics import Bundle, Pool
 from conjugate.summary import Signature

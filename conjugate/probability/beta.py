@@ -90,12 +90,12 @@ class Beta(Continuous):
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         a, b = self.alpha, self.beta
         if type(a) is type(b) is type(p) is float:
-            if (x := _lone_quantile(a, b, p, upper)) > 0:
+            if (x := _lone_quantile(upper, a, b, p)) > 0:
                 return x
         elif (few := np.broadcast(a, b, p)).size <= FEW:
-            x = np.reshape([_lone_quantile(*map(float, it), upper) for it in few], few.shape)
-            if (x > 0).all():
-                return x
+            each = np.array([_lone_quantile(upper, *map(float, it)) for it in few])
+            if (each > 0).all():
+                return each.reshape(few.shape)
         u = LogitBeta(a, b).tail_quantile(p, upper)
         return patch(special.expit(u), u < -700, exp, u)  # expit gives up on subnormals
 
@@ -147,7 +147,7 @@ class Beta(Continuous):
         return "beta", self.alpha, self.beta
 
 
-def _lone_quantile(a: float, b: float, p: float, upper: bool) -> float:
+def _lone_quantile(upper: bool, a: float, b: float, p: float) -> float:
     """NaN unless scipy's is confirmed, and keeps its digits when taken from 1."""
     if not upper:
         return checked_quantile(a, b, p)

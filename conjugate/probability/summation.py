@@ -79,4 +79,4 @@ def _before_overflow(distribution: Any, f: Function, centre: Array, high: Array)
     log_mass, value = term(last)
     beyond = np.maximum(log_mass + np.log(np.abs(value)), outlook(term, last, centre))
     is_spent = beyond < np.log(np.abs(term(np.array([centre, centre + 1]))[1]).max(axis=0)) - 80
-    return np.where(overflows & (np.abs(value) > 1e100) & is_spent, last, high)[0]
+    return np.asarray(np.where(overflows & (np.abs(value) > 1e100) & is_spent, last, high)[0])

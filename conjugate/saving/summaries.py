@@ -14,7 +14,7 @@ from conjugate.errors import InvalidDataError, TooLargeError
 from conjugate.fields import Beliefs, Field
 from conjugate.numeric import Real, Shape
 from conjugate.pair import ConjugatePair
-from conjugate.rows import no_rows
+from conjugate.reading import no_rows
 from conjugate.saving.beliefs import assembled, read_family, read_field, write_family, write_field
 from conjugate.saving.values import Node, write_real
 from conjugate.statistics import Bundle, Pool

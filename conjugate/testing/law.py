@@ -12,7 +12,8 @@ from conjugate import batches
 from conjugate.columns import Source
 from conjugate.domains import Domain
 from conjugate.numeric import Real
-from conjugate.rows import Rows, read_rows
+from conjugate.reading import read_rows
+from conjugate.rows import Rows
 from conjugate.testing.data import Data
 
 EXACT = 1e-9

@@ -10,7 +10,7 @@ from scipy.special import betaln, logsumexp
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis import segment_scores
+from conjugate.analysis.segments import segment_scores
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis import checking, held_out, verdicts
+from conjugate.analysis.criticism import checking, held_out, verdicts
 from tests.analysis.alarm_rates import COUNTS, FLAT, NORMAL, SOUND, UNSOUND, alarms
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple, GammaMaxwell

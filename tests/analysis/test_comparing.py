@@ -10,7 +10,7 @@ import pytest
 
 import conjugate as cj
 import conjugate_families as families
-from conjugate.analysis import contest
+from conjugate.analysis.arms import contest
 from tests.plugins import BetaTriple, GammaMaxwell
 
 

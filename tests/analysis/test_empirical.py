@@ -8,8 +8,8 @@ from scipy.special import digamma
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis import climbing
-from conjugate.analysis.hyperspace import Hyperspace
+from conjugate.analysis.shrinkage import climbing
+from conjugate.analysis.shrinkage.hyperspace import Hyperspace
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple
 

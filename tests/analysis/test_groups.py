@@ -16,7 +16,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis import frames
+from conjugate.analysis.tables import frames
 from tests.examples import EXAMPLES
 from tests.tables import as_table
 

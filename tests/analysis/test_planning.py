@@ -6,8 +6,8 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as families
-from conjugate.analysis.decisions import verdicts
-from conjugate.analysis.lead_screen import lead_verdicts
+from conjugate.analysis.trials.decisions import verdicts
+from conjugate.analysis.trials.lead_screen import lead_verdicts
 from conjugate.probability import Gamma
 from tests.analysis.test_stopping import FLAT, MIXED, WAITS
 from tests.plugins import GammaMaxwell

@@ -9,7 +9,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as families
-from conjugate.analysis import operating
+from conjugate.analysis.trials import operating
 from tests.plugins import BetaTriple, GammaMaxwell
 
 PRIOR = families.BetaBernoulli(alpha=5, beta=5)

@@ -4,6 +4,7 @@ Run it on an idle machine. The peers are installed into .venv-peers on first use
 conjugate-models also imports as ``conjugate``.
 """
 
+import compileall
 import json
 import subprocess
 import sys
@@ -69,6 +70,8 @@ def duration(seconds):
 
 def main():
     python = peers_python()
+    for folder in "conjugate", "plugins":  # as pip has done for the peers
+        compileall.compile_dir(HERE.parents[1] / folder, quiet=1)
     print("| work | beside | ours | theirs | speed ratio | target |\n|---|---|--:|--:|--:|--:|")
     for name in sys.argv[1:] or ROWS:
         work, peer, target, tolerance = ROWS[name]

@@ -9,7 +9,7 @@ from conjugate.errors import FamilyDefinitionError
 from conjugate.numeric import Seed, generator
 from conjugate.pair import ConjugatePair
 from conjugate.probability.joint import Joint
-from conjugate.rows import read_rows
+from conjugate.reading import read_rows
 from conjugate.teaching.derivation.formulas import PRIME, ROWS, Formula, evaluate
 from conjugate.teaching.derivation.text import FamilyText, blamed_on, text_of
 from conjugate.teaching.derivation.working import Working

@@ -9,7 +9,7 @@ from conjugate.combinators.mixture import Mixture
 from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.notation import Math
 from conjugate.pair import ConjugatePair
-from conjugate.rows import read_blocks
+from conjugate.reading import read_blocks
 from conjugate.summary import Summary
 from conjugate.teaching.derivation import accounts, combined
 from conjugate.teaching.derivation.algebra import Algebra

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from conjugate import batches
-from conjugate.analysis.comparing import Comparison, compare, read_arms
-from conjugate.analysis.groups import Groups
+from conjugate.analysis.arms.comparing import Comparison, compare, read_arms
+from conjugate.analysis.tables.groups import Groups
 from conjugate.analysis.unknowns import function_of, nearest_turn
 from conjugate.errors import InvalidDataError, KeywordError
 from conjugate.numeric import Array, Seed

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.unknowns import require_single
+from conjugate.batches import require_single
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
 from conjugate.summary import Summary

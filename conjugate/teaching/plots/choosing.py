@@ -4,8 +4,8 @@ import math
 from numbers import Real
 from typing import Any
 
-from conjugate.analysis.unknowns import path_of
-from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError
+from conjugate.analysis.unknowns import part, path_of
+from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate, adapt
 
@@ -31,15 +31,7 @@ def steps_into(law: Any) -> list[Any]:
 
 def one_number(law: Any, on: Any) -> tuple[Any, Path]:
     """The marginal that ``on`` names and the path to it. Where ``on`` stops, the first is taken."""
-    if callable(on):
-        raise UnsupportedError("on is a function, but here it must name a marginal")
-    if path := path_of(on):
-        if not hasattr(law, "marginal"):
-            raise UnknownNameError(f"on is {on!r}, but this is one number, with no marginals")
-        try:
-            law = law.marginal(*path)
-        except TypeError as error:
-            raise UnknownNameError(f"on is {on!r}, which names no marginal: {error}") from None
+    law, path = part(law, on), path_of(on)
     while not isinstance(law, Univariate):
         if not hasattr(law, "marginal") or not (steps := steps_into(law)):
             raise UnsupportedError(f"{law!r:.60} is of several numbers, and has no marginals")

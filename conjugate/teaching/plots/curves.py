@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis.sampled import Sampled
+from conjugate.analysis.arms.sampled import Sampled
 from conjugate.numeric import Array
 from conjugate.probability import Compound, Continuous
 from conjugate.teaching.plots import canvas, ranges

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.checking import CheckReport
-from conjugate.analysis.segmentation import Segmentation
+from conjugate.analysis.criticism.checking import CheckReport
+from conjugate.analysis.segments.segmentation import Segmentation
 from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError, suggest
 from conjugate.numeric import Array
 from conjugate.probability.multivariate import position

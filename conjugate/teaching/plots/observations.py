@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.unknowns import nearest_turn, require_single
+from conjugate.analysis.unknowns import nearest_turn
+from conjugate.batches import require_single
 from conjugate.errors import KeywordError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
 from conjugate.probability import adapt
 from conjugate.probability.multivariate import position
-from conjugate.rows import Rows, read_rows
+from conjugate.reading import read_rows
+from conjugate.rows import Rows
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import name_of, one_number

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.experiment import proper_members
 from conjugate.analysis.unknowns import nearest_turn
-from conjugate.batches import require_belief
+from conjugate.batches import proper_members, require_belief
 from conjugate.errors import InvalidPriorError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair

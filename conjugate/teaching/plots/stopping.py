@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis.decisions import Boundary, Outcome
-from conjugate.analysis.optimal import Plan
-from conjugate.analysis.stopping import StoppingRule
+from conjugate.analysis.trials.decisions import Boundary, Outcome
+from conjugate.analysis.trials.optimal import Plan
+from conjugate.analysis.trials.stopping import StoppingRule
 from conjugate.errors import KeywordError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair

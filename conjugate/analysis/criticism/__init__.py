@@ -1,0 +1,1 @@
+"""Whether the model and the prior can be trusted."""

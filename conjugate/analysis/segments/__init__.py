@@ -1,0 +1,1 @@
+"""Change points, with hindsight and as the data arrive."""

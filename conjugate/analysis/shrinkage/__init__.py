@@ -1,0 +1,1 @@
+"""Empirical Bayes: fitting the prior that many groups share."""

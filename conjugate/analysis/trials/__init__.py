@@ -1,0 +1,1 @@
+"""When to stop observing: rules, optimal plans, and planning a test of two arms."""
