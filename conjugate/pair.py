@@ -23,7 +23,7 @@ from conjugate.probability import Distribution, adapt
 from conjugate.reading import read_blocks, read_rows
 from conjugate.shortcuts import PLAIN_TYPES
 from conjugate.statistics import Bundle, Pool
-from conjugate.summary import Signature, Summary, contributions, require_broadcast, summarize_blocks
+from conjugate.summary import Signature, Summary, absorb_each, require_broadcast, summarize_blocks
 
 
 @dataclass_transform(
@@ -153,7 +153,7 @@ class ConjugatePair(ABC):
         rows = read_rows(self, data, weights, missing, covariates, paired=True)
         if self.batch_shape and not len(rows):
             return self
-        return batches.absorbed(self, contributions(self, rows).value, rows.shape)
+        return absorb_each(self, rows)
 
     def summarize(
         self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any

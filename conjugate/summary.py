@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from conjugate.batches import same_constant
+from conjugate import batches
+from conjugate.batches import Belief, same_constant
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Real, plain
-from conjugate.rows import Rows
+from conjugate.numeric import Real, plain, require_room
+from conjugate.rows import BLOCK, Rows
 from conjugate.statistics import AllRows, Bundle, Over, Pool
 
 if TYPE_CHECKING:
@@ -109,6 +110,19 @@ def contributions(belief: ConjugatePair, rows: Rows) -> Pool:
     with np.errstate(all="ignore"):
         each = Bundle(belief.statistics(rows.x, **rows.covariates))
         return each if rows.weights is None else each.scaled(rows.weights)
+
+
+def absorb_each(prior: Belief, rows: Rows) -> Belief:
+    """A posterior from each row alone. Many are made in blocks, as temporaries outweigh them."""
+    is_paired = prior.batch_shape[:1] == rows.shape[:1]
+    per_row = batches.cells(prior) // (max(len(rows), 1) if is_paired else 1)
+    require_room("the batch of beliefs", len(rows), per_row)
+    step = max(32 * BLOCK // max(per_row, 1), 1)
+    if len(rows.x) <= step:
+        return batches.absorbed(prior, contributions(prior, rows).value, rows.shape)
+    blocks = [slice(start, start + step) for start in range(0, len(rows), step)]
+    posteriors = [absorb_each(prior[it] if is_paired else prior, rows[it]) for it in blocks]
+    return batches.concatenate(posteriors)
 
 
 def summarize_rows(belief: ConjugatePair, rows: Rows, over: Over | None = None) -> Summary:

@@ -6,10 +6,10 @@ and arrays do without it.
 """
 
 import numpy as np
-from scipy.special import cython_special, expit, ndtri
+from scipy.special import betainc, cython_special, gammaln, ndtri
 
 from conjugate.numeric import Real
-from conjugate.probability.elementwise import patch
+from conjugate.probability.elementwise import branch, patch
 from conjugate.probability.incomplete import FAINT, LARGE, log_beta_tail
 from conjugate.probability.special import log_beta, log_beta_kernel
 
@@ -47,13 +47,24 @@ def _power_law(a: Real, b: Real, p: Real) -> Real:
     return np.where(from_zero < middle, from_zero, np.maximum(from_one, middle))
 
 
+def _ordinary_step(a: Real, b: Real, x: Real, y: Real, p: Real) -> Real:
+    """Newton's step in the logit. It is small, so the textbook density has digits enough."""
+    log_area = gammaln(a) + gammaln(b) - gammaln(a + b)
+    return (p - betainc(a, b, x)) * np.exp(log_area - a * np.log(x) - b * np.log(y))
+
+
+def _careful_step(a: Real, b: Real, x: Real, y: Real, p: Real) -> Real:
+    miss = -np.expm1(log_beta_tail(a, b, x, y, False) - np.log(p))
+    return miss * np.exp(np.log(p) - log_beta_kernel(a, b, x, y))
+
+
 def _refine(u: Real, a: Real, b: Real, p: Real, attempts: int) -> Real:
     """Step by four terms of the inverse function's Taylor series: the error is of fifth order."""
-    x, y = expit(u), expit(-u)
+    y = 1 / (1 + (odds := np.exp(u)))
+    x = odds * y
     slope, curvature = a * y - b * x, (a + b) * x * y
-    log_p, log_x, log_y = np.log(p), np.log(x), np.log(y)
-    miss = -np.expm1(log_beta_tail(a, b, x, y, False, slope, log_x, log_y) - log_p)
-    h = miss * np.exp(log_p - log_beta_kernel(a, b, x, y, slope, log_x, log_y))
+    is_ordinary = (a + b < LARGE) & (p > FAINT) & (y > 0.01)
+    h = branch(is_ordinary, _ordinary_step, _careful_step, a, b, x, y, p)
     third = (2 * slope * slope + curvature) / 6
     fourth = (curvature * (y - x - 7 * slope) - 6 * slope * slope * slope) / 24
     u = u + h * (1 + h * (-slope / 2 + h * (third + h * fourth)))

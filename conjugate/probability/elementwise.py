@@ -17,7 +17,7 @@ from conjugate.numeric import Real
 
 TINY = float(np.finfo(float).tiny)
 HUGE = float(np.finfo(float).max)
-BLOCK = 8192
+BLOCK = 16384
 """Elements worked on at once, so that a formula's temporaries stay in the cache."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -126,15 +126,17 @@ def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
     if not shape:
         return float(function(*args))
     columns = [np.broadcast_to(arg, shape).reshape(-1) for arg in args]
-    result = np.empty(math.prod(shape))
+    result = np.empty(size := math.prod(shape))
+    # An even number of equal blocks keeps both threads busy to the end.
+    step = math.ceil(size / (2 * math.ceil(size / (2 * BLOCK)))) if size > BLOCK else BLOCK
 
     @quiet
     def work(start: int) -> None:
-        block = slice(start, start + BLOCK)
+        block = slice(start, start + step)
         result[block] = function(*(column[block] for column in columns))
 
-    starts = range(0, result.size, BLOCK)
-    if len(starts) >= 4 and (os.cpu_count() or 1) > 1:
+    starts = range(0, size, step)
+    if size > BLOCK and (os.cpu_count() or 1) > 1:
         with ThreadPoolExecutor(2) as pool:  # ufuncs release the GIL
             list(pool.map(work, starts))
     else:
