@@ -6,6 +6,9 @@ from html import escape
 from typing import Any
 
 import attrs
+import numpy as np
+
+from conjugate.numeric import Array
 
 SHOWN_ROWS = 40
 
@@ -65,3 +68,16 @@ class Result(ABC):
 def _tagged(tag: str, texts: Sequence[str]) -> str:
     style = ' style="padding:0.1em 0.6em;text-align:right"' * (tag in ("th", "td"))
     return "".join(f"<{tag}{style}>{escape(text)}</{tag}>" for text in texts)
+
+
+def share_error(share: Any, count: Any) -> Any:
+    """The standard error of a share of ``count`` trials. It is not 0 just because none was seen."""
+    share = np.clip(share, 1 / (count + 1), count / (count + 1))
+    return np.sqrt(share * (1 - share) / count)
+
+
+def frozen(values: Any) -> Array:
+    """The array, made read-only for a result to hold."""
+    array = np.asarray(values)
+    array.setflags(write=False)
+    return array

@@ -47,8 +47,8 @@ def no_data(prior: ConjugatePair) -> Pool:
     return all_rows(prior, no_rows(prior))
 
 
-def frozen(values: Any) -> Array:
-    """The array, made read-only for a result to hold."""
-    array = np.asarray(values)
-    array.setflags(write=False)
-    return array
+def parts_of(statistics: Pool) -> list[Array]:
+    """Every array that the statistics hold."""
+    parts: list[Array] = []
+    statistics.map(parts.append)
+    return parts

@@ -2,30 +2,19 @@
 
 import copy
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, cast
 
 import numpy as np
-from scipy.special import expit, log_expit
 
+from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
 from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.lineup import event_shape
-from conjugate.numeric import Array, Real, plain
+from conjugate.numeric import Real, plain
 from conjugate.pair import ConjugatePair
-from conjugate.probability import Continuous, Distribution, Exp, Scaled, Univariate, adapt
+from conjugate.probability import Continuous, Distribution, Univariate, adapt
 from conjugate.probability.circular import Circular
-from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import exp, identity
 from conjugate.probability.multivariate import position
-
-Map = Callable[[Real], Real]
-
-LOG_SLOPES: dict[Map, Map] = {
-    identity: np.zeros_like,
-    exp: identity,
-    expit: lambda u: log_expit(u) + log_expit(-u),
-}
-"""log dx/du, for each map from the real line back to an unknown's own scale."""
 
 
 def sign_of(best: Any) -> int:
@@ -77,7 +66,10 @@ def one_number(law: Any, on: Any) -> Univariate:
 def marginal(belief: ConjugatePair, on: Any) -> Continuous:
     """The distribution of the scalar unknown, or of the marginal that ``on`` names."""
     if not isinstance(law := one_number(belief.parameter, on), Continuous):
-        raise UnsupportedError(f"the unknown of {belief.schema.name} must be continuous")
+        raise UnsupportedError(
+            f"the unknown of {belief.schema.name} must be continuous for quadrature: to simulate "
+            "it, give a function, as in on=lambda theta: theta"
+        )
     return law
 
 
@@ -94,6 +86,16 @@ def component(belief: ConjugatePair, theta: Any, on: Any) -> float:
         return float(part)
     except (TypeError, LookupError):  # an improper prior has no marginals to check `on` against
         raise UnknownNameError(f"on is {on!r}, but must name one number in {theta!r:.80}") from None
+
+
+def in_label_order(belief: ConjugatePair, theta: Any) -> Any:
+    """One value of the unknown. Shares that come with labels are put in the belief's order."""
+    labels = belief.known.get("labels")
+    if labels is None or not hasattr(theta, "keys"):
+        return theta
+    if set(theta.keys()) != set(labels):
+        raise UnknownNameError(f"its keys must be the labels {labels!r:.80}")
+    return [theta[label] for label in labels]
 
 
 def is_angle(law: Distribution) -> bool:
@@ -118,39 +120,6 @@ def turned(law: Continuous, near: Real) -> Continuous:
     return cast(Continuous, moved)
 
 
-def together(laws: list[Continuous]) -> list[Continuous]:
-    """The laws of several arms, on one scale: angles are turned to their mean direction."""
-    if not is_angle(laws[0]):
-        return laws
-    centres = np.array([law.centre() for law in laws])
-    middle = nearest_turn(np.angle(np.exp(1j * centres).sum(axis=0)), centres[0])
-    return [turned(law, middle) for law in laws]
-
-
-def on_the_line(laws: list[Continuous]) -> tuple[list[Continuous], Map]:
-    """The laws in one unbounded coordinate, and the map back from it."""
-    lines, maps = zip(*[law.unbounded() for law in laws], strict=True)
-    if maps[0] in LOG_SLOPES and maps.count(maps[0]) == len(maps):
-        return list(lines), maps[0]
-    return laws, identity
-
-
-def near_zero(laws: list[Any], lines: list[Any], anchor: int) -> tuple[list[Continuous], float]:
-    """The lines, moved so that the anchor's is near 0 if their form allows; and the new unit of x.
-
-    A float's steps near 1e9, or near the log of a bound, can be too coarse for a narrow arm.
-    """
-    origin = laws[anchor]
-    if all(isinstance(law, Exp) for law in laws):
-        return [Scaled(law.base, 1.0, origin.inverse(law.scale)) for law in laws], origin.scale
-    if not all(isinstance(law, Line) and "loc" in law.parameters for law in laws):
-        return lines, 1.0
-    moved = [copy.copy(law) for law in laws]
-    for law in moved:
-        law.loc = law.loc - origin.loc
-    return moved, 1.0
-
-
 def meaning(belief: ConjugatePair, in_depth: bool) -> Hashable:
     """What gives the unknown its meaning: the kind of likelihood, and the unknown's own form."""
     known, unknown = belief.known, belief.parameter
@@ -168,74 +137,3 @@ def _kind(law: Distribution, in_depth: bool) -> Any:
         return type(getattr(frozen, "dist", frozen))
     parts = [getattr(law, name) for name in law.parameters] if in_depth else []
     return type(law), *[_kind(part, True) for part in parts if isinstance(part, Distribution)]
-
-
-def map_values(function: Map, theta: Any) -> Any:
-    """Apply a function to each array in a value of the unknown, which may be nested dicts."""
-    if isinstance(theta, Mapping):
-        return {name: map_values(function, part) for name, part in theta.items()}
-    return function(theta)
-
-
-def evaluate(name: str, function: Map, thetas: Any, count: int) -> Array:
-    """A user's function at ``count`` values of the unknown, which lie along the first axis.
-
-    It may be written for one value or for many. It is called on all at once if that agrees with
-    calling it on a few alone: ``p[0]`` must stay the first share and not become the first draw.
-    """
-
-    def alone(index: int) -> float:
-        return float(_numbers(function(map_values(lambda part: part[index], thetas)), ()))
-
-    def at_once(arrange: Map) -> Array:
-        return _numbers(function(map_values(arrange, thetas)), (count,))
-
-    few = [0, count // 2, count - 1]
-    with np.errstate(all="ignore"):
-        expected = _attempt(lambda: [alone(index) for index in few])
-        for arrange in np.copy, lambda part: np.moveaxis(part, 0, -1).copy():
-            values = _attempt(at_once, arrange)
-            if not isinstance(values, Exception) and (
-                isinstance(expected, Exception)
-                or np.allclose(values[few], expected, rtol=1e-9, atol=0, equal_nan=True)
-            ):
-                return np.asarray(values)
-        values = _attempt(lambda: [_as_numpy_would(alone, index) for index in range(count)])
-    if isinstance(values, Exception):
-        raise InvalidDataError(
-            f"{name} must give one real number for a value of the unknown, but: {values!r}"
-        ) from values
-    return np.array(values)
-
-
-def require_numbers(name: str, values: Array, thetas: Any) -> None:
-    """Refuse a function whose values include NaN."""
-    if (bad := np.isnan(values)).any():
-        theta = map_values(lambda part: part[bad.argmax()].tolist(), thetas)
-        raise InvalidDataError(f"{name} is nan at theta = {theta}, but must be a number")
-
-
-def _numbers(value: Any, shape: tuple[int, ...]) -> Array:
-    array = np.asarray(value)
-    if array.dtype.kind not in "biuf" or array.shape not in (shape, ()):
-        raise TypeError(f"it gave {value!r:.60}")
-    return np.broadcast_to(array, shape).astype(float)
-
-
-def _attempt(action: Callable[..., Any], *args: Any) -> Any:
-    try:
-        return action(*args)
-    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
-        return error
-
-
-def _as_numpy_would(function: Callable[[int], float], index: int) -> float:
-    """Where NumPy gives inf or nan, `math` raises."""
-    try:
-        return function(index)
-    except OverflowError:
-        return np.inf
-    except ValueError as error:
-        if str(error).startswith(("math domain error", "expected a")):
-            return np.nan
-        raise

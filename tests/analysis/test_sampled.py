@@ -127,3 +127,20 @@ def test_whether_a_function_has_a_mean(arm, on, is_infinite, seed):
 def test_errors_name_the_cause(options, message):
     with pytest.raises(cj.ConjugateError, match=message):
         cj.compare([normal(0, 1)] * 2, rng=0, **options)
+
+
+@pytest.mark.parametrize(
+    ("on", "share"),
+    [
+        (lambda p: np.argmax(p) == 0, 1 / 3),
+        (lambda p: p.max() > 0.5, 3 * 0.5**2),
+        (lambda p: p.min() < 0.3, 1 - 0.1**2),
+        (lambda p: p[0] * np.all(p > 0.32) > 0, 0.04**2),
+        (lambda p: np.sum(p > 0.9), 3 * 0.1**2),
+    ],
+)
+def test_a_function_that_reduces_over_one_value_is_not_reduced_over_the_draws(on, share):
+    """Flat shares are uniform on a triangle, so each event is an area."""
+    flat = DirichletCategorical(alpha=[1, 1, 1])
+    for law in cj.compare([flat] * 3, on=on, rng=0, draws=5000).distributions.values():
+        assert abs(law.draws.mean() - share) < 2.7 * math.sqrt(share * (1 - share) / 5000)

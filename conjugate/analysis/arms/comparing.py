@@ -10,6 +10,7 @@ from conjugate import batches, shortcuts
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import contrasts, sampled
 from conjugate.analysis.arms.contest import contest
+from conjugate.analysis.arms.lines import together
 from conjugate.analysis.result import Result, Table
 from conjugate.batches import require_single
 from conjugate.domains import non_negative, read_number
@@ -146,7 +147,7 @@ def compare(
         values, errors, tied = sampled.sampled_contest(laws, sign)
         notes = list(_simulation_notes(labels, laws, values[1], errors[1], tied))
     else:
-        laws, count = unknowns.together([unknowns.marginal(it, on) for it in beliefs.values()]), 0
+        laws, count = together([unknowns.marginal(it, on) for it in beliefs.values()]), 0
         *found, heavy = contest(laws, sign)
         values, errors = np.array(found), np.zeros((2, len(laws)))
         notes = [_infinite_note([labels[arm] for arm in heavy])] if heavy else []

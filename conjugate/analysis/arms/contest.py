@@ -17,8 +17,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from conjugate.analysis.arms.contest_grid import quick_contest
+from conjugate.analysis.arms.lines import LOG_SLOPES, near_zero, on_the_line
 from conjugate.analysis.arms.panels import UNDERFLOW, log_integrals
-from conjugate.analysis.unknowns import LOG_SLOPES, Map, near_zero, on_the_line
+from conjugate.analysis.functions import Map
 from conjugate.errors import ConvergenceError
 from conjugate.numeric import Array
 from conjugate.probability import Continuous, Distribution

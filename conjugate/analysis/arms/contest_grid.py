@@ -9,7 +9,8 @@ import math
 import numpy as np
 from numpy.polynomial import legendre
 
-from conjugate.analysis.unknowns import LOG_SLOPES, Map
+from conjugate.analysis.arms.lines import LOG_SLOPES
+from conjugate.analysis.functions import Map
 from conjugate.numeric import Array
 from conjugate.probability import Continuous
 from conjugate.probability.elementwise import exp, identity

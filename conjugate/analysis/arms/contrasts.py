@@ -11,13 +11,13 @@ from math import inf, nan
 import numpy as np
 from scipy.special import expit, log_expit
 
+from conjugate.analysis.arms.lines import near_zero, on_the_line
 from conjugate.analysis.arms.meetings import (
     Meeting,
     PositiveDifference,
     ShareDifference,
     ShareLogRatio,
 )
-from conjugate.analysis.unknowns import near_zero, on_the_line
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.probability import Continuous, Exp
 from conjugate.probability.coordinates import Line

@@ -10,8 +10,9 @@ import numpy as np
 
 from conjugate.analysis.arms.contest import infinite_losses
 from conjugate.analysis.arms.tail_index import TailIndices, hill_index, tail_indices
-from conjugate.analysis.trials.decisions import share_error
-from conjugate.analysis.unknowns import Map, evaluate, function_of, map_values, require_numbers
+from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
+from conjugate.analysis.result import share_error
+from conjugate.analysis.unknowns import function_of
 from conjugate.errors import ConjugateError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.pair import ConjugatePair

@@ -14,7 +14,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis.unknowns import LOG_SLOPES, Map, evaluate, map_values
+from conjugate.analysis.arms.lines import LOG_SLOPES
+from conjugate.analysis.functions import Map, evaluate, map_values
 from conjugate.errors import ConjugateError
 from conjugate.numeric import Array, Real
 from conjugate.probability import Continuous, Distribution

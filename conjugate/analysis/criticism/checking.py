@@ -18,8 +18,7 @@ from conjugate.analysis.criticism.replicating import (
     replicate,
 )
 from conjugate.analysis.criticism.sample import Sample, read_sample
-from conjugate.analysis.result import Result, Table
-from conjugate.analysis.series import frozen
+from conjugate.analysis.result import Result, Table, frozen
 from conjugate.batches import require_single
 from conjugate.errors import ConjugateError, ConvergenceError, UnsupportedError
 from conjugate.numeric import Array, Seed, generator, require_room, whole_number

@@ -12,6 +12,7 @@ import numpy as np
 
 from conjugate import batches, evidence
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table
+from conjugate.analysis.unknowns import in_label_order
 from conjugate.errors import (
     ConjugateError,
     InvalidDataError,
@@ -87,7 +88,7 @@ def _at(prior: ConjugatePair, against: Any, blocks: list[Rows]) -> Real:
     """The log likelihood of the rows at a fixed value of the unknown."""
     parameter, total = prior.parameter, 0.0
     try:
-        theta = parameter.checked_value(_by_label(prior, against))
+        theta = parameter.checked_value(in_label_order(prior, against))
         batch = np.shape(parameter.log_density(theta))
         for rows in blocks:
             rows = _with_batch_axes(rows, len(batch))
@@ -98,16 +99,6 @@ def _at(prior: ConjugatePair, against: Any, blocks: list[Rows]) -> Real:
             f"against is {against!r:.80}, but must be a belief or a value of the unknown: {error}"
         ) from error
     return total
-
-
-def _by_label(prior: ConjugatePair, against: Any) -> Any:
-    """Shares that come with labels, in the order of the prior's."""
-    labels = prior.known.get("labels")
-    if labels is None or not hasattr(against, "keys"):
-        return against
-    if set(against.keys()) != set(labels):
-        raise UnknownNameError(f"its keys must be the labels {labels!r:.80}")
-    return [against[label] for label in labels]
 
 
 def _with_batch_axes(rows: Rows, axes: int) -> Rows:

@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 
 from conjugate import batches
-from conjugate.analysis.result import SHOWN_ROWS, Result, Table
+from conjugate.analysis.result import SHOWN_ROWS, Result, Table, frozen
 from conjugate.analysis.segments.runs import Model, Thinning
 from conjugate.analysis.segments.segment_scores import cohorts
 from conjugate.analysis.segments.sweeps import BestSweep, SumSweep, accumulate
-from conjugate.analysis.series import frozen, read_series
+from conjugate.analysis.series import read_series
 from conjugate.errors import ConvergenceError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair

@@ -13,8 +13,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate.analysis.series import parts_of
 from conjugate.analysis.shrinkage.hyperspace import Hyperspace
-from conjugate.analysis.tables.grouping import parts_of
 from conjugate.errors import ConjugateError
 from conjugate.numeric import Array, Real
 from conjugate.pair import ConjugatePair

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis.series import no_data
+from conjugate.analysis.series import no_data, parts_of
 from conjugate.analysis.tables.keys import Key, joint_key, positions, sorted_labels
 from conjugate.columns import is_missing
 from conjugate.errors import InvalidDataError
@@ -17,7 +17,7 @@ from conjugate.numeric import Array, require_room
 from conjugate.pair import ConjugatePair
 from conjugate.reading import read_rows
 from conjugate.rows import BLOCK
-from conjugate.statistics import EachGroup, Pool, concatenate
+from conjugate.statistics import EachGroup, concatenate
 from conjugate.summary import Summary, summarize_rows
 
 
@@ -219,10 +219,3 @@ def _placed(error: InvalidDataError, rows: Any) -> InvalidDataError:
     if not argument.isidentifier() or not digits:
         return error
     return RowError(argument, int(rows[int(rest[:digits])]), rest[digits:])
-
-
-def parts_of(statistics: Pool) -> list[Array]:
-    """Every array that the statistics hold."""
-    parts: list[Array] = []
-    statistics.map(parts.append)
-    return parts

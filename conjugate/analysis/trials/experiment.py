@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.analysis.unknowns import map_values
+from conjugate.analysis.functions import map_values
+from conjugate.analysis.series import no_data, parts_of
+from conjugate.analysis.unknowns import in_label_order
 from conjugate.batches import require_single
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array, Real
@@ -14,10 +16,10 @@ from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, Univariate, adapt
 from conjugate.probability.checks import points
 from conjugate.probability.elementwise import quiet
-from conjugate.reading import no_rows, read_covariates
+from conjugate.reading import read_covariates
 from conjugate.rows import Rows
 from conjugate.statistics import AllRows, Pool
-from conjugate.summary import contributions, summarize_rows
+from conjugate.summary import contributions
 
 MAX_STEPS = 100_000
 MAX_OUTCOMES = 100_000
@@ -55,8 +57,7 @@ class Experiment:
 
     def start(self, count: int = 1) -> Pool:
         """So many copies of the state with no data."""
-        nothing = summarize_rows(self.prior, no_rows(self.prior)).statistics
-        return nothing.expanded(()).as_row()[np.zeros(count, int)]
+        return no_data(self.prior)[np.zeros(count, int)]
 
     @quiet
     def beliefs(self, states: Pool) -> ConjugatePair:
@@ -80,10 +81,8 @@ class Experiment:
 
     def read_theta(self, name: str, theta: Any) -> Any:
         """One true value of the unknown, checked. Shares may be given by label."""
-        labels, value = self.prior.known.get("labels"), theta
-        if labels is not None and isinstance(theta, Mapping) and set(theta) == set(labels):
-            value = [theta[label] for label in labels]
         try:
+            value = in_label_order(self.prior, theta)
             if self.prior.is_proper:
                 value = self.prior.parameter.checked_value(value)
             value = map_values(points, value)
@@ -146,27 +145,21 @@ class Experiment:
     def _after(self, states: Pool, rows: Rows) -> Pool:
         pooled = contributions(self.prior, rows).pooled(AllRows(len(rows)))
         states = states.merge(pooled.expanded(rows.shape[1:]))
-        if not all(np.all(part < np.inf) for part in _parts(states)):
+        if not all(np.all(part < np.inf) for part in parts_of(states)):
             raise InvalidDataError("theta gives observations whose statistics overflow a float")
         return states
 
 
 def size(states: Pool) -> int:
     """How many states these are."""
-    return len(_parts(states)[0])
-
-
-def _parts(states: Pool) -> list[Array]:
-    parts: list[Array] = []
-    states.map(parts.append)
-    return parts
+    return len(parts_of(states)[0])
 
 
 @quiet
 def distinct(states: Pool) -> tuple[Array, Array]:
     """The index of one state of each kind, and the kind of every state."""
     code, kinds = np.zeros(size(states), np.int64), 1
-    for column in np.column_stack([part.reshape(len(code), -1) for part in _parts(states)]).T:
+    for column in np.column_stack([part.reshape(len(code), -1) for part in parts_of(states)]).T:
         digit = column - column.min()
         if not (digit.max() < 2**24 and (digit == np.rint(digit)).all()):
             # Sums that differ only by the order of their terms agree in their first 44 bits.

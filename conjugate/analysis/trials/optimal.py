@@ -6,8 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis import unknowns
+from conjugate.analysis.functions import Map, evaluate, require_numbers
 from conjugate.analysis.result import Result, Table
+from conjugate.analysis.trials.arriving import arriving_rows
 from conjugate.analysis.trials.decisions import (
     ACCEPT,
     CONTINUE,
@@ -16,7 +17,6 @@ from conjugate.analysis.trials.decisions import (
     Boundary,
     OperatingCharacteristics,
     Outcome,
-    arriving_rows,
 )
 from conjugate.analysis.trials.experiment import (
     MAX_OUTCOMES,
@@ -71,7 +71,7 @@ class Plan(Result):
     _experiment: Experiment = attrs.field(eq=False)
     _outcomes: Array = attrs.field(eq=False)
     _layers: list[_Layer] = attrs.field(eq=False)
-    _payoff: unknowns.Map = attrs.field(eq=False)
+    _payoff: Map = attrs.field(eq=False)
 
     def run(
         self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
@@ -124,7 +124,7 @@ class Plan(Result):
             if n < self.max_n:
                 moving = np.outer(mass * (layer.actions == CONTINUE), shares)
                 mass = np.bincount(layer.children.ravel(), moving.ravel())
-        pays = unknowns.evaluate("payoff", self._payoff, np.array([theta]), 1)[0] > 0
+        pays = evaluate("payoff", self._payoff, np.array([theta]), 1)[0] > 0
         return OperatingCharacteristics.of(ends, pays)
 
     def table(self) -> Table:
@@ -138,7 +138,7 @@ class Plan(Result):
 
 def optimal_stopping(
     prior: ConjugatePair,
-    payoff: unknowns.Map,
+    payoff: Map,
     cost: float,
     max_n: int,
     *,
@@ -237,12 +237,12 @@ def _possible_values(experiment: Experiment) -> Array:
 
 
 @quiet
-def _expected_payoffs(experiment: Experiment, states: Pool, payoff: unknowns.Map) -> Array:
+def _expected_payoffs(experiment: Experiment, states: Pool, payoff: Map) -> Array:
     def checked(theta: Array) -> Array:
-        return unknowns.evaluate("payoff", payoff, theta.ravel(), theta.size).reshape(theta.shape)
+        return evaluate("payoff", payoff, theta.ravel(), theta.size).reshape(theta.shape)
 
     likely = experiment.prior.parameter.ppf(np.linspace(0.01, 0.99, 99))
-    unknowns.require_numbers("payoff", checked(likely), likely)
+    require_numbers("payoff", checked(likely), likely)
     blocks = (states[start : start + 256] for start in range(0, size(states), 256))
     payoffs = np.concatenate([experiment.beliefs(it).parameter.expect(checked) for it in blocks])
     if not np.isfinite(payoffs).all():

@@ -9,12 +9,12 @@ import numpy as np
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import sampled
 from conjugate.analysis.arms.comparing import ByArm, by_label
-from conjugate.analysis.result import Result, Table
+from conjugate.analysis.arms.lines import on_the_line, together
+from conjugate.analysis.result import Result, Table, share_error
 from conjugate.analysis.trials.decisions import (
     BY_VALUE,
     CONFIDENCE,
     CONTINUE,
-    share_error,
     verdicts,
 )
 from conjugate.analysis.trials.experiment import Experiment, distinct, outcomes, size
@@ -260,7 +260,7 @@ class _Race:
 
         def lines(pairs: Array) -> list[Continuous]:
             laws = [unknowns.marginal(it, self.on) for it in chosen(pairs)]
-            return unknowns.on_the_line(unknowns.together(laws))[0]
+            return on_the_line(together(laws))[0]
 
         def leads(pairs: Array, shape: Shape) -> Array:
             assert function

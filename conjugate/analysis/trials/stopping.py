@@ -10,6 +10,7 @@ from conjugate import batches, forgetting
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import sampled
 from conjugate.analysis.trials import operating
+from conjugate.analysis.trials.arriving import arriving_rows
 from conjugate.analysis.trials.decisions import (
     CONFIDENCE,
     CONTINUE,
@@ -17,8 +18,6 @@ from conjugate.analysis.trials.decisions import (
     Boundary,
     OperatingCharacteristics,
     Outcome,
-    arriving_rows,
-    running_totals,
     verdicts,
 )
 from conjugate.analysis.trials.experiment import MAX_STEPS, Experiment
@@ -29,6 +28,7 @@ from conjugate.errors import InvalidDataError, KeywordError, TooLargeError, Unsu
 from conjugate.numeric import Array, Seed, Shape, generator, require_room, whole_number
 from conjugate.pair import ConjugatePair
 from conjugate.probability.elementwise import quiet
+from conjugate.rows import Rows
 
 METHODS = ("auto", "exact", "simulate")
 MAX_LOOKS, MAX_SAMPLED_LOOKS = 200_000_000, 2_000_000
@@ -119,7 +119,7 @@ class StoppingRule:
             if action != CONTINUE or n == self.max_n:
                 break
             require_room("the path of the run", n, 4 + batches.cells(prior))
-        walked, totals = batches.concatenate(path), running_totals(blocks)
+        walked, totals = batches.concatenate(path), _running_totals(blocks)
         log_claim, errors = np.concatenate(scores, axis=1)
         subject = "theta" if self.on is None else self.on
         subject = "f(theta)" if unknowns.function_of(prior, self.on) else subject
@@ -235,3 +235,12 @@ class StoppingRule:
             unknown = unknowns.turned(unknowns.marginal(chosen, self.on), self.threshold)
             found[0, proper] = unknown.log_tail(self.threshold, self.above is not None)
         return found
+
+
+def _running_totals(blocks: list[Rows]) -> Array:
+    """0, and then the weighted sum of the observations after each row."""
+    terms = [rows.x if rows.weights is None else (rows.x.T * rows.weights).T for rows in blocks]
+    if not terms:
+        return np.zeros(1)
+    with np.errstate(all="ignore"):
+        return np.cumsum(np.concatenate([0 * terms[0][:1], *terms]), axis=0)
