@@ -8,12 +8,13 @@ from typing import Any, cast
 import numpy as np
 
 from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
-from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError
+from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.lineup import event_shape
 from conjugate.numeric import Real, plain
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, Distribution, Univariate, adapt
 from conjugate.probability.circular import Circular
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import position
 
 
@@ -32,6 +33,19 @@ def path_of(on: Any) -> tuple[Any, ...]:
 def function_of(belief: ConjugatePair, on: Any) -> Map | None:
     """The function to simulate, if any: ``on``, or by default the belief's own ``quantity``."""
     return getattr(belief, "quantity", None) if on is None else on if callable(on) else None
+
+
+@quiet
+def expected_quantity(belief: ConjugatePair) -> Real | None:
+    """The exact mean of the belief's ``quantity``, if that is an observation's expected value."""
+    if (quantity := function_of(belief, None)) is None:
+        return None
+    theta = belief.parameter.centre()
+    try:
+        is_mean = np.array_equal(quantity(theta), adapt(belief.likelihood(theta)).mean())
+        return belief.predictive().mean() if is_mean else None
+    except (ConjugateError, TypeError):  # it needs covariates, or has no mean to offer
+        return None
 
 
 def part(law: Any, on: Any) -> Any:

@@ -2,8 +2,9 @@
 
 from conjugate.saving.beliefs import read_belief, write_belief
 from conjugate.saving.documents import Saveable, dumps, load, loads, save
+from conjugate.saving.labels import read_labels, write_label
 from conjugate.saving.summaries import read_count, read_statistics, write_statistics
-from conjugate.saving.values import Node, write_label, write_real
+from conjugate.saving.values import Node, write_real
 
 __all__ = [
     "Node",
@@ -13,6 +14,7 @@ __all__ = [
     "loads",
     "read_belief",
     "read_count",
+    "read_labels",
     "read_statistics",
     "save",
     "write_belief",

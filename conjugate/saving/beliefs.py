@@ -11,7 +11,8 @@ from conjugate.domains import CovarianceMatrix, Domain, Labels, PositiveDefinite
 from conjugate.errors import InvalidFileError, UnsupportedError
 from conjugate.fields import Beliefs, Field
 from conjugate.pair import ConjugatePair
-from conjugate.saving.values import Node, write_label, write_real
+from conjugate.saving.labels import read_labels, write_label
+from conjugate.saving.values import Node, write_real
 
 COMBINATORS = {"mixture": "Mixture", "hurdle": "Hurdle"}
 
@@ -89,7 +90,7 @@ def read_field(field: Field, node: Node) -> Any:
     if isinstance(domain, Labels):
         if node.value is None:
             return None
-        domain.check(np.fromiter(labels := node.labels(), object), source, {})
+        domain.check(np.fromiter(labels := read_labels(node), object), source, {})
         return labels
     value = _shaped(node, domain, may_be_batch=not field.is_constant)
     if field.is_constant:

@@ -1,40 +1,20 @@
-"""Numbers, arrays and labels in JSON, and a reader that trusts none of them."""
+"""Numbers and arrays in JSON, and a reader that trusts none of them."""
 
 from __future__ import annotations
 
-import datetime as dt
 import math
 import reprlib
-from collections.abc import Callable, Collection, Iterable
-from decimal import Decimal
+from collections.abc import Collection, Iterable
 from typing import Any, NoReturn
-from uuid import UUID
 
 import attrs
 import numpy as np
 
-from conjugate.errors import InvalidDataError, InvalidFileError, UnsupportedError
+from conjugate.errors import InvalidDataError, InvalidFileError
 from conjugate.numeric import MAX_CELLS, Real, Shape
 
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 _MAX_AXES = 32
-_MICROSECOND = dt.timedelta(microseconds=1)
-
-# Labels that JSON has no word for: tag, type, and the ways to and from text.
-_TAGGED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
-    "datetime": (dt.datetime, dt.datetime.isoformat, dt.datetime.fromisoformat),
-    "date": (dt.date, dt.date.isoformat, dt.date.fromisoformat),
-    "time": (dt.time, dt.time.isoformat, dt.time.fromisoformat),
-    "microseconds": (
-        dt.timedelta,
-        lambda span: str(span // _MICROSECOND),
-        lambda text: int(text) * _MICROSECOND,
-    ),
-    "float": (float, repr, float),
-    "decimal": (Decimal, str, Decimal),
-    "bytes": (bytes, bytes.hex, bytes.fromhex),
-    "uuid": (UUID, str, UUID),
-}
 
 
 def write_real(value: Real) -> Any:
@@ -46,21 +26,6 @@ def write_real(value: Real) -> Any:
     if np.isinf(array).any():
         flat = [repr(number) if math.isinf(number) else number for number in flat]
     return {"shape": list(array.shape), "values": flat} if array.ndim else flat[0]
-
-
-def write_label(label: Any) -> Any:
-    """A label in a form that comes back equal to it."""
-    label = label.item() if isinstance(label, np.number | np.bool_) else label
-    if isinstance(label, str | int):
-        return label
-    if isinstance(label, tuple):
-        return list(map(write_label, label))
-    for tag, (kind, to_text, from_text) in _TAGGED.items():
-        if isinstance(label, kind) and from_text(text := to_text(label)) == label:
-            return {tag: text}
-    raise UnsupportedError(
-        f"the label {label!r} cannot be saved: use strings, numbers, dates, or tuples of them"
-    )
 
 
 @attrs.frozen
@@ -116,27 +81,6 @@ class Node:
         if shape is not None and found.shape != shape:
             self.refuse(f"an array of shape {shape}" if shape else "a number")
         return found if found.ndim else float(found)
-
-    def label(self) -> Any:
-        """A hashable name."""
-        if isinstance(self.value, str | int):
-            return self.value
-        if isinstance(self.value, list):
-            return self.labels()
-        for tag, (_, _, from_text) in _TAGGED.items():
-            if self.has(tag) and len(self.value) == 1:
-                try:
-                    if (label := from_text(self[tag].text())) == label:
-                        return label
-                except (ValueError, ArithmeticError):
-                    break
-        self.refuse("a label")
-
-    def labels(self) -> tuple[Any, ...]:
-        """A list of labels."""
-        if isinstance(self.value, list) and set(map(type, self.value)) <= {str, int}:
-            return tuple(self.value)
-        return tuple(member.label() for member in self.members())
 
     def _array(self) -> Real:
         self.require_keys(["shape", "values"])

@@ -307,3 +307,9 @@ def test_unknown_arms():
         result.ratio("A", ["B"])
     with pytest.raises(cj.InvalidDataError, match="different"):
         result.difference("A", "A")
+
+
+def test_too_many_arms_are_refused_before_any_work():
+    for arms in beta(np.ones(100_001), 1), [beta(1, 1)] * 100_001:
+        with pytest.raises(cj.TooLargeError, match="100,001 beliefs"):
+            cj.compare(arms)

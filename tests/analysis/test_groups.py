@@ -280,17 +280,66 @@ def test_to_frame_answers_in_the_callers_library(table):
     assert "mean_key" in columns_of(coins(table({"mean": [1], "x": [1]}), by="mean").to_frame())
 
 
-def test_a_joint_unknown_needs_on(table):
+def test_ranking_a_joint_unknown_needs_on(table):
     groups = cj.update_groups(NORMAL, table(GAMES), by="team", value="hits")
     with pytest.raises(cj.UnsupportedError, match="on='mean'"):
-        groups.to_frame()
+        groups.to_frame(best="max")
     assert columns_of(groups.to_frame(on="mean"))["mean"] == pytest.approx([1.5, 1, 0])
     assert "NormalInverseGamma(mean=1.5" in repr(groups)
     line = f.LinearRegression(mean=[0], precision=[[1]], alpha=2, beta=2)
     groups = cj.update_groups(line, table(GAMES), by="team", value="hits", design=["at_bats"])
     with pytest.raises(cj.UnsupportedError, match=r"on=\('coefficients', 0\)"):
-        groups.to_frame(on="coefficients")
+        groups.to_frame(on="coefficients", best="max")
     assert columns_of(groups.to_frame(on=("coefficients", 0)))["mean"][0] == pytest.approx(15 / 26)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_frame_describes_every_number_of_the_unknown(name):
+    prior, covariates = EXAMPLES[name]
+    columns, arguments = as_table(prior.simulate(4, rng=0, **covariates(4))[1], covariates(4))
+    groups = cj.update_groups(prior, pd.DataFrame({**columns, "key": 0}), "key", **arguments)
+    found = groups.to_frame().filter(regex="mean$").iloc[0]
+    draws = groups[0].parameter.rvs(4000, random_state=0)
+    parts = draws.values() if isinstance(draws, dict) else [draws]
+    numbers = np.column_stack([it.diagonal(0, 1, 2) if it.ndim == 3 else it for it in parts])
+    assert len(found) == numbers.shape[1]
+    assert np.all(abs(found - numbers.mean(axis=0)) < 0.1 * numbers.std(axis=0))
+
+
+def test_columns_are_named_for_the_parts_of_the_unknown():
+    groups = cj.update_groups(NORMAL, pd.DataFrame(GAMES), "team", "hits")
+    assert list(groups.to_frame())[4:8] == ["mean_low", "mean_high", "variance_mean", "variance_sd"]
+    dice = [f.DirichletCategorical(alpha=[1, a], labels=[7, 3]) for a in (1, 2)]
+    mixed = cj.Mixture(components=dice, probabilities=[1, 0])
+    found = cj.update_groups(mixed, pd.DataFrame({"key": [0], "x": 3}), "key", "x").to_frame()
+    assert (found["7_mean"][0], found["3_mean"][0]) == pytest.approx((1 / 3, 2 / 3))
+
+
+def test_hurdles_are_ranked_by_expected_value(table):
+    shop = cj.Hurdle(occurrence=COIN, amount=f.GammaExponential(shape=2, rate=10))
+    sales = table({"arm": list("aabb"), "spent": [5.0, 3.0, 0.0, 90.0]})
+    groups = cj.update_groups(shop, sales, "arm", "spent")
+    found = columns_of(groups.to_frame(best="max"))
+    assert found["arm"] == ["b", "a"]
+    # P(a sale), times the mean of 1 / rate
+    expected = [2 / 5 * stats.invgamma.mean(3, scale=100), 3 / 5 * stats.invgamma.mean(4, scale=18)]
+    assert found["expected_value"] == pytest.approx(expected)
+    assert "expected_value" in repr(groups)
+
+
+@pytest.mark.parametrize("name", ["*", "^a.*$"])
+@pytest.mark.parametrize("keys", [["p", "q", "p"], [0.5, 1.5, 0.5]])
+def test_a_polars_name_is_never_a_pattern(name, keys):
+    frame = pl.DataFrame({"ab": 0, name: keys, "x": [1, 0, 1]})
+    for form in frame, frame.lazy():
+        assert list(coins(form, by=name).posterior.alpha) == [3, 1]
+
+
+def test_columns_may_be_named_by_an_index_but_not_given_whole():
+    frame, prior = pd.DataFrame(GAMES), f.DirichletMultinomial(alpha=[1, 1])
+    assert list(cj.update_groups(prior, frame, "team", frame.columns[1:])["b"].alpha) == [4, 11]
+    with pytest.raises(cj.InvalidDataError, match="trials is a whole Series, but must be the name"):
+        cj.update_groups(COIN, frame, "team", "hits", trials=frame["at_bats"])
 
 
 def test_improper_groups_are_marked_and_ranked_last(table):

@@ -142,5 +142,5 @@ def test_errors_name_the_cause(options, message):
 def test_a_function_that_reduces_over_one_value_is_not_reduced_over_the_draws(on, share):
     """Flat shares are uniform on a triangle, so each event is an area."""
     flat = DirichletCategorical(alpha=[1, 1, 1])
-    for law in cj.compare([flat] * 3, on=on, rng=0, draws=5000).distributions.values():
-        assert abs(law.draws.mean() - share) < 2.7 * math.sqrt(share * (1 - share) / 5000)
+    for law in cj.compare([flat] * 2, on=on, rng=0, draws=20_000).distributions.values():
+        assert abs(law.draws.mean() - share) < 4 * math.sqrt(share * (1 - share) / 20_000)

@@ -1,5 +1,7 @@
 """Which arm is best, and what choosing each would cost."""
 
+import math
+import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,12 +20,15 @@ from conjugate.errors import (
     ImproperPriorError,
     InvalidDataError,
     InvalidPriorError,
+    TooLargeError,
     UnknownNameError,
     suggest,
 )
 from conjugate.numeric import Array, Seed, generator, require_room, whole_number
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous
+
+MAX_ARMS = 100_000
 
 
 class ByArm(dict[Any, Any]):
@@ -175,6 +180,15 @@ def by_label(name: str, given: Any, wanted: str) -> dict[Any, Any]:
 
 def read_arms(arms: Any) -> dict[Any, ConjugatePair]:
     """Two or more proper, single beliefs, by label."""
+    if isinstance(arms, ConjugatePair):
+        count = math.prod(arms.batch_shape)
+    else:
+        count = operator.length_hint(arms)
+    if count > MAX_ARMS:
+        raise TooLargeError(
+            f"arms holds {count:,} beliefs, but the limit is {MAX_ARMS:,}: compare those with the "
+            "highest intervals"
+        )
     beliefs = by_label("arms", arms, "at least two beliefs")
     for label, belief in beliefs.items():
         if not (isinstance(belief, ConjugatePair) and shortcuts.is_ordinary(belief)):

@@ -12,11 +12,11 @@ from conjugate.analysis.arms.contest import infinite_losses
 from conjugate.analysis.arms.tail_index import TailIndices, hill_index, tail_indices
 from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
 from conjugate.analysis.result import share_error
-from conjugate.analysis.unknowns import function_of
-from conjugate.errors import ConjugateError, TooLargeError, UnsupportedError
+from conjugate.analysis.unknowns import expected_quantity, function_of
+from conjugate.errors import TooLargeError, UnsupportedError
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.pair import ConjugatePair
-from conjugate.probability import Continuous, adapt
+from conjugate.probability import Continuous
 from conjugate.probability.checks import probabilities
 from conjugate.probability.elementwise import HUGE, quiet
 
@@ -128,7 +128,7 @@ def sample(belief: ConjugatePair, on: Map | None, count: int, rng: np.random.Gen
     function: Any = function_of(belief, on)
     draws = draws_of(belief, function, (count,), rng)
     tails = tail_indices(belief.parameter, function, draws)
-    if on is None and _predicts_infinity(belief, function):
+    if on is None and expected_quantity(belief) == inf:
         tails = attrs.evolve(tails, upper=min(tails.upper, 1.0))
     return Sampled(draws, tails)
 
@@ -166,17 +166,6 @@ def sampled_probabilities(
         unsettled = unsettled[margin < 4 * np.sqrt(confidence * (1 - confidence) / done) + 1 / done]
         wanted = 4 * done
     return hits / tried, share_error(hits / tried, tried)
-
-
-@quiet
-def _predicts_infinity(belief: ConjugatePair, quantity: Map) -> bool:
-    """Whether the quantity is an observation's expected value, and the predictive mean infinite."""
-    theta = belief.parameter.centre()
-    try:
-        is_mean = np.array_equal(quantity(theta), adapt(belief.likelihood(theta)).mean())
-        return bool(is_mean and belief.predictive().mean() == inf)
-    except (ConjugateError, TypeError):  # it needs covariates, or has no mean to offer
-        return False
 
 
 @quiet

@@ -38,7 +38,9 @@ def as_frame(table: Any, names: Sequence[Any]) -> Any:
         return None
     present = frame.columns if isinstance(frame, nw.DataFrame) else frame.collect_schema().names()
     require_columns(names, present)
-    return frame.select(nw.col(*names)) if isinstance(frame, nw.LazyFrame) else frame
+    if isinstance(frame, nw.DataFrame):
+        return frame
+    return frame.select(nw.nth(*map(present.index, names)))
 
 
 def require_columns(names: Sequence[Any], present: Sequence[Any]) -> None:
@@ -79,6 +81,8 @@ def read_values(series: Any) -> Array:
 def read_key(series: Any) -> Key:
     """A column as a key, by its own library's hash table unless it holds dense integers."""
     name, library = f"column {series.name!r}", library_of(series)
+    if library == "polars":  # it takes a name such as "^a.*$" for a pattern
+        series = series.alias("key")
     dtype, native = series.dtype, series.to_native()
     if dtype.is_integer() and (dense := dense_key(read_values(series))):
         return dense

@@ -137,6 +137,9 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
     ) -> Any:
         """A table of each group's keys, count, mean, sd, and central interval (low, high).
 
+        A joint unknown has those four for each of its numbers, as in "variance_mean". Before them
+        a `Hurdle` has "expected_value", the mean of one more observation.
+
         From an improper prior there is a further column, "proper". Where it is false the group
         has too few rows for an estimate, and has nulls.
 
@@ -145,17 +148,18 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         mass
             The probability inside the interval.
         on
-            For a joint unknown, the marginal to describe: "mean", or ("coefficients", 1).
+            For a joint unknown, the one marginal to describe: "mean", or ("coefficients", 1).
         best
-            "max" or "min" ranks the groups by their means, the best first.
+            "max" or "min" ranks the groups by their means or expected values, the best first.
         library
             "pandas", "polars" or "pyarrow". By default, that of the latest table.
         """
         sign = None if best is None else sign_of(best)
-        numbers = {"count": _whole_if_possible(self.count), **estimates(self.posterior, on, mass)}
+        found = estimates(self.posterior, on, mass, of_one=best is not None)
+        numbers = {"count": _whole_if_possible(self.count), **found}
         if not self.prior.is_proper:
             numbers["proper"] = proper_members(self.posterior, len(self.labels))
-        means = np.ma.filled(numbers["mean"], np.nan)
+        means = np.ma.filled(next(iter(found.values())), np.nan)
         order = np.argsort(-sign * means, kind="stable") if sign else slice(None)
         labels, names = objects(self.labels)[order].tolist(), self._layout.keys
         parts = (
@@ -176,8 +180,9 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         shown, header = self.posterior[:SHOWN_ROWS], ["posterior"]
         cells: list[Any] = [list(shown)]
         with suppress(ConjugateError):  # as for a joint unknown, which has no one mean
-            found = estimates(shown, None, 0.95)
-            header, cells = list(COLUMNS), [column.tolist() for column in found.values()]
+            found = estimates(shown, None, 0.95, of_one=True)
+            header = [name for name in found if name in (*COLUMNS, "expected_value")]
+            cells = [found[name].tolist() for name in header]
         counts = _whole_if_possible(self.count).tolist()
         rows = [list(row) for row in zip(self.labels, counts, *cells, strict=False)]
         notes = [f"Rows dropped for a missing value: {self.dropped:,}."] * (self.dropped > 0)
@@ -231,7 +236,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
 
     @classmethod
     def from_record(cls, node: saving.Node) -> Self:
-        prior, labels = saving.read_belief(node["prior"]), node["labels"].labels()
+        prior, labels = saving.read_belief(node["prior"]), saving.read_labels(node["labels"])
         require_single("prior", prior)
         columns = {name: node["columns"][name].value for name in ("by", "value")}
         others = {name: it for name, it in node["columns"].value.items() if name not in columns}

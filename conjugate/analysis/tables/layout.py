@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -120,10 +121,13 @@ def _stray_word(values: Any, row: int) -> str:
 
 
 def _names(argument: str, given: Any) -> Any:
+    if isinstance(given, getattr(sys.modules.get("pandas"), "Index", ())):  # frame.columns[1:]
+        given = given.tolist()
     names = tuple(given) if isinstance(given, list | tuple) else (given,)
     if not names or not all(isinstance(it, str) or type(it) is int for it in names):
+        shown = f"a whole {type(given).__name__}" if getattr(given, "shape", ()) else repr(given)
         raise InvalidDataError(
-            f"{argument} is {given!r:.80}, but must be the name of a column, or a list of names"
+            f"{argument} is {shown:.80}, but must be the name of a column, or a list of names"
         )
     return names if isinstance(given, list | tuple) else given
 
