@@ -1,7 +1,7 @@
 """The ways in which sufficient statistics pool, each written once."""
 
 from conjugate.statistics.bundle import Bundle
-from conjugate.statistics.least_squares import LeastSquares, combine_estimates, refit
+from conjugate.statistics.least_squares import Fit, LeastSquares, combine_estimates, refit
 from conjugate.statistics.moments import Moments
 from conjugate.statistics.over import AllRows, EachGroup, Over
 from conjugate.statistics.pool import Pool, concatenate, share, weigh
@@ -12,6 +12,7 @@ __all__ = [
     "AllRows",
     "Bundle",
     "EachGroup",
+    "Fit",
     "LeastSquares",
     "Maximum",
     "Moments",

@@ -14,7 +14,7 @@ import numpy as np
 from conjugate.numeric import Array, Real, Shape, require_room
 from conjugate.probability import triangular
 from conjugate.statistics.over import EachGroup, Over
-from conjugate.statistics.pool import Pool, weigh
+from conjugate.statistics.pool import Pool, share, weigh
 from conjugate.statistics.tall import by_normal_equations, centre
 from conjugate.statistics.vector_moments import end_to_end, for_each_row
 
@@ -158,14 +158,29 @@ def _refit_routinely(factor: Array, mean: Array, rows: Array) -> Fit:
     return Fit(factor, mean + triangular.solve(factor, both[:-1, -1]), both[-1, -1] ** 2)
 
 
-def combine_estimates(factor: Array, mean: Array, other_factor: Array, other_mean: Array) -> Fit:
-    """The average of two estimates of a vector, weighted by their precisions R'R and A'A."""
+def combine_estimates(
+    factor: Array, mean: Array, other_factor: Array, other_mean: Array, residue: Real = 0.0
+) -> Fit:
+    """The average of two estimates of a vector, weighted by their precisions R'R and A'A.
+
+    The ``residue`` is what rounding took from ``other_mean``.
+    """
     # Each element is measured from the sharper estimate, so a distant one costs it no digits.
     is_sharper = triangular.length(other_factor.mT) > triangular.length(factor.mT)
     origin = np.where(is_sharper, other_mean, mean)
-    target = triangular.times(other_factor, other_mean - origin)
-    fit = refit(factor, mean - origin, _beside(other_factor, target))
-    return fit._replace(mean=origin + fit.mean)
+    mine, theirs = mean - origin, other_mean - origin + residue
+    fit = refit(factor, mine, _beside(other_factor, triangular.times(other_factor, theirs)))
+    # Where one precision is a multiple of the other, as after a flat prior, each element is
+    # averaged alone. Least squares would pass the rounding of a huge one on to the others.
+    pivots = factor[..., :1, :1], other_factor[..., :1, :1]
+    cosine, sine = (share(pivot, np.hypot(*pivots)) for pivot in pivots)
+    left, right = factor * sine, other_factor * cosine
+    alike = (abs(left - right) <= 1e-13 * abs(left)).all((-2, -1), keepdims=True) & (sine > 0)
+    step = np.where(
+        alike[..., 0], (cosine**2)[..., 0] * mine + (sine**2)[..., 0] * theirs, fit.mean
+    )
+    both = np.where(alike, factor * cosine + other_factor * sine, fit.factor)
+    return Fit(both, origin + step, fit.squares)
 
 
 def _beside(matrix: Array, column: Array) -> Array:

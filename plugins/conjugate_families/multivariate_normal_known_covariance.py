@@ -7,7 +7,7 @@ import numpy as np
 from conjugate import Real, constant
 from conjugate.domains import covariance_matrix, real, vector
 from conjugate.probability import Covariance, MultivariateNormal
-from conjugate.statistics import VectorMoments, combine_estimates
+from conjugate.statistics import Fit, VectorMoments, combine_estimates
 from conjugate_families.normal_vector_prior import NormalVectorPrior
 
 
@@ -51,17 +51,29 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
         return {"moments": VectorMoments(x)}
 
     def absorb(self, moments: VectorMoments) -> Self:
-        of_one = Covariance.of("noise_covariance", self.noise_covariance).inverse().upper()
-        of_all = np.multiply.outer(np.sqrt(moments.count), of_one)
-        fit = combine_estimates(self.factor, self.mean, of_all, moments.mean)
+        fit = self._fit(moments)
         return self.replace(mean=fit.mean, factor=fit.factor)
+
+    def _fit(self, moments: VectorMoments) -> Fit:
+        of_all = np.multiply.outer(np.sqrt(moments.count), self._noise.inverse().upper())
+        return combine_estimates(self.factor, self.mean, of_all, moments.mean, moments.residue)
+
+    @property
+    def _noise(self) -> Covariance:
+        return Covariance.of("noise_covariance", self.noise_covariance)
 
     def likelihood(self, theta: Real) -> MultivariateNormal:
         return MultivariateNormal(theta, self.noise_covariance)
 
     def closed_form_predictive(self) -> MultivariateNormal:
-        noise = Covariance.of("noise_covariance", self.noise_covariance)
-        return MultivariateNormal(self.mean, Covariance(self.factor, inverted=True) + noise)
+        return MultivariateNormal(self.mean, Covariance(self.factor, inverted=True) + self._noise)
+
+    def closed_form_log_evidence(self, posterior: Self, moments: VectorMoments) -> Real:
+        """From the squares alone, since a posterior mean near 1e14 is rounded at 1e-2."""
+        fit, noise, zero = self._fit(moments), self._noise, np.zeros(self.mean.shape[-1])
+        scatter = (noise.distance(moments.deviations(moments.mean, 0.0)) ** 2).sum(-1)
+        log_peaks = moments.count * MultivariateNormal(zero, noise).log_density(zero)
+        return log_peaks - (scatter + fit.squares) / 2 - fit.log_narrowing(self.factor)
 
     @classmethod
     def reference(cls, noise_covariance: Any) -> Self:

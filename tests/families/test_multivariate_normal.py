@@ -101,6 +101,29 @@ def test_known_covariance_against_the_joint_normal(prior_offset, data_offset, si
     assert_allclose(prior.update(rows).mean, exact.floats(conditional), rtol=1e-12)
 
 
+@precisely
+def test_known_covariance_with_one_element_near_1e14():
+    offset = np.array([0, 1e14, 0])
+    mean, rows = MEAN + offset, sample(3) + offset
+    prior = MultivariateNormalKnownCovariance(mean=mean, covariance=SCALE, noise_covariance=NOISE)
+    shared = exact.matrix(np.kron(np.ones((3, 3)), SCALE))
+    joint = shared + exact.matrix(np.kron(np.eye(3), NOISE))
+    assert prior.log_evidence(rows) == promised(exact.log_normal(rows.ravel(), [*mean] * 3, joint))
+    gaps = exact.matrix(rows.ravel()) - exact.matrix([*mean] * 3)
+    conditional = exact.matrix(mean) + shared[:3, :] * mp.lu_solve(joint, gaps)
+    assert_allclose(prior.update(rows).mean, exact.floats(conditional), rtol=1e-12)
+
+
+@every_route
+def test_a_huge_element_spares_the_others_where_each_is_averaged_alone(route):
+    rows = sample(8) * [1e20, 1, 1]
+    worth_two = MultivariateNormalKnownCovariance(
+        mean=MEAN, covariance=NOISE / 2, noise_covariance=NOISE
+    )
+    assert_allclose(route(REFERENCES[2], rows).mean, rows.mean(0), rtol=1e-12)
+    assert_allclose(route(worth_two, rows).mean, np.mean([MEAN, MEAN, *rows], 0), rtol=1e-12)
+
+
 def test_one_dimension_is_the_scalar_model():
     x = sample(9)[:, 0]
     scalar = NormalInverseGamma(mean=2, kappa=0.3, alpha=1.5, beta=4)
