@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
+from itertools import filterfalse
 from numbers import Real as RealNumber
 from typing import Any, NoReturn
 
@@ -82,12 +83,25 @@ def as_array(value: Any, source: Source) -> Array:
     is_sequence = isinstance(value, list | tuple | str | bytes) or hasattr(value, "__array__")
     if not is_sequence and isinstance(value, Iterable):
         value = list(value)
+    # NumPy would warn as it made a float of a masked element.
+    has_masked = isinstance(value, list | tuple) and type(np.ma.masked) in map(type, value)
     try:
-        array = np.asarray(value)
+        array = np.asarray(value, object if has_masked else None)
+        if array.dtype.kind == "O" and array.ndim == 1:
+            return _unnested(array)
         # NumPy would turn the 1 of [1, "a"] into text, and the message would blame it.
         return np.asarray(value, dtype=object) if array.dtype.kind in "USc" else array
     except (TypeError, ValueError) as error:
         raise source.error(f"{source.name} is not a rectangular array: {error}") from error
+
+
+def _unnested(cells: Array) -> Array:
+    """A column whose cells are lists, as a table. A missing cell becomes a row of NaN."""
+    first = next(filterfalse(is_missing, cells), None)
+    if not isinstance(first, list | np.ndarray):
+        return cells
+    blank = np.full(np.shape(first), np.nan)
+    return np.array([blank if is_missing(cell) else cell for cell in cells], object)
 
 
 def as_floats(array: Array, source: Source) -> Array:

@@ -190,6 +190,39 @@ class Interval(Domain):
         return super().agree(first, second, rtol, spread)
 
 
+class PerCategory(Interval):
+    """A number for each category. A dict, a pandas Series or a data frame is read by its keys."""
+
+    def arrange(self, given: Any, source: Source, known: Known) -> Any:
+        if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
+            return [self.arrange(row, source, known) for row in given]
+        is_frame = hasattr(given, "columns")
+        if not is_frame and not hasattr(given, "keys"):
+            return given
+        if not is_frame and not isinstance(given, Mapping) and as_array(given, source).ndim > 1:
+            return given  # a column of whole rows
+        index = getattr(given, "column_names", given.columns) if is_frame else given.keys()
+        keys, labels = list(index), known.get("labels")
+        if not labels and hasattr(index, "step") and keys == list(range(len(keys))):
+            return given  # pandas' default numbering, so a short row has no zeros left out
+        names = labels or range(known.get(DIMENSION, len(keys)))
+        if set(keys) <= set(names) and len(set(keys)) == len(keys):
+            found = {key: np.array(given[key], object) for key in keys}
+            if len(shapes := {column.shape for column in found.values()} or {()}) > 1:
+                raise source.error(f"the columns of {source.name} have different shapes: {shapes}")
+            nothing = np.zeros(shapes.pop())
+            return np.stack([found.get(name, nothing) for name in names], axis=-1)
+        # Keys that cannot be categories say nothing of the order, unless they come from a tally.
+        is_numbered = keys == list(range(len(names))) and not set(keys) & set(names)
+        if is_numbered or (is_frame and not labels):
+            return given
+        raise source.error(
+            f"{source.name} is keyed by {keys!r:.200}, but each key must be a different one of "
+            f"the categories {list(names)!r:.200}"
+            + ("" if labels else ". To name them, give labels")
+        )
+
+
 class DegreesOfFreedom(Domain):
     """Numbers above the dimension less 1, as a Wishart distribution needs."""
 
@@ -329,6 +362,11 @@ def read_dimension(name: str, given: Any) -> int:
 def vector(element: Interval, axis: str = DIMENSION) -> Interval:
     """Vectors of such numbers. All of a family's axes of one name have one length."""
     return attrs.evolve(element, axes=(axis,))
+
+
+def per_category(element: Interval) -> Interval:
+    """Vectors of such numbers, which may also be given by the constant ``labels``."""
+    return PerCategory(element.low, element.high, element.open, element.whole, axes=(DIMENSION,))
 
 
 real = Interval()

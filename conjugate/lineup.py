@@ -79,6 +79,8 @@ class Lineup:
         self.keeps_every_row = paired and bool(batch)
         observations = self._observations(belief.observation, data, batch, paired)
         self.rows = len(observations.values)
+        if not self.rows:  # no row, so no covariate is lacking
+            covariates = {**dict.fromkeys(belief.covariates, ()), **covariates}
         filled = with_defaults(belief, covariates, observed=True)
         self.derived = {
             name: it for name, it in filled.items() if name not in covariates and callable(it)

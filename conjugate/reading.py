@@ -81,7 +81,7 @@ def as_one_row(
 
 def no_rows(belief: ConjugatePair) -> Rows:
     """An empty table that suits the belief."""
-    return read_rows(belief, [], covariates=dict.fromkeys(belief.covariates, ()))
+    return read_rows(belief, [])
 
 
 def read_covariates(belief: ConjugatePair, n: int, given: Mapping[str, Any]) -> dict[str, Real]:

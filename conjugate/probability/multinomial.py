@@ -64,10 +64,6 @@ class _CountsWithTotal(Vector):
     def centre(self) -> Real:
         return self.mode()
 
-    @abstractmethod
-    def mode(self) -> Real:
-        """The most probable vector of counts, or one of them."""
-
     def mean(self) -> Real:
         return per_vector(self.trials) * self._shares
 

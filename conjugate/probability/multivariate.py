@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from conjugate.columns import Source
+from conjugate.domains import per_category, real
 from conjugate.errors import InvalidPriorError, UnknownNameError, UnsupportedError, suggest
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.probability.base import Distribution
@@ -53,6 +55,20 @@ class Multivariate(Distribution):
     def example_marginal(self) -> str:
         """Arguments of `marginal` that lead to one number, for a message."""
         return "0"
+
+    def mode(self) -> Any:
+        """Where the density is highest, if a formula gives it."""
+        raise self._no_formula("mode")
+
+    def entropy(self) -> Real:
+        """-E log p(X), in nats, if a formula gives it."""
+        raise self._no_formula("entropy")
+
+    def _no_formula(self, question: str) -> UnsupportedError:
+        return UnsupportedError(
+            f"no formula gives the {question} of a {type(self).__name__}, which describes several "
+            "numbers: ask it of a marginal, or estimate it from rvs()"
+        )
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen ``scipy.stats`` one, which is never a batch."""
@@ -113,6 +129,11 @@ class Vector(Multivariate):
     def cov(self) -> Real:
         """The covariance matrix: inf or nan where it does not exist."""
 
+    def checked_value(self, x: Any) -> Any:
+        if self.labels:
+            x = per_category(real).arrange(x, Source("x"), {"labels": self.labels})
+        return super().checked_value(x)
+
     def std(self) -> Real:
         """The standard deviation of each element."""
         return np.sqrt(self.var())
@@ -133,7 +154,7 @@ def position(which: Any, size: int, labels: tuple[Any, ...] | None = None) -> in
     if labels and not isinstance(which, np.ndarray) and which in labels:
         return labels.index(which)
     by_index = not labels or not any(isinstance(label, Integral | float) for label in labels)
-    is_index = isinstance(which, Integral) and not isinstance(which, bool)
+    is_index = isinstance(which, Integral) and not isinstance(which, bool | np.timedelta64)
     if by_index and is_index and -size <= int(which) < size:
         return int(which) % size
     hint = suggest(which, labels) if labels else f"the indices run from 0 to {size - 1}"

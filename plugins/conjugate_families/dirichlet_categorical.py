@@ -3,12 +3,10 @@
 from typing import Any
 
 from conjugate import InvalidDataError, Real, Summary
-from conjugate.domains import DIMENSION, Source, category
+from conjugate.domains import DIMENSION, Source, category, count, per_category
 from conjugate.probability import Categorical
 from conjugate.statistics import Sum, Tally
-from conjugate_families.dirichlet_prior import DirichletPrior, PerCategory
-
-_COUNTS = PerCategory(low=0.0, whole=True, axes=(DIMENSION,))
+from conjugate_families.dirichlet_prior import DirichletPrior
 
 
 class DirichletCategorical(DirichletPrior):
@@ -48,7 +46,7 @@ class DirichletCategorical(DirichletPrior):
     def summary_from(self, *, counts: Any) -> Summary:
         """The summary of so many observations of each category: in order, or keyed by label."""
         known = self.known
-        counts = _COUNTS.read(counts, Source("counts"), known)
+        counts = per_category(count).read(counts, Source("counts"), known)
         if counts.shape[-1] != known[DIMENSION]:
             raise InvalidDataError(
                 f"counts has length {counts.shape[-1]}, but there are {known[DIMENSION]} categories"

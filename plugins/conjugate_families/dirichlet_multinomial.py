@@ -1,9 +1,9 @@
 """Rows of counts, one for each category."""
 
 from conjugate import Covariate, Real, probability
-from conjugate.domains import DIMENSION, count
+from conjugate.domains import count, per_category
 from conjugate.statistics import Sum
-from conjugate_families.dirichlet_prior import DirichletPrior, PerCategory
+from conjugate_families.dirichlet_prior import DirichletPrior
 
 
 class DirichletMultinomial(DirichletPrior):
@@ -24,7 +24,7 @@ class DirichletMultinomial(DirichletPrior):
     DirichletMultinomial(alpha=[2, 3, 4])
     """
 
-    observation = PerCategory(low=0.0, whole=True, axes=(DIMENSION,)).adding_up_to("trials")
+    observation = per_category(count).adding_up_to("trials")
     covariates = {"trials": Covariate(count, default=lambda x: x.sum(-1))}
     derivation = """
         model: x ~ Multinomial(trials, theta)

@@ -6,41 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from conjugate import ConjugatePair, InvalidPriorError, Real, constant, domains, hyperparameter
-from conjugate.domains import Interval, Known, Source
+from conjugate.domains import Source, per_category, positive
 from conjugate.probability import Dirichlet
-
-
-class PerCategory(Interval):
-    """A number for each category. A dict, a pandas Series or a data frame is read by its keys."""
-
-    def arrange(self, given: Any, source: Source, known: Known) -> Any:
-        is_frame = hasattr(given, "columns")
-        if not is_frame and not hasattr(given, "keys"):
-            return given
-        keys = list(getattr(given, "column_names", given.columns) if is_frame else given.keys())
-        labels = known.get("labels")
-        names = labels or range(known.get(domains.DIMENSION, len(keys)))
-        if set(keys) <= set(names) and len(set(keys)) == len(keys):
-            found = {key: np.array(given[key], object) for key in keys}
-            if len(shapes := {column.shape for column in found.values()} or {()}) > 1:
-                raise source.error(f"the columns of {source.name} have different shapes: {shapes}")
-            nothing = np.zeros(shapes.pop())
-            return np.stack([found.get(name, nothing) for name in names], axis=-1)
-        # Keys that cannot be categories say nothing of the order, unless they come from a tally.
-        is_numbered = keys == list(range(len(names))) and not set(keys) & set(names)
-        if is_numbered or (is_frame and not labels):
-            return given
-        raise source.error(
-            f"{source.name} is keyed by {keys!r:.200}, but each key must be a different one of "
-            f"the categories {list(names)!r:.200}"
-            + ("" if labels else ". To name them, give labels")
-        )
 
 
 class DirichletPrior(ConjugatePair):
     """theta ~ Dirichlet(alpha), where each observation adds to the counts of the categories."""
 
-    alpha: Real = hyperparameter(PerCategory(low=0.0, open=True, axes=(domains.DIMENSION,)))
+    alpha: Real = hyperparameter(per_category(positive))
     labels: Any = constant(domains.labels, default=None)
     derivation = """
         belief: theta ~ Dirichlet(alpha)

@@ -151,3 +151,13 @@ def test_positions_are_those_of_the_argument_as_given(y, design, place):
 def test_weight_zero_removes_a_row_that_would_overflow():
     prior = NormalKnownMean(shape=2, scale=1, known_mean=0)
     assert prior.update([1e200, 3], weights=[0, 1]) == prior.update(3)
+
+
+def test_a_masked_element_in_a_list():
+    flips = list(np.ma.array([1, 1, 0], mask=[0, 1, 0]))
+    assert COIN.update(flips, missing="drop") == BetaBernoulli(alpha=3, beta=6)
+
+
+def test_empty_data_need_no_covariates():
+    prior = LinearRegression.reference(2)
+    assert prior.update([]) == prior

@@ -124,3 +124,27 @@ def test_jeffreys_prior():
 def test_errors_name_their_cause(call, message):
     with pytest.raises(cj.ConjugateError, match=message):
         call()
+
+
+@pytest.mark.parametrize("hold", [dict, pd.Series])
+def test_a_question_is_read_by_its_labels_too(hold):
+    one_blue, shares = hold({"blue": 1, "red": 0}), hold({"blue": 0.5, "red": 0.2, "green": 0.3})
+    assert BY_ROWS.predictive(trials=1).pmf(one_blue) == pytest.approx(3 / 6)
+    assert BY_ROWS.parameter.pdf(shares) == pytest.approx(60 * 0.3 * 0.5**2)
+
+
+@pytest.mark.parametrize("hold", [pd.Series, pl.Series, pa.array])
+def test_a_column_whose_cells_are_rows(hold):
+    column = hold([[1, 2, 3], None, [10, 20, 30]])
+    posterior = DirichletMultinomial(alpha=[1, 1, 1]).update(column, missing="drop")
+    assert posterior.alpha.tolist() == [12, 23, 34]
+
+
+def test_a_list_of_records():
+    assert BY_ROWS.update([{"blue": 5, "red": 1}, {"green": 2}]).alpha.tolist() == [2, 4, 8]
+
+
+@pytest.mark.parametrize("short", [pd.Series([1, 2]), pd.DataFrame([[1, 2]])])
+def test_pandas_default_numbering_does_not_excuse_a_short_row(short):
+    with pytest.raises(cj.InvalidDataError, match="dimension"):
+        DirichletMultinomial(alpha=[1, 1, 1]).update(short)
