@@ -71,7 +71,8 @@ class _ScipyUnivariate(Univariate):
 
     @quiet
     def log_tail(self, x: Real, upper: bool) -> Real:
-        return self.frozen.logsf(x) if upper else self.frozen.logcdf(x)
+        # At extreme parameters scipy may give a probability above 1, even an infinite one.
+        return np.minimum(self.frozen.logsf(x) if upper else self.frozen.logcdf(x), 0.0)
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:

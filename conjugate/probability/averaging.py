@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import ConvergenceError, InvalidPriorError
-from conjugate.numeric import Array, Real, Shape
-from conjugate.probability.elementwise import log, quiet
+from conjugate.numeric import Array, Real, Shape, plain
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import integral, log_integral, on_the_line, widen
 from conjugate.probability.roots import find_root
-from conjugate.probability.summation import discrete_expectation
+from conjugate.probability.summation import discrete_expectation, log_expectation
 from conjugate.probability.univariate import Univariate
 
 Question = Callable[[Any], Real]
@@ -75,10 +75,17 @@ class Averager:
         return outer[0].min(axis=0), outer[1].max(axis=0)
 
     @quiet
-    def log_mean(self, log_question: Question, shape: Shape, x: Real = None) -> Real:
-        """log E exp(log_question), of batch `shape`. Pass `x` if the question is its density."""
+    def log_mean(
+        self, log_question: Question, shape: Shape, x: Real = None, strict: bool = True
+    ) -> Real:
+        """log E exp(log_question), of batch `shape`. Pass `x` if the question is its density.
+
+        An answer that rests on thetas past the rim is refused, or is NaN unless `strict`.
+        """
         if self.parameter.discrete:
-            return log(self.mean(lambda at: np.exp(log_question(at)), shape))
+            return log_expectation(
+                self.parameter, lambda theta: log_question(self.likelihood(theta)), shape
+            )
         law, _, edges = self._line
         edges = widen(edges, shape)
         moving = isinstance(self._typical, Univariate) and np.any(
@@ -87,7 +94,7 @@ class Averager:
         if moving and x is not None:
             edges = np.sort(np.concatenate([edges, self._anchor(x, edges)]), axis=0)
         result = log_integral(lambda u: law.log_density(u) + log_question(self._at(u)), edges)
-        self._check_rim(log_question, result, shape)
+        result = self._within_rim(log_question, result, shape, strict)
         if moving:
             self._check_jump(log_question, result, edges)
         return result
@@ -102,18 +109,21 @@ class Averager:
         if np.any(np.abs(moved - result) > 1e-8 * np.maximum(1, np.abs(result) / 100)):
             raise ConvergenceError("the predictive here turns on the last digit of the unknown")
 
-    def _check_rim(self, log_question: Question, result: Real, shape: Shape) -> None:
+    def _within_rim(self, log_question: Question, result: Real, shape: Shape, strict: bool) -> Real:
         rim = widen(self.rim, shape)
         log_values = np.broadcast_to(log_question(self.likelihood(rim)), rim.shape)
         for side in 0, 1:
             log_beyond = self.parameter.log_tail(rim[side], bool(side))
             outer, inner = np.exp(log_values[side::2] + log_beyond - result)
             doubt = np.where(log_values[side] == log_values[side + 2], 0, np.abs(outer - inner))
-            if np.any((doubt > 3e-9) & (result > -np.inf)):
+            unresolved = (doubt > 3e-9) & (result > -np.inf)
+            if strict and np.any(unresolved):
                 raise ConvergenceError(
                     f"the predictive depends on values of the unknown beyond "
                     f"{float(rim[side].flat[np.nanargmax(doubt)])!r}, which floats cannot resolve"
                 )
+            result = np.where(unresolved, np.nan, result)
+        return plain(result)
 
     def _anchor(self, x: Real, edges: Array) -> Array:
         """Where the likelihood is centred on x. A narrow moving support could miss every node."""
@@ -124,12 +134,11 @@ class Averager:
         return np.where(np.abs(root) < 1e149, root, start)[None]
 
     @quiet
-    def mean(self, question: Question, shape: Shape | None = None) -> Real:
+    def mean(self, question: Question) -> Real:
         """E question: inf or nan if it diverges."""
         if self.parameter.discrete:
-            shape = self.shape if shape is None else shape
             return discrete_expectation(
-                self.parameter, lambda theta: question(self.likelihood(theta)), shape
+                self.parameter, lambda theta: question(self.likelihood(theta)), self.shape
             )
         law, back, edges = self._line
         values = np.broadcast_to(question(self.likelihood(self.rim)), self.rim.shape)

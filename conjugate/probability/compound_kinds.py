@@ -1,13 +1,15 @@
 """Numerical predictives, by the kind of observation. `compound` chooses among them."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from conjugate.errors import ConvergenceError, UnsupportedError
+from conjugate.errors import ConvergenceError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array, Real, Seed, Shape, generator, plain, require_room
 from conjugate.probability.averaging import Averager
 from conjugate.probability.base import Distribution
@@ -15,11 +17,14 @@ from conjugate.probability.counts import with_slack
 from conjugate.probability.elementwise import log_complement, patch, quiet
 from conjugate.probability.multivariate import HasDensity
 from conjugate.probability.panels import column
-from conjugate.probability.quadrature import integral, log_integral
+from conjugate.probability.quadrature import integral, log_integral, on_the_line, weighted_integral
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
 
 MAX_SUMMED = 100_000
 """The most values over which the predictive of a joint unknown is summed."""
+
+MAX_NESTED = 20
+"""The largest batch for a question that needs the integrated density at hundreds of points."""
 
 
 class Compound(HasDensity):
@@ -83,6 +88,23 @@ class Compound(HasDensity):
 class _UnivariateCompound(Compound, Univariate):
     """A compound whose observation is one number."""
 
+    _strict = True
+
+    def _require_few(self, question: str) -> None:
+        if self._scalar and (size := math.prod(self.batch_shape)) > MAX_NESTED:
+            raise TooLargeError(
+                f"{question} of a numerical predictive takes hundreds of integrals for each of "
+                f"these {size:,} beliefs; the limit is {MAX_NESTED}: ask a slice of the batch"
+            )
+
+    def landmarks(self) -> Real:
+        self._require_few("the mode")
+        return super().landmarks()
+
+    def average(self, f: Callable[[Real], Real]) -> Real:
+        self._require_few("an expectation or the entropy")
+        return super().average(f)
+
     def support(self) -> tuple[Real, Real]:
         low, high = self._averager.support() if self._scalar else self.typical.support()
         return self.per_member(low), self.per_member(high)
@@ -102,7 +124,7 @@ class _UnivariateCompound(Compound, Univariate):
 
     def _integrated_density(self, x: Real) -> Real:
         shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
-        return self._averager.log_mean(lambda at: at.log_density(x), shape, x)
+        return self._averager.log_mean(lambda at: at.log_density(x), shape, x, self._strict)
 
     def log_tail(self, x: Real, upper: bool) -> Real:
         def tail(x: Real, upper: bool) -> Real:
@@ -146,6 +168,27 @@ class _UnivariateCompound(Compound, Univariate):
 class ContinuousCompound(_UnivariateCompound, Continuous):
     """A compound with a density."""
 
+    def average(self, f: Callable[[Real], Real]) -> Real:
+        return self._integral(lambda x, _: f(x))
+
+    def entropy(self) -> Real:
+        return self._integral(lambda _, log_p: np.where(log_p == -np.inf, 0.0, -log_p))
+
+    def _integral(self, f: Callable[[Real, Real], Real]) -> Real:
+        """E f(X, log p(X))."""
+        self._require_few("an expectation or the entropy")
+        # Quadrature probes far past the mass, where floats may not resolve the density. Given NaN
+        # there, it stops short, and checks that what it leaves out does not matter.
+        lenient = copy(self)
+        lenient._strict = False
+        line, back, edges = on_the_line(lenient)
+
+        def integrand(u: Array) -> tuple[Array, Array]:
+            log_p = lenient.log_density(x := back(u))
+            return log_p + (line.log_slope(u) if line is not lenient else 0.0), f(x, log_p)
+
+        return weighted_integral(integrand, edges)
+
 
 class CircularCompound(ContinuousCompound):
     """A compound angle. Its density is periodic; the rest describes one turn about its centre."""
@@ -164,6 +207,7 @@ class CircularCompound(ContinuousCompound):
         return np.linspace(low, high, 5), on_arc
 
     def log_tail(self, x: Real, upper: bool) -> Real:
+        self._require_few("an angle's tail")
         low, high = self.support()
         x = np.clip(x, low, high)
         edges, on_arc = self._arc(*((x, high) if upper else (low, x)))
@@ -173,9 +217,15 @@ class CircularCompound(ContinuousCompound):
         return self.search_quantile(p, upper, self.centre())
 
     def average(self, f: Callable[[Real], Real]) -> Real:
+        self._require_few("an angle's moment")
         return integral(f, *self._arc(*self.support()))
 
-    mean, var = Univariate.mean, Univariate.var
+    def landmarks(self) -> Real:
+        self._require_few("the mode")
+        low, high = self.support()  # quantiles would each take integrals of integrals
+        return np.linspace(low, high, 361)
+
+    mean, var, entropy = Univariate.mean, Univariate.var, Univariate.entropy
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         low = self.support()[0]

@@ -225,6 +225,8 @@ class UnivariateMixture(MixtureOf, Univariate):
 
 
 def _expect(part: Any, f: Callable[[Real], Real], shape: Shape) -> Real:
+    if part.batch_shape == shape:
+        return part.average(f)
     if isinstance(part, UnivariateMixture):
         return part._average(lambda inner: _expect(inner, f, shape))
     return expectation(part, f, shape)
@@ -255,6 +257,12 @@ class MultivariateMixture(MixtureOf, Multivariate):
     def marginal(self, *which: Any) -> MixtureOf:
         """The mixture of the components' marginals."""
         return self._marginal(*which)
+
+    def std(self) -> Real:
+        """The standard deviation of each element, or of each named part."""
+        if self.event_shape:
+            return np.sqrt(self.var())
+        return {name: self._marginal(name).std() for name in self.names}
 
     def example_marginal(self) -> str:
         return str(self.components[0].example_marginal())

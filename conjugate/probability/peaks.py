@@ -133,7 +133,7 @@ def _share_plateau(
     keep_right = np.r_[is_inner[1:], False]  # stay joined to a neighbour that is wholly in
     pieces = np.c_[low + trim * keep_right, high - trim * ~keep_right][is_outer]
     ends, counts = np.unique(pieces, return_counts=True)
-    return np.asarray(ends[counts == 1])
+    return np.asarray(ends[counts % 2 == 1])
 
 
 def _height(law: Univariate, x: Array) -> Array:

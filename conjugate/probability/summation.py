@@ -1,5 +1,6 @@
 """Expectations over whole numbers, however wide or heavy-tailed the distribution."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,35 @@ def discrete_expectation(distribution: Any, f: Function, shape: Shape = ()) -> R
     seams = [np.where(np.isfinite(seam), seam, centre) for seam in (foot, start, stop, head)]
     edges = np.concatenate([seam + column([-3, 2], shape) for seam in seams] + [centre[None]])
     return plain(total + weighted_integral(spread_terms, np.sort(edges, axis=0), size))
+
+
+@quiet
+def log_expectation(distribution: Any, log_f: Function, shape: Shape) -> Real:
+    """The log of the sum of exp(log_f(k)) P(k), even where every term underflows."""
+    low, high = (np.broadcast_to(end, shape) for end in distribution.support())
+    peak = np.broadcast_to(np.floor(distribution.centre()), shape)
+
+    def log_term(k: Array) -> Array:
+        log_mass = distribution.log_density(k)
+        return np.where(log_mass > -np.inf, log_mass + log_f(k), -np.inf)
+
+    # The terms are summed about the largest, and as multiples of it. Each look halves the distance.
+    strides = column(np.r_[0, np.outer(2.0 ** np.arange(53), [-1, 1]).ravel()], shape)
+    for _ in range(60):
+        near = np.clip(peak + strides, low, high)
+        heights = np.fmax(log_term(near), -np.inf)
+        best = heights.argmax(axis=0, keepdims=True)
+        peak = np.take_along_axis(near, best, axis=0)[0]
+        if not best.any():
+            break
+    top = np.nan_to_num(heights.max(axis=0), neginf=0.0)
+    scaled = SimpleNamespace(
+        batch_shape=shape,
+        support=distribution.support,
+        centre=lambda: peak,
+        log_density=lambda k: log_term(k) - top,
+    )
+    return plain(top + np.log(discrete_expectation(scaled, np.ones_like)))
 
 
 def _before_overflow(distribution: Any, f: Function, centre: Array, high: Array) -> Array:

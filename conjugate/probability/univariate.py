@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from conjugate.errors import UnsupportedError
 from conjugate.numeric import Real, Shape, plain
@@ -220,8 +220,11 @@ class Continuous(Univariate):
 
     def entropy(self) -> Real:
         line, back = self.unbounded()
-        if back is exp:  # x may round to 0 or overflow; its log does neither
-            return plain(line.mean() + line.entropy())
+        # x may round to an end or overflow, while u does neither. The rest is E log dx/du.
+        if back is exp:
+            return plain(line.entropy() + line.mean())
+        if back is expit:
+            return plain(line.entropy() + line.average(lambda u: log_expit(u) + log_expit(-u)))
         return super().entropy()
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:

@@ -1,6 +1,7 @@
 """The predictive integrator against closed forms that share none of its arithmetic."""
 
 import math
+from functools import partial
 
 import mpmath as mp
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from conjugate.errors import ConvergenceError, UnsupportedError
+from conjugate.errors import ConvergenceError, TooLargeError, UnsupportedError
 from conjugate.probability import (
     Beta,
     BetaBinomial,
@@ -165,6 +166,19 @@ def test_modes_regions_and_entropy():
         assert_allclose(numeric.hdi(0.9), closed.hdi(0.9), rtol=1e-7)
 
 
+def test_expectations_where_floats_cannot_resolve_the_far_tail():
+    assert variance(5, 5)[0].entropy() == pytest.approx(stats.t(10).entropy(), rel=1e-8)
+    assert exponential(0.8, 3)[0].expect(lambda x: x) == math.inf
+
+
+def test_integrals_of_integrals_are_refused_for_a_large_batch():
+    shapes = np.arange(1.0, 22)
+    for numeric in poisson(shapes, 1, 1)[0], exponential(shapes, 1)[0]:
+        for question in numeric.mode, numeric.entropy, partial(numeric.expect, np.tanh):
+            with pytest.raises(TooLargeError, match="21 beliefs; the limit is 20"):
+                question()
+
+
 def test_a_narrow_support_that_moves():
     numeric = compound(Normal(0, 1000), lambda m: Uniform(m - 0.01, m + 0.01))
     assert numeric.pdf(123.4) == pytest.approx(stats.norm.pdf(123.4, 0, 1000), rel=1e-8)
@@ -200,6 +214,13 @@ def test_frozen_scipy_distributions():
     assert speed.var() + speed.mean() ** 2 == pytest.approx(3, rel=1e-8)  # 3 E[1 / t]
 
 
+def test_a_scipy_tail_above_1_at_an_absurd_theta_is_not_believed():
+    numeric = compound(Gamma(7, 6), lambda t: stats.invgauss(2 / t, scale=t))
+    x = numeric.ppf(0.95)
+    mass = stats.gamma(7, scale=1 / 6).expect(lambda t: stats.invgauss.cdf(x, 2 / t, scale=t))
+    assert mass == pytest.approx(0.95, rel=1e-8)
+
+
 @pytest.mark.parametrize("prior", [stats.beta(0.1, 0.1, scale=0.5), stats.powerlaw(0.001)])
 def test_a_singular_scipy_parameter_is_right_or_refused(prior):
     try:
@@ -215,12 +236,15 @@ def test_an_angle_wraps_round():
     assert numeric.support() == closed.support()
     assert_allclose([numeric.pdf(x), numeric.cdf(x)], [closed.pdf(x), closed.cdf(x)], rtol=1e-8)
     assert_allclose([numeric.var(), numeric.ppf(0.8)], [closed.var(), closed.ppf(0.8)], rtol=1e-8)
+    assert numeric.mode() == pytest.approx(3, abs=1e-6)
     assert np.abs(numeric.rvs(2000, random_state=0) - 3).max() <= math.pi
 
 
 def test_a_discrete_unknown():
     thinned = compound(Poisson(30), lambda n: Binomial(n, 0.1))
     assert_allclose(thinned.pmf([0, 3, 9]), Poisson(3).pmf([0, 3, 9]), rtol=1e-9)
+    far = [5000, 10**6]
+    assert_allclose(thinned.logpmf(far), stats.poisson(3).logpmf(far), rtol=1e-9)
     assert thinned.var() == pytest.approx(3, rel=1e-9)
     assert thinned.support() == (0, math.inf)
 
@@ -235,6 +259,8 @@ def test_a_scalar_unknown_with_vector_observations():
     assert numeric.marginal(1).var() == pytest.approx(5)
     with pytest.raises(UnsupportedError, match="one number"):
         numeric.cdf(x)
+    with pytest.raises(UnsupportedError, match="no formula gives the mode"):
+        numeric.mode()
 
 
 JOINT = Independent({"first": Beta(2, 3), "second": Beta(5, 4)})  # the product is Beta(2, 7)

@@ -3,12 +3,13 @@
 import math
 import pickle
 
+import mpmath as mp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from conjugate.errors import InvalidPriorError
+from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.probability import (
     Beta,
     Binomial,
@@ -156,3 +157,23 @@ def test_a_mixture_of_zero_inflated_amounts():
     assert (d.pmf(0), d.median()) == (pytest.approx(0.6), 0)
     assert_allclose(d.cdf(d.ppf([1e-3, 0.9])), [1e-3, 0.9])
     assert d.expect(lambda x: x) == pytest.approx(0.9)
+
+
+def test_the_entropy_of_a_mixture_with_poles():
+    def term(angle):  # x = sin(angle)^2 takes the poles away
+        slope = mp.sin(2 * angle)
+        density = (2 / (mp.pi * slope) + 2 * mp.sin(angle) ** 2) / 2
+        return -density * mp.log(density) * slope
+
+    mixture = MixtureOf([Beta(0.5, 0.5), Beta(2, 1)], [0.5, 0.5])
+    assert mixture.entropy() == pytest.approx(float(mp.quad(term, [0, mp.pi / 2])), rel=1e-8)
+
+
+def test_the_spread_of_several_numbers():
+    vectors = MixtureOf([MultivariateNormal([m, 0], 16 * np.eye(2)) for m in (-3, 3)], [0.5, 0.5])
+    assert_allclose(vectors.std(), [5, 4])
+    joint = MixtureOf([MeanAndVariance(m, 1, 3, 32) for m in (-3, 3)], [0.5, 0.5])
+    assert joint.std() == pytest.approx({"mean": 5, "variance": 16})
+    for question in vectors.mode, joint.entropy:
+        with pytest.raises(UnsupportedError, match="no formula"):
+            question()

@@ -119,3 +119,9 @@ def test_roots_at_any_scale_are_found_from_one_start():
 def test_a_search_that_meets_nan_raises():
     with pytest.raises(ConvergenceError):
         find_root(lambda x: (x * np.nan, None), 0.0, -1.0, 1.0)
+
+
+def test_spikes_a_few_floats_wide_are_refused():
+    spikes = [pr.Pareto(1.34e10, 4.06e10), pr.Pareto(1.8e7, 1.29e-4), pr.Pareto(1.14, 2)]
+    with pytest.raises(ConvergenceError):
+        pr.MixtureOf(spikes, [0.2, 0.5, 0.3]).hdi(0.9)
