@@ -15,8 +15,7 @@ def optional(module: str, extra: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f'this needs {module.partition(".")[0]}: pip install "conjugate-inference[{extra}]", '
-            f'or in a checkout, pip install ".[{extra}]"'
+            f'this needs {module.partition(".")[0]}: in a clone, pip install ".[{extra}]"'
         ) from error
 
 
