@@ -81,3 +81,22 @@ def frozen(values: Any) -> Array:
     array = np.asarray(values)
     array.setflags(write=False)
     return array
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 row" or "2,000 rows"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return list(first) == list(second) and _same((*first.values(),), (*second.values(),))
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_same, first, second))
+    if np.shape(first) != np.shape(second):
+        return False
+    return bool(np.all((first == second) | ((first != first) & (second != second))))
+
+
+BY_VALUE = attrs.cmp_using(_same)
+"""``==`` for a field that holds arrays. NaN equals NaN."""

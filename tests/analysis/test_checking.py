@@ -315,3 +315,28 @@ def test_a_seed_fixes_the_report_and_names_stay_text():
 def test_bad_arguments_are_named(arguments, words):
     with pytest.raises(cj.ConjugateError, match=words):
         cj.check(**{"prior": FLAT, "data": [0, 1], **arguments})
+
+
+def test_a_vague_prior_is_no_conflict_though_it_finds_the_data_improbable():
+    vague, counts = f.GammaPoisson(shape=1e-3, rate=1e-3), np.random.default_rng(0).poisson(50, 40)
+    report = cj.check(vague, counts, rng=0)
+    assert report.prior_conflict_p < 0.005
+    assert report.ok
+    assert "so vague" in str(report)
+    pulling = f.GammaPoisson(shape=1e-3, rate=1)
+    assert "prior conflicts" in cj.check(pulling, counts, rng=0).problems[0]
+    unmoved = f.NormalKnownVariance(mean=0, sd=0.01, noise_sd=1)
+    assert "prior conflicts" in cj.check(unmoved, [20.0], rng=0).problems[0]
+
+
+def test_results_are_equal_by_value():
+    def results(data):
+        return (
+            cj.check(FLAT, data, rng=0, replicates=50),
+            cj.changepoints(FLAT, data, weights=[1, 0, 1, 1]),
+            cj.sensitivity([FLAT] * 2, data, lambda it: {"cdf": it.parameter.cdf([0.1, 0.5])}),
+        )
+
+    for first, again, other in zip(*map(results, [[0, 1, 1, 0]] * 2 + [[0, 1, 1, 1]]), strict=True):
+        assert first == again
+        assert first != other

@@ -122,3 +122,19 @@ def test_rows_must_be_those_that_were_planned_for(plan):
         plan.run([0], trials=5)
     with pytest.raises(cj.InvalidDataError, match="whole numbers"):
         plan.run([0], weights=0.5)
+
+
+@pytest.mark.parametrize("low", [0.05, 0.3, 0.71])
+def test_a_narrow_window_of_payoff_is_found(low):
+    def payoff(theta):
+        return 1e5 if low < theta < low + 0.002 else -100
+
+    def expected_payoff(belief):
+        return (
+            100_100 * np.diff(stats.beta.cdf([low, low + 0.002], belief.alpha, belief.beta)) - 100
+        )
+
+    prior = families.BetaBernoulli(alpha=2, beta=3)
+    exact = worth(prior, expected_payoff, 0.1, 5)
+    assert exact > 1
+    assert cj.optimal_stopping(prior, payoff, 0.1, 5).value == pytest.approx(exact, rel=1e-7)

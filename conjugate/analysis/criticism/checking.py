@@ -18,7 +18,7 @@ from conjugate.analysis.criticism.replicating import (
     replicate,
 )
 from conjugate.analysis.criticism.sample import Sample, read_sample
-from conjugate.analysis.result import Result, Table, frozen
+from conjugate.analysis.result import BY_VALUE, Result, Table, counted, frozen
 from conjugate.batches import require_single
 from conjugate.errors import ConjugateError, ConvergenceError, UnsupportedError
 from conjugate.numeric import Array, Seed, generator, require_room, whole_number
@@ -34,7 +34,7 @@ SIMULATED_TO_DECIDE = 400_000_000
 """Or this many, if the verdict hangs on a statistic that lies beyond all of those."""
 
 
-@attrs.frozen(repr=False, eq=False, kw_only=True)
+@attrs.frozen(repr=False, kw_only=True)
 class CheckReport(Result):
     """What `check` found. What has no meaning for this model is None, and ``notes`` says why.
 
@@ -66,14 +66,14 @@ class CheckReport(Result):
     tests: dict[str, float]
     predictive_p: dict[str, float]
     standard_error: dict[str, float]
-    observed: dict[str, float]
-    replicated: dict[str, Array]
+    observed: dict[str, float] = attrs.field(eq=BY_VALUE)
+    replicated: dict[str, Array] = attrs.field(eq=BY_VALUE)
     replicates: int
     prior_conflict_p: float | None
-    loo_scores: Array | None
-    pit: Array | None
-    pit_rows: Array
-    data: Array
+    loo_scores: Array | None = attrs.field(eq=BY_VALUE)
+    pit: Array | None = attrs.field(eq=BY_VALUE)
+    pit_rows: Array = attrs.field(eq=BY_VALUE)
+    data: Array = attrs.field(eq=BY_VALUE)
     posterior: ConjugatePair
 
     @property
@@ -104,7 +104,8 @@ class CheckReport(Result):
         if self.loo_log_score is not None:
             figures.append(f"Leave-one-out log score: {self.loo_log_score:.6g}.")
         verdict = "nothing looks wrong" if self.ok else "the model does not fit"
-        title = f"Check of {len(self.data):,} rows, with {self.replicates:,} replicates: {verdict}"
+        sizes = f"{counted(len(self.data), 'row')}, with {counted(self.replicates, 'replicate')}"
+        title = f"Check of {sizes}: {verdict}"
         header = ["statistic", "data", "P(replicate > data)", "standard error"]
         return Table(title, header, rows, [*self.problems, *figures, *self.notes])
 
@@ -164,6 +165,12 @@ def check(
         if loo_scores is None:
             notes.append("There is no leave-one-out score: some row is needed for a proper belief.")
         findings = [] if conflict_p is None else [verdicts.of_conflict(conflict_p)]
+        if verdicts.problems(findings) and conflict.is_level(prior, sample.posterior):
+            findings = []
+            notes.append(
+                "The prior is so vague that most of its mass is on extreme values, far from the "
+                "data. That does not pull the posterior, but it spoils evidence and Bayes factors."
+            )
         if pit is not None and len(pit):
             # While a vague prior is still learning each unknown, it predicts far too widely.
             learning = min(_unknowns(sample.posterior.parameter.centre()), len(pit) // 2)

@@ -18,7 +18,7 @@ from conjugate.analysis.criticism.sample import Sample
 from conjugate.batches import proper_members
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
-from conjugate.probability import adapt
+from conjugate.probability import Continuous, adapt
 from conjugate.rows import Rows
 from conjugate.summary import summarize_rows
 
@@ -51,6 +51,23 @@ def conflict_p(prior: ConjugatePair, sample: Sample, rng: np.random.Generator) -
     gain -= np.minimum(0.01 * np.abs(gain), 0.05)
     pairs = zip((rarity, gain), np.hstack(replicated), strict=True)
     return max(Replicated(*pair).tails()[0] for pair in pairs)
+
+
+def is_level(prior: ConjugatePair, posterior: ConjugatePair) -> bool:
+    """Whether on its log or logit scale the prior is nearly at its peak where the data point.
+
+    Gamma(0.001, 0.001) puts 99% of its mass next to 0, so it finds any ordinary count improbable.
+    Yet it is flat around that count, and does not pull the posterior.
+    """
+    before, after = prior.parameter, posterior.parameter
+    if not isinstance(before, Continuous):
+        return False
+    (line, back), (later, later_back) = before.unbounded(), after.unbounded()
+    if back is not later_back or not line.unimodal:
+        return False
+    there, after_data = (law.log_density(later.centre()) for law in (line, later))
+    # A strong prior holds the posterior near its peak too, but then the data add little.
+    return bool(line.log_density(line.mode()) - there < 1 and after_data - there > np.log(10))
 
 
 def _surprises(prior: ConjugatePair, sets: Rows) -> Array:

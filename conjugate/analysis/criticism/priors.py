@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from conjugate import batches, evidence
-from conjugate.analysis.result import SHOWN_ROWS, Result, Table
+from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table
 from conjugate.analysis.unknowns import in_label_order
 from conjugate.errors import (
     ConjugateError,
@@ -154,7 +154,7 @@ def _shared(beliefs: list[ConjugatePair], covariates: Mapping[str, Any]) -> list
     ]
 
 
-@attrs.frozen(repr=False, eq=False)
+@attrs.frozen(repr=False)
 class Sensitivity(Result):
     """One question, answered under several priors.
 
@@ -171,7 +171,7 @@ class Sensitivity(Result):
     names: tuple[Any, ...] | None
     priors: tuple[ConjugatePair, ...]
     posteriors: tuple[ConjugatePair, ...]
-    answers: tuple[Any, ...]
+    answers: tuple[Any, ...] = attrs.field(eq=BY_VALUE, hash=False)
 
     @property
     def range(self) -> tuple[Real, Real]:

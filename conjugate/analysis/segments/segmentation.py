@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from conjugate import batches
-from conjugate.analysis.result import SHOWN_ROWS, Result, Table, frozen
+from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, counted, frozen
 from conjugate.analysis.segments.runs import Model, Thinning
 from conjugate.analysis.segments.segment_scores import cohorts
 from conjugate.analysis.segments.sweeps import BestSweep, SumSweep, accumulate
@@ -62,7 +62,7 @@ class _Smoother(SumSweep):
         return boundary[:n].clip(max=1.0)
 
 
-@attrs.frozen(repr=False, eq=False, slots=False)
+@attrs.frozen(repr=False, slots=False)
 class Segmentation(Result):
     """What `changepoints` found. ``starts`` and ``probability`` are computed when first read.
 
@@ -77,13 +77,13 @@ class Segmentation(Result):
     """
 
     log_evidence: float
-    data: Array
+    data: Array = attrs.field(eq=BY_VALUE, hash=False)
     prior: ConjugatePair
     hazard: float
     max_run: int | None
-    _sweep: _Smoother
-    _positions: Array  # of the rows that carry weight
-    _progress: bool
+    _sweep: _Smoother = attrs.field(eq=False)
+    _positions: Array = attrs.field(eq=False)  # of the rows that carry weight
+    _progress: bool = attrs.field(eq=False)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -123,7 +123,7 @@ class Segmentation(Result):
     def table(self) -> Table:
         segments = self.segments
         rows = [(a, b - a, float(self.probability[a])) for a, b in segments[:SHOWN_ROWS]]
-        title = f"{len(segments)} segment{'s' * (len(segments) != 1)} in {len(self.data):,} rows"
+        title = f"{counted(len(segments), 'segment')} in {counted(len(self.data), 'row')}"
         notes = [f"log evidence {self.log_evidence:.6g}, with hazard {self.hazard:g}"]
         if self.max_run is not None and self.max_run < len(self._positions):
             notes.append(f"Runs of more than {self.max_run:,} rows are approximated.")

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from conjugate import batches, saving
-from conjugate.analysis.result import SHOWN_ROWS, Result, Table
+from conjugate.analysis.result import SHOWN_ROWS, Result, Table, counted
 from conjugate.analysis.tables import frames
 from conjugate.analysis.tables.estimates import COLUMNS, estimates
 from conjugate.analysis.tables.grouping import Grouped, no_groups
@@ -188,7 +188,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         notes = [f"Rows dropped for a missing value: {self.dropped:,}."] * (self.dropped > 0)
         if improper := np.count_nonzero(~proper_members(self.posterior, len(self.labels))):
             notes.append(f"Groups that are still improper, and have no estimate: {improper:,}.")
-        title = f"{len(self):,} groups, from {self.prior!r}"
+        title = f"{counted(len(self), 'group')}, from {self.prior!r}"
         key = ", ".join(map(str, self._layout.keys))
         return Table(title, [key, "count", *header], rows, notes, total_rows=len(self))
 

@@ -1,13 +1,12 @@
 """What a stopping rule and an optimal plan have in common: their actions, and their results."""
 
 import math
-from functools import partial
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from conjugate.analysis.result import SHOWN_ROWS, Result, Table, share_error
+from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, share_error
 from conjugate.domains import Interval
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
@@ -15,7 +14,6 @@ from conjugate.pair import ConjugatePair
 CONTINUE, ACCEPT, REJECT = range(3)
 DECISIONS = ("undecided", "accept", "reject")
 CONFIDENCE = Interval(0.5, 1.0, open=True)
-BY_VALUE = attrs.cmp_using(partial(np.array_equal, equal_nan=True))  # `==` for a field of arrays
 
 
 def verdicts(log_probability: Array, confidence: float) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.analysis.functions import Map, evaluate, require_numbers
+from conjugate.analysis.functions import Map, evaluate
 from conjugate.analysis.result import Result, Table
 from conjugate.analysis.trials.arriving import arriving_rows
 from conjugate.analysis.trials.decisions import (
@@ -25,6 +25,7 @@ from conjugate.analysis.trials.experiment import (
     require_tractable,
     size,
 )
+from conjugate.analysis.trials.payoffs import expected_payoffs
 from conjugate.domains import non_negative, read_number
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
 from conjugate.evidence import log_scores
@@ -32,9 +33,7 @@ from conjugate.extras import tracked
 from conjugate.numeric import Array, whole_number
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, Univariate
-from conjugate.probability.elementwise import quiet
 from conjugate.rows import Rows
-from conjugate.statistics import Pool
 
 
 @attrs.frozen(eq=False)
@@ -186,7 +185,7 @@ def optimal_stopping(
         visited.append(visited[-1] + size(following))
 
     # Only the last layer needs integrals: today's expected payoff is the average of tomorrow's.
-    payoffs = _expected_payoffs(experiment, states.pop(), payoff)
+    payoffs = expected_payoffs(experiment, states.pop(), payoff)
     values, rows = np.maximum(payoffs, 0.0), experiment.rows(x, 0)
     layers = [_layer(payoffs, False, np.zeros((0, 0), int))]
     for _ in tracked(range(max_n), progress, "observations"):
@@ -234,17 +233,3 @@ def _possible_values(experiment: Experiment) -> Array:
     if (x := outcomes(law, whole=True)) is None:
         raise TooLargeError(f"an observation has more than {MAX_OUTCOMES:,} possible values")
     return x
-
-
-@quiet
-def _expected_payoffs(experiment: Experiment, states: Pool, payoff: Map) -> Array:
-    def checked(theta: Array) -> Array:
-        return evaluate("payoff", payoff, theta.ravel(), theta.size).reshape(theta.shape)
-
-    likely = experiment.prior.parameter.ppf(np.linspace(0.01, 0.99, 99))
-    require_numbers("payoff", checked(likely), likely)
-    blocks = (states[start : start + 256] for start in range(0, size(states), 256))
-    payoffs = np.concatenate([experiment.beliefs(it).parameter.expect(checked) for it in blocks])
-    if not np.isfinite(payoffs).all():
-        raise InvalidDataError("payoff has no finite expected value, so no plan is best")
-    return payoffs

@@ -10,9 +10,8 @@ from conjugate.analysis import unknowns
 from conjugate.analysis.arms import sampled
 from conjugate.analysis.arms.comparing import ByArm, by_label
 from conjugate.analysis.arms.lines import on_the_line, together
-from conjugate.analysis.result import Result, Table, share_error
+from conjugate.analysis.result import BY_VALUE, Result, Table, counted, share_error
 from conjugate.analysis.trials.decisions import (
-    BY_VALUE,
     CONFIDENCE,
     CONTINUE,
     verdicts,
@@ -119,7 +118,8 @@ class ComparisonPlan(Result):
             low, high = self.n_needed_range
             upper = "more than max_n" if high is None else f"{high:,}"
             note += f"within {self.n_needed:,} observations of each arm ({low:,} to {upper})."
-        title = f"Plan for two arms ({len(self.n):,} looks, {self.simulations:,} simulated runs)"
+        looks = counted(len(self.n), "look")
+        title = f"Plan for two arms ({looks}, {self.simulations:,} simulated runs)"
         return Table(title, ["", "value", "standard error"], rows, [note])
 
 
