@@ -11,7 +11,9 @@ import pytest
 
 import conjugate as cj
 import conjugate_families as f
+from conjugate.teaching.derivation import check_derivation
 from tests.examples import EXAMPLES
+from tests.teaching.unusual import Latency, Signal
 
 PRIOR, PENCILS = f.BetaBernoulli(alpha=5, beta=5), [1] * 4 + [0] * 26
 
@@ -169,6 +171,27 @@ def test_a_plugin_without_text_gets_a_shorter_account():
     for expected in "energy = 2.5", "shape : 5 → 8", "Gamma(shape = 8, rate = 5.5)", "numerically":
         assert expected in text
     assert "the mean of θ is 1.66667. After them, it is 1.45455" in text
+
+
+def test_a_discrete_unknown_is_summed_over():
+    check_derivation(Signal(logit=0.3))
+    text = words(cj.explain(Signal(logit=0.3), [1, 2]))
+    assert "Σ_θ p(x | θ) · p(θ | data)" in text
+    assert "∫" not in text
+    assert "area" not in text
+
+
+def test_a_minimum_and_a_predictive_that_only_the_text_has_in_closed_form():
+    check_derivation(prior := Latency(slope=1, bound=5))
+    text = words(cj.explain(prior, [3, 2, 1], weights=[1, 1, 0]))
+    assert "m = min_i x_i = 2" in text
+    assert "no closed form" not in text
+
+
+def test_of_two_unknowns_each_figure_says_which_it_is_about():
+    text = words(cj.explain(EXAMPLES["NormalInverseGamma"][0], [1, 2]))
+    assert "with the rest averaged out: The mean of μ" in text
+    assert "The posterior mean of μ is a weighted average" in text
 
 
 def test_a_subclass_that_changes_the_mathematics_does_not_inherit_the_text():

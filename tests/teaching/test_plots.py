@@ -14,6 +14,7 @@ import conjugate_families as f
 from conjugate.probability import Beta, Gamma, InverseGamma, Normal, Poisson, StudentT, Uniform
 from tests.examples import EXAMPLES
 from tests.teaching.test_plots_tools import area, curve, drawn, legend, new_axes, rendered
+from tests.teaching.unusual import Signal
 
 pytestmark = pytest.mark.filterwarnings("error")
 PENCILS = f.BetaBernoulli(alpha=5, beta=5)
@@ -102,6 +103,12 @@ def test_the_likelihood_of_a_marginal_averages_over_the_other_unknown(ax):
     ratio = y / [integrate.quad(joint, -20, 20, (it,), epsabs=0)[0] for it in x]
     np.testing.assert_allclose(ratio, ratio[0], rtol=1e-6)
     assert ax.get_xlabel() == "variance"
+
+
+def test_the_likelihood_of_a_discrete_unknown_adds_up_to_one(ax):
+    cj.plot_update(Signal(logit=2), [0.2, 1.4], ax)
+    terms = stats.norm.pdf([[0.2], [1.4]], [0, 1]).prod(axis=0)
+    assert curve(ax, "scaled likelihood")[1] == pytest.approx(terms / terms.sum())
 
 
 def test_a_likelihood_in_conflict_with_the_prior_is_in_view(ax):
@@ -274,7 +281,7 @@ def test_without_matplotlib_the_error_has_the_install_command():
         "cj.plot_update(cj.family('beta-bernoulli')(alpha=1, beta=1), [1])"
     )
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    assert 'pip install "conjugate-inference[plot]"' in error.splitlines()[-1]
+    assert 'pip install ".[plot]"' in error.splitlines()[-1]
 
 
 @pytest.mark.parametrize(

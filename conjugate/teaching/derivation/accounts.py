@@ -24,6 +24,7 @@ from conjugate.pair import ConjugatePair
 from conjugate.probability.compound_kinds import Compound
 from conjugate.probability.univariate import Univariate
 from conjugate.rows import Rows
+from conjugate.teaching import rounding
 from conjugate.teaching.derivation.page import (
     DATA,
     EQUALS,
@@ -40,6 +41,8 @@ from conjugate.teaching.derivation.page import (
 from conjugate.teaching.derivation.working import Working, flattened
 
 THETA, X = symbol("theta"), symbol("x")
+_INTEGRAL = Math("∫ #1 · #2 d#3", r"\int #1\,#2\,\mathrm{d}#3")
+_SUM = Math("Σ_#3 #1 · #2", r"\sum_{#3} #1\,#2")
 
 
 def model(prior: ConjugatePair) -> list[Line]:
@@ -171,17 +174,12 @@ def figures(name: str | Math | Line, distribution: Any) -> list[Line]:
                 )
             ]
         ends = distribution.interval(0.95)
-        digits = _digits_that_tell_apart(*ends)
+        digits = max(DIGITS, rounding.digits(*ends))
         low, high = (number(it, digits) for it in ends)
         interval = ". Its central 95% interval runs from ", low, " to ", high, "."
         return [say("The mean of ", name, *_mean(distribution, digits), *interval)]
     except ConjugateError:
         return []
-
-
-def _digits_that_tell_apart(low: float, high: float) -> int:
-    narrowness = np.log10(np.divide(max(abs(low), abs(high)), high - low))
-    return max(DIGITS, int(narrowness) + 3) if np.isfinite(narrowness) else DIGITS
 
 
 def _mean(distribution: Any, digits: int = DIGITS) -> list[str | Math]:
@@ -216,19 +214,15 @@ def log_evidence(working: Working) -> list[Line]:
     except ConjugateError:
         return []
     stated = equal(fill("log #1", r"\log #1", p(DATA)), value)
-    return [say("The area under prior × likelihood is the evidence: ", stated, ".")]
+    total = "sum of" if working.prior.parameter.discrete else "area under"
+    return [say(f"The {total} prior × likelihood is the evidence: ", stated, ".")]
 
 
 def predictive(working: Working, unknown: Math, result: Math | None = None) -> list[Line]:
     """The distribution of one more observation. ``result`` is its density as a formula."""
     posterior = working.posterior
-    inside = fill(
-        "∫ #1 · #2 d#3",
-        r"\int #1\,#2\,\mathrm{d}#3",
-        p(X, unknown),
-        p(unknown, DATA),
-        _differential(unknown),
-    )
+    average = _SUM if posterior.parameter.discrete else _INTEGRAL
+    inside = fill(*average, p(X, unknown), p(unknown, DATA), _differential(unknown))
     rows = [(p(X, DATA), EQUALS, inside), *([(None, EQUALS, result)] if result else [])]
     lines = [
         say("For one more ", X, ", average the likelihood over the posterior:"),
@@ -245,10 +239,10 @@ def predictive(working: Working, unknown: Math, result: Math | None = None) -> l
     if covariates:
         settings = listing([equal(symbol(name), written(it)) for name, it in covariates.items()])
         lines.append(say("Take ", settings, ", as in the last row" * copied, "."))
-    if isinstance(distribution, Compound):
-        lines.append(say("The family gives no closed form, so this is computed numerically."))
-    else:
+    if not isinstance(distribution, Compound):
         lines.append(display((given(X, DATA), FOLLOWS, law(distribution))))
+    elif not result:
+        lines.append(say("The family gives no closed form, so this is computed numerically."))
     return lines + figures(X, distribution)
 
 

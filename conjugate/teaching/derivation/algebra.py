@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugate.errors import ConjugateError
 from conjugate.notation import Math, fill, join, number, typed, written
-from conjugate.teaching.derivation import formulas
+from conjugate.teaching.derivation import accounts, formulas
 from conjugate.teaching.derivation.formulas import PRIME, Formula, Values, evaluate, symbols
 from conjugate.teaching.derivation.page import (
     DATA,
@@ -173,7 +173,7 @@ class Algebra:
 
     def marginals(self) -> list[tuple[Math, Any]]:
         """Each unknown, with its own posterior."""
-        parts = _parts(self.working.posterior.parameter)
+        parts = [it for _, it in accounts.marginals(self.working.posterior.parameter)]
         return list(zip(map(_name, self.text.belief), parts, strict=False))
 
     def predictive(self) -> Math | None:
@@ -246,9 +246,12 @@ class Algebra:
             arithmetic = formulas.with_numbers(formulas.parse("w * A + r * E"), numbers)
             sides = [filled("W * A + (1 - W) * E"), _set(arithmetic)]
         prior = self.working.prior
-        has_mean = prior.is_proper and np.isfinite(_parts(prior.parameter)[0].mean()).all()
+        first = accounts.marginals(prior.parameter)[0][1] if prior.is_proper else None
+        has_mean = first is not None and np.isfinite(first.mean()).all()
         words: list[str | Math] = [
-            "The posterior mean is a weighted average of the prior's ",
+            "The posterior mean",
+            *[" of ", self.first_unknown] * (len(self.text.belief) > 1),  # type: ignore[list-item]
+            " is a weighted average of the prior's ",
             "mean, " if has_mean else "centre, ",
             self._figure(prior_mean),
             ", and the data's own estimate, ",
@@ -277,12 +280,6 @@ def _product(left: Math | None, relation: Math, *factors: Formula) -> list[Row]:
     if len((whole := join(pieces, "  ×  ", r" \;\times\; ")).plain) <= _ROOM:
         return [(left, relation, whole)]
     return [(left, relation, first), *[(None, TIMES, it) for it in others]]
-
-
-def _parts(distribution: Any) -> list[Any]:
-    if isinstance(names := distribution.centre(), dict):
-        return [distribution.marginal(name) for name in names]
-    return [distribution]
 
 
 def _agree(stated: Any, real: Any, size: Any) -> bool:

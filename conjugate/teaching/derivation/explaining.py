@@ -9,6 +9,7 @@ from conjugate.combinators.mixture import Mixture
 from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.notation import Math
 from conjugate.pair import ConjugatePair
+from conjugate.probability.elementwise import quiet
 from conjugate.reading import read_blocks
 from conjugate.summary import Summary
 from conjugate.teaching.derivation import accounts, combined
@@ -27,6 +28,7 @@ from conjugate.teaching.derivation.text import blamed_on, text_of
 from conjugate.teaching.derivation.working import Working
 
 
+@quiet
 def explain(
     prior: ConjugatePair,
     data: Any,
@@ -71,8 +73,7 @@ def explain(
     else:
         blocks = list(read_blocks(prior, data, weights, missing, covariates))
         working = Working.of_rows(prior, blocks)
-    with np.errstate(all="ignore"):
-        return Derivation(prior, working.posterior, tuple(_steps(working)))
+    return Derivation(prior, working.posterior, tuple(_steps(working)))
 
 
 def _steps(working: Working, is_part: bool = False) -> list[Step]:
@@ -144,6 +145,8 @@ def _posterior(working: Working, algebra: Algebra | None) -> list[Line]:
         named = display((given(accounts.THETA, DATA), FOLLOWS, accounts.law(distribution)))
         parts = accounts.marginals(distribution)
     figures = [line for name, part in parts for line in accounts.figures(name, part)]
+    if len(parts) > 1 and figures:
+        figures.insert(0, say("For each unknown alone, with the rest averaged out:"))
     return [named, *figures, *accounts.log_evidence(working)]
 
 

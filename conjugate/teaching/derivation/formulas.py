@@ -57,7 +57,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "prod": np.prod,
     "total": np.sum,
 }
-OVER_ROWS = ("sum", "largest")
+OVER_ROWS = ("sum", "largest", "smallest")
 OVER_ELEMENTS = ("prod", "total")
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -127,7 +127,7 @@ def _value(formula: Formula, values: Values) -> Any:
             terms = [(weight, evaluate(term, {**values, **row})) for weight, row in values[ROWS]]
             if name == "sum":
                 return sum(weight * it for weight, it in terms)
-            return max(it for weight, it in terms if weight)
+            return (max if name == "largest" else min)(it for weight, it in terms if weight)
         case ast.Call(ast.Name(name), arguments):
             return look_up(name, FUNCTIONS, "function")(*[evaluate(it, values) for it in arguments])
     raise FamilyDefinitionError(f"{ast.unparse(formula)!r} has no value")

@@ -36,6 +36,7 @@ _ENCLOSING = {
 _BIG_OPERATORS = {
     "sum": Math("Σ_i #1", r"\sum_i #1"),
     "largest": Math("max_i #1", r"\max_i #1"),
+    "smallest": Math("min_i #1", r"\min_i #1"),
     "prod": Math("Π_k #1", r"\prod_k #1"),
     "total": Math("Σ_k #1", r"\sum_k #1"),
 }

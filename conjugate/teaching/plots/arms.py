@@ -10,6 +10,7 @@ from conjugate.analysis.tables.groups import Groups
 from conjugate.analysis.unknowns import function_of, nearest_turn
 from conjugate.errors import InvalidDataError, KeywordError
 from conjugate.numeric import Array, Seed
+from conjugate.probability.elementwise import quiet
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import Path, mass_of, name_of, one_number, require
@@ -23,6 +24,7 @@ OVERWHELMING = 1e10
 """A weight on the data that leaves the prior no say."""
 
 
+@quiet
 def plot_comparison(
     arms: Any, ax: Axes | None = None, *, on: Any = None, best: str | None = None, rng: Seed = None
 ) -> Axes:
@@ -75,6 +77,7 @@ def plot_comparison(
     )
 
 
+@quiet
 def plot_shrinkage(
     groups: Groups, ax: Axes | None = None, *, on: Any = None, interval: float | None = 0.95
 ) -> Axes:
@@ -140,7 +143,6 @@ def plot_shrinkage(
     return canvas.finish(ax, name_of(whole, path), f"{some}, by rank", "upper center", 2)
 
 
-@np.errstate(all="ignore")
 def _from_data_alone(groups: Groups, chosen: Array, path: Path, posterior: Any) -> Array:
     """Where each posterior ends up as its data outweigh the prior: NaN if they never do."""
     statistics = groups.summary.statistics.expanded((len(groups),))[chosen].scaled(OVERWHELMING)

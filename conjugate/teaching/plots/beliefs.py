@@ -9,6 +9,7 @@ import numpy as np
 from conjugate.batches import require_single
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
+from conjugate.probability.elementwise import quiet
 from conjugate.summary import Summary
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
@@ -17,6 +18,7 @@ from conjugate.teaching.plots.curves import Frame, Marks
 from conjugate.teaching.plots.ranges import Span
 
 
+@quiet
 def plot_distribution(
     distribution: Any,
     ax: Axes | None = None,
@@ -67,6 +69,7 @@ def plot_distribution(
     return canvas.finish(ax, ax.get_xlabel() or name, frame.ylabel(law))
 
 
+@quiet
 def plot_update(
     prior: ConjugatePair,
     data: Any,
@@ -123,8 +126,11 @@ def plot_update(
     if data.count:
         x = np.union1d(frame.points(after), frame.points(start))
         x, y = curves.where_known(x, _likelihood(start, end, x))
-        y = y / (np.trapezoid(y, np.log10(x) if frame.log else x) or 1)
-        ax.plot(x, y, ":", color=canvas.GREEN, linewidth=2, zorder=3, label="scaled likelihood")
+        area = np.trapezoid(y, np.log10(x) if frame.log and not after.discrete else x)
+        if after.discrete:  # each end is a whole cell, of which a trapezoid takes half
+            area += (y[:1].sum() + y[-1:].sum()) / 2
+        y, line = y / (area or 1), "x" if after.discrete and len(x) <= curves.MOST_STEMS else ":"
+        ax.plot(x, y, line, color=canvas.GREEN, linewidth=2, zorder=3, label="scaled likelihood")
         top = max(top, curves.ceiling(x, y, frame.log))
     own = curves.draw(ax, after, frame, "posterior", color=canvas.BLUE, linestyle="-")
     marks.draw(ax, after, frame, name_of(whole, path), canvas.BLUE)
@@ -159,8 +165,7 @@ def _falls_away(peak: Array, searched: Array, limits: Span) -> bool:
 
 def _likelihood(start: Any, end: Any, x: Array) -> Array:
     """One density over another, with a peak of 1. It is NaN where they do not tell."""
-    with np.errstate(all="ignore"):
-        logs = end.log_density(x) - start.log_density(x)
+    logs = end.log_density(x) - start.log_density(x)
     known = np.isfinite(logs)
     if not known.any():
         return np.full(x.shape, np.nan)

@@ -1,12 +1,13 @@
 """What every plot shares: its axes, its colours and its text."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from conjugate.errors import UnsupportedError
 from conjugate.extras import optional
 from conjugate.teaching.plots.choosing import require
+from conjugate.teaching.rounding import digits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -25,6 +26,7 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 MOST_NAMES = 30
 """More names than this fit neither along an axis nor in a legend."""
 
+_LARGEST, _NARROWEST = 1e305, 1e-280  # an axis past these overflows, or is silently widened
 _COMPACT: dict[str, Any] = {"fontsize": "small", "columnspacing": 1, "handletextpad": 0.4}
 _UNLABELLED = re.compile(r"(_child\d+|_nolegend_)?")
 
@@ -66,9 +68,21 @@ def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best", columns:
     return ax
 
 
-def set_range(ax: Axes, axis: Any, low: float, high: float) -> None:
+def require_drawable(condition: Any) -> None:
+    """Refuse numbers that would give a false picture, or break matplotlib's own arithmetic."""
+    if not condition:
+        raise UnsupportedError(
+            "there is nothing to draw within the range and precision of a float: "
+            "the numbers are too large, too small or too close together"
+        )
+
+
+def set_range(ax: Axes, axis: Any, low: float, high: float, log: bool = False) -> None:
     """Set the limits of "x" or "y". A narrow range gets few ticks, in full if they fit."""
+    require_drawable(max(-low, high) < _LARGEST and high - low > _NARROWEST)
     ax.set(**{f"{axis}lim": (low, high)})
+    if log:
+        ax.set(**{f"{axis}scale": "log"})
     if getattr(ax, f"get_{axis}scale")() == "linear" and digits(low, high) > 4:
         ax.ticklabel_format(axis=axis, useOffset=digits(low, high) > 8)
         ax.locator_params(axis=axis, nbins=4)
@@ -86,13 +100,6 @@ def name_ticks(axis: Any, names: Sequence[Any]) -> None:
         texts = [str(name) for name in names]
         crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 60
         axis.set_ticks(range(len(texts)), texts, rotation=90 * crowded, **AS_TYPED)
-
-
-def digits(low: float, high: float) -> int:
-    """How many significant digits tell these two numbers well apart."""
-    if not 0 < high - low < math.inf:
-        return 3
-    return min(17, 3 + max(0, int(math.log10(max(abs(low), abs(high)) / (high - low)))))
 
 
 def between(low: float, high: float) -> str:

@@ -1,6 +1,7 @@
 """Which number a plot is about, and checks of the options that plots share."""
 
 import math
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -48,9 +49,12 @@ def name_of(law: Any, path: Path, whole: str = "θ") -> str:
 
 def number(name: str, value: Any) -> float | None:
     """An option that is a finite number, or None."""
-    if value is not None and not (isinstance(value, Real) and math.isfinite(value)):
-        raise InvalidDataError(f"{name} is {value!r:.60}, but must be a finite number or None")
-    return None if value is None else float(value)
+    if value is None:
+        return None
+    with suppress(TypeError, OverflowError):
+        if isinstance(value, Real) and math.isfinite(value):
+            return float(value)
+    raise InvalidDataError(f"{name} is {value!r:.60}, but must be a finite number or None")
 
 
 def mass_of(interval: Any) -> float | None:

@@ -9,6 +9,7 @@ import numpy as np
 from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.numeric import Array
 from conjugate.probability import Univariate
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import position
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.canvas import Axes
@@ -25,6 +26,7 @@ CELLS = 200
 Surface = Callable[[Array, Array], Array]
 
 
+@quiet
 def plot_joint(belief: Any, ax: Axes | None = None, *, on: Any = None) -> Axes:
     """Draw the smallest regions that hold 50%, 80% and 95% of two unknowns, and a few draws.
 
@@ -69,6 +71,7 @@ def plot_joint(belief: Any, ax: Axes | None = None, *, on: Any = None) -> Axes:
     return canvas.finish(ax, names[0], names[1])
 
 
+@quiet
 def plot_simplex(belief: Any, ax: Axes | None = None) -> Axes:
     """Draw a belief about three shares in the triangle whose corners are the certainties.
 
@@ -147,11 +150,11 @@ def _value(law: Any, numbers: Iterator[Array], shape: tuple[int, ...]) -> Any:
     return parts
 
 
-@np.errstate(all="ignore")
 def _draw_regions(ax: Axes, x: Array, y: Array, exact: Surface | None) -> list[Span]:
     """Draw each contour at the height that its share of the draws exceed. Return their extent."""
     # The grid leans with the draws, so that it can resolve a thin ridge.
     (left, right), (bottom, top) = ranges.of_sample(x), ranges.of_sample(y)
+    canvas.require_drawable(ranges.is_resolved(left, right) and ranges.is_resolved(bottom, top))
     core = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
     middle, lean = np.median(x), np.corrcoef(x[core], y[core])[0, 1]
     slope = lean * y[core].std() / x[core].std() if abs(lean) > 0.9 else 0.0
@@ -162,6 +165,7 @@ def _draw_regions(ax: Axes, x: Array, y: Array, exact: Surface | None) -> list[S
         heights = np.nan_to_num(exact(x, y), nan=np.inf, neginf=np.inf)  # rounded onto a pole
     cuts = np.quantile(heights, [1 - mass for mass in REGIONS], method="lower")
     held = (heights >= cuts[0]) & (heights > -np.inf)
+    canvas.require_drawable(held.any())
     if exact is not None:
         across, up = (_grid(it[held]) for it in (x, level))
     grid_x, grid_level = np.meshgrid(across, up)
@@ -191,6 +195,7 @@ def _smoothed(x: Array, y: Array) -> tuple[Array, Array, Array, Array]:
     from scipy.ndimage import gaussian_filter
 
     edges = [np.linspace(*ranges.of_sample(it, tail=1e-4), CELLS + 1) for it in (x, y)]
+    canvas.require_drawable(all(ranges.is_resolved(cut[0], cut[-1]) for cut in edges))
     blur = [
         1.2 * len(it) ** (-1 / 6) * np.ptp(np.quantile(it, [0.25, 0.75])) / (cut[1] - cut[0])
         for it, cut in zip((x, y), edges, strict=True)

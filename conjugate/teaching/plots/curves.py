@@ -64,11 +64,10 @@ class Frame:
 
     def heights(self, law: Any, x: Array) -> Array:
         """The density or mass, averaged over a batch. It is NaN at a pole or an atom."""
-        with np.errstate(all="ignore"):
-            logs = law.log_density(x.reshape(-1, *[1] * len(law.batch_shape)))
-            y = np.exp(logs).mean(axis=tuple(range(1, np.ndim(logs))))
-            if self.log and not law.discrete:  # so that area on the page is still probability
-                y = y * x * math.log(10)
+        logs = law.log_density(x.reshape(-1, *[1] * len(law.batch_shape)))
+        y = np.exp(logs).mean(axis=tuple(range(1, np.ndim(logs))))
+        if self.log and not law.discrete:  # so that area on the page is still probability
+            y = y * x * math.log(10)
         return np.where(np.isinf(y) | ((x == 0) & (ranges.atom(law) > 0)), np.nan, y)
 
     def ylabel(self, law: Any) -> str:
@@ -87,11 +86,8 @@ class Frame:
         if keep:
             low, high = ranges.hull([(low, high), ax.get_xlim()])
             top = max(top, ax.get_ylim()[1])
-        ax.set_ylim(0, top)
-        ax.set_xlim(low, high)
-        if self.log:
-            ax.set_xscale("log")
-        canvas.set_range(ax, "x", low, high)
+        canvas.set_range(ax, "x", low, high, self.log)
+        canvas.set_range(ax, "y", 0, top)
         if law.discrete:
             canvas.whole_ticks(ax, "x")
             if labels := getattr(law, "labels", None):
@@ -102,6 +98,7 @@ def draw(ax: Axes, law: Any, frame: Frame, label: str, **style: Any) -> float:
     """Draw the density or the masses, and say how tall the axes must be."""
     x, colour = frame.points(law), style["color"]
     x, y = where_known(x, frame.heights(law, x))
+    canvas.require_drawable(len(x) or ranges.atom(law))
     if law.discrete and len(x) <= MOST_STEMS:
         ax.vlines(x, 0, y, **style)
         style |= {"linestyle": "none", "marker": "osD^v"[len(ax.lines) % 5], "markersize": 5}

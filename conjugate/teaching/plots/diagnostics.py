@@ -8,6 +8,7 @@ from conjugate.analysis.criticism.checking import CheckReport
 from conjugate.analysis.segments.segmentation import Segmentation
 from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError, suggest
 from conjugate.numeric import Array
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import position
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
@@ -17,6 +18,7 @@ MOST_BARS = 2000
 """Of a long series, the probability of a change is drawn at the rows where it is highest."""
 
 
+@quiet
 def plot_check(report: CheckReport, ax: Axes | None = None, *, statistic: Any = None) -> Axes:
     """Draw a statistic of the data among the same statistic of the replicates.
 
@@ -38,12 +40,12 @@ def plot_check(report: CheckReport, ax: Axes | None = None, *, statistic: Any = 
     'sd'
     """
     require("report", report, CheckReport, "check")
-    p, names = report.predictive_p, [*report.predictive_p, "pit"]
+    p, names = report.predictive_p, {str(it): it for it in [*report.predictive_p, "pit"]}
     if statistic is None:
         statistic = max(p, key=lambda name: abs(p[name] - 0.5), default="pit")
-    if statistic not in names:
+    if str(statistic) not in names:
         raise UnknownNameError(f"there is no statistic {statistic!r}; {suggest(statistic, names)}")
-    if statistic not in p:
+    if (statistic := names[str(statistic)]) not in p:
         return _draw_pit(report.pit, ax)
     replicated, observed = report.replicated[statistic], report.observed[statistic]
     values = replicated[np.isfinite(replicated)]
@@ -87,6 +89,7 @@ def _draw_pit(pit: Array | None, ax: Axes | None) -> Axes:
     return canvas.finish(ax, "PIT: where a row fell in its predictive", "density")
 
 
+@quiet
 def plot_changepoints(
     segmentation: Segmentation, ax: Axes | None = None, *, on: Any = None
 ) -> Axes:
@@ -141,7 +144,7 @@ def plot_changepoints(
     tops = floor + unit * probability[rows]
     ax.vlines(rows, floor, tops, canvas.RED, linewidth=2.5, label="P(start)", zorder=3)
     scale: Any = (lambda height: (height - floor) / unit, lambda p: floor + unit * p)
-    right = ax.secondary_yaxis("right", scale)
+    right = ax.secondary_yaxis("right", functions=scale)
     right.set_ticks([0, 0.5, 1], ["0", "0.5", "1"])
     right.set_ylabel("probability", loc="bottom")
     canvas.whole_ticks(ax, "x")

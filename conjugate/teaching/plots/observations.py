@@ -11,6 +11,7 @@ from conjugate.errors import KeywordError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
 from conjugate.probability import adapt
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import position
 from conjugate.reading import read_rows
 from conjugate.rows import Rows
@@ -23,6 +24,7 @@ MOST_ROWS = 500
 """Where covariates differ by row, the predictive is averaged over at most this many rows."""
 
 
+@quiet
 def plot_predictive(
     belief: ConjugatePair,
     data: Any = None,
@@ -106,11 +108,8 @@ def _is_exact(belief: ConjugatePair, rows: Rows) -> Array:
     if not belief.overrides("log_likelihood"):
         return np.ones(len(rows), bool)
     theta = belief.parameter.rvs(random_state=0)  # at a round value, a tail may equal the density
-    with np.errstate(all="ignore"):
-        density = adapt(belief.likelihood(theta, **rows.covariates)).log_density(rows.x)
-        return np.asarray(
-            np.isclose(belief.log_likelihood(theta, rows.x, **rows.covariates), density)
-        )
+    density = adapt(belief.likelihood(theta, **rows.covariates)).log_density(rows.x)
+    return np.asarray(np.isclose(belief.log_likelihood(theta, rows.x, **rows.covariates), density))
 
 
 def _with_data(law: Any, frame: Frame, x: Array) -> Frame:

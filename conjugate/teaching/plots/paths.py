@@ -9,6 +9,7 @@ from conjugate.batches import proper_members, require_belief
 from conjugate.errors import InvalidPriorError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
+from conjugate.probability.elementwise import quiet
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import mass_of, name_of, number, one_number
@@ -17,6 +18,7 @@ MOST_STEPS = 1000
 """A longer path is drawn at this many steps, which is about one for each pixel."""
 
 
+@quiet
 def plot_trajectory(
     path: ConjugatePair,
     ax: Axes | None = None,
@@ -60,7 +62,7 @@ def plot_trajectory(
     law, chosen = one_number(whole, on)
     lines = np.full((3, len(steps)), np.nan)
     lines[:, proper] = summary_lines(law, mass)
-    limits = ranges.support(law)
+    limits = (-np.inf, np.inf) if law.discrete else ranges.support(law)  # a line may lie on an end
     if ranges.is_angle(law):  # the line goes on past pi, and does not jump a full turn
         lines[:, proper] += np.unwrap(lines[1, proper]) - lines[1, proper]
         limits = -np.inf, np.inf

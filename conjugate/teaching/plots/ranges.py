@@ -80,8 +80,7 @@ def bulk(law: Any, log: bool = False) -> Span:
     if law.batch_shape or hasattr(law, "components") or np.isfinite(support(law)).all():
         return low, high
     # Under the heaviest tails, even the central 90% would squeeze the peak into a line.
-    with np.errstate(all="ignore"):
-        reach = float(6 * np.exp(-law.log_density(median))) or math.inf
+    reach = float(6 * np.exp(-law.log_density(median))) or math.inf
     return max(low, median - reach), min(high, median + reach)
 
 
@@ -93,6 +92,11 @@ def of_sample(values: Array, tail: float = 0.0) -> Span:
     """The range of some numbers, less any that lie far from the rest."""
     least, low, high, most = np.quantile(values, [tail, 0.05, 0.95, 1 - tail], method="nearest")
     return fenced(least, low, high, most) if low < high else (least, most)
+
+
+def is_resolved(low: float, high: float) -> bool:
+    """Whether a span holds enough floats for a grid."""
+    return high - low > 1000 * math.ulp(max(-low, high, 1e-150))
 
 
 def fenced(least: float, low: float, high: float, most: float, slack: float = 0.0) -> Span:

@@ -13,6 +13,7 @@ from conjugate.analysis.trials.stopping import StoppingRule
 from conjugate.errors import KeywordError, TooLargeError, UnsupportedError
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
+from conjugate.probability.elementwise import quiet
 from conjugate.teaching.plots import canvas
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import require
@@ -34,6 +35,7 @@ MOST_LOOKS = 5000
 """A rule that looks more often is drawn by its probabilities, as its boundary is slow to find."""
 
 
+@quiet
 def plot_stopping(
     rule: StoppingRule | Plan,
     data: Any = None,
