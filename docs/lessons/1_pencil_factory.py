@@ -319,8 +319,8 @@ def _(pencils, prior, tested):
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    Each good pencil nudges the belief down, each defective one kicks it up, and the band that
-    holds 95% of it narrows.
+    Each good pencil nudges the belief down, and each defective one kicks it up. The band that
+    holds 95% of it narrows on the whole, though one surprising pencil can widen it.
     """)
 
 

@@ -39,6 +39,8 @@ def _():
 
     $$p(\theta) = \frac{b^a}{\Gamma(a)}\, \theta^{a - 1} e^{-b \theta}.$$
 
+    The Gamma's "rate" $b$ is a number of hours. It is not the rate of jams, which is $\theta$.
+
     Multiply it by the likelihood of each count. The powers of $\theta$ add, and so do the times:
 
     $$\theta \mid \text{data} \sim \mathrm{Gamma}\Big(a + \sum x_i,\ b + \sum t_i\Big).$$
@@ -122,7 +124,7 @@ def _():
     $$p(x \mid \theta) = \theta\, e^{-\theta x}.$$
 
     As a function of $\theta$, this is the likelihood of one jam in an exposure of $x$. The same
-    Gamma prior is conjugate: each wait adds 1 to the shape, and its length to the rate. One
+    Gamma prior is conjugate: each wait adds 1 to $a$, and its length to $b$. One
     observer times twelve waits. Another only notes that there were twelve jams, and how long that
     took in all.
     """)
@@ -154,7 +156,7 @@ def _(counted, timed):
     are longer than the time $c$ that you stayed.
 
     That is still information. Its likelihood is the probability of lasting so long,
-    $e^{{-\theta c}}$, which adds $c$ to the rate and nothing to the shape. Two shortcuts are
+    $e^{{-\theta c}}$, which adds $c$ to $b$ and nothing to $a$. Two shortcuts are
     tempting: to drop these machines, or to record them as jamming when you left. Try both, and
     change how long you stay.
     """)
@@ -204,7 +206,7 @@ def _(lives, means, running):
     censored gives a posterior mean of {means["censored"]:.2f}. Dropping them gives
     {means["dropped"]:.2f}, since it throws away hours without a jam. Recording them as jams gives
     {means["recorded as jams"]:.2f}, since it invents jams. Whenever any machine is still running,
-    both shortcuts push the rate up.
+    both shortcuts push the estimate of $\theta$ up.
 
     ## Check: is there just one rate?
 
@@ -245,10 +247,10 @@ def _():
             "Your prior is Gamma(2, 8). You see 3 jams in a shift of 4 hours, and 7 in one of 12. "
             "What is the posterior mean, in jams an hour?",
             _counted.parameter.mean(),
-            hint="Add the jams to the shape and the hours to the rate, then divide.",
+            hint="Add the jams to a and the hours to b, then divide.",
             solution=f"The posterior is Gamma({_counted.shape:g}, {_counted.rate:g}).",
             mistakes={
-                12 / 10: "The rate gains the hours, not the number of shifts.",
+                12 / 10: "b gains the hours, not the number of shifts.",
                 10 / 16: "That leaves out the prior.",
             },
         ),
