@@ -79,7 +79,7 @@ def _one_by_one(function: Map, thetas: Any) -> Array:
 
 def _each(thetas: Any) -> Iterable[Any]:
     if not isinstance(thetas, Mapping):
-        return iter(thetas)
+        return np.asarray(thetas)
     rows = zip(*map(_each, thetas.values()), strict=True)
     return (dict(zip(thetas, row, strict=True)) for row in rows)
 

@@ -237,3 +237,11 @@ def test_means_that_agree_while_variances_differ():
     x = np.outer([0.1, 1, 10, 100], [-1, 0, 1, 0.01]).ravel()
     with pytest.raises(cj.ConvergenceError, match=r"ever larger kappa\. In that respect"):
         cj.fit_prior(NORMAL, x, np.repeat(np.arange(4), 4))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_of_one_outcome_each_are_extreme_however_many_the_categories(seed):
+    """Their evidence rises towards the product of the shares as the strength falls to 0."""
+    counts = 20 * np.random.default_rng(seed).multinomial(1, np.ones(12) / 12, 200)
+    with pytest.raises(cj.ConvergenceError, match=r"at infinity.*extreme enough"):
+        cj.fit_prior(f.DirichletMultinomial(alpha=np.ones(12)), counts)

@@ -130,9 +130,8 @@ def test_a_narrow_window_of_payoff_is_found(low):
         return 1e5 if low < theta < low + 0.002 else -100
 
     def expected_payoff(belief):
-        return (
-            100_100 * np.diff(stats.beta.cdf([low, low + 0.002], belief.alpha, belief.beta)) - 100
-        )
+        below, within = stats.beta.cdf([low, low + 0.002], belief.alpha, belief.beta)
+        return 100_100 * (within - below) - 100
 
     prior = families.BetaBernoulli(alpha=2, beta=3)
     exact = worth(prior, expected_payoff, 0.1, 5)

@@ -34,7 +34,8 @@ print(len(groups), int(groups.count.sum()), int(peak) * 1024)
 def sales(rows=4000):
     rng = np.random.default_rng(0)
     shops = [f"shop {it}" for it in np.sort(rng.integers(0, 30, rows))]
-    x = np.where(rng.random(rows) < 0.01, np.nan, rng.normal(1e9, 1, rows))
+    # In sixteenths, which have so few digits that any CSV parser reads them exactly.
+    x = np.where(rng.random(rows) < 0.01, np.nan, np.round(16 * rng.normal(1e9, 1, rows)) / 16)
     return pd.DataFrame({"shop": shops, "till": rng.integers(0, 3, rows), "x": x})
 
 

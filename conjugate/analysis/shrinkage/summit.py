@@ -38,9 +38,7 @@ def summit(surface: Marginal, point: Array, axes: Array | None, *, hasty: bool =
             finding = "the maximum is at infinity: the prior closes in on one value"
             raise NoMaximumError(f"{finding}. {POOL}", top.point)
         doubtful = np.flatnonzero(top.bends < np.maximum(FIRM * top.reach**2, 30 * top.noise))
-        probes = [
-            [_probe(surface, top, axis, way) for way in (1, -1)] for axis in doubtful.tolist()
-        ]
+        probes = [_both_ways(surface, top, axis) for axis in doubtful.tolist()]
         higher = [end for pair in probes for trend, end in pair if trend > 0]
         if not higher:
             break
@@ -57,10 +55,19 @@ def summit(surface: Marginal, point: Array, axes: Array | None, *, hasty: bool =
     return top
 
 
-def _probe(surface: Marginal, top: Survey, axis: int, way: int) -> tuple[int, Array]:
+def _both_ways(surface: Marginal, top: Survey, axis: int) -> list[tuple[int, Array]]:
+    """A climb towards infinity may have gone so far that the way back is level at first."""
+    near = [_probe(surface, top, axis, way) for way in (FAR, -FAR)]
+    if any(trend for trend, _ in near):
+        return near
+    far = [_probe(surface, top, axis, 2 * way)[0] for way in (FAR, -FAR)]
+    return near if sorted(far) != [-1, 0] else [(far[0], near[0][1]), (far[1], near[1][1])]
+
+
+def _probe(surface: Marginal, top: Survey, axis: int, way: float) -> tuple[int, Array]:
     """Whether the best point far along an axis is higher, level or lower (1, 0, -1); and which."""
-    step = way * top.axes[axis]
-    end, noise = top.point + step * min(FAR / top.reach[axis], 1e9), top.noise
+    end = top.point + top.axes[axis] * np.clip(way / top.reach[axis], -1e9, 1e9)
+    noise = top.noise
     if len(others := np.delete(top.axes, axis, axis=0)):
         try:
             found = climb(surface, end, others)

@@ -121,7 +121,7 @@ def _stray_word(values: Any, row: int) -> str:
 
 
 def _names(argument: str, given: Any) -> Any:
-    if isinstance(given, getattr(sys.modules.get("pandas"), "Index", ())):  # frame.columns[1:]
+    if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.Index):  # frame.columns
         given = given.tolist()
     names = tuple(given) if isinstance(given, list | tuple) else (given,)
     if not names or not all(isinstance(it, str) or type(it) is int for it in names):
