@@ -83,7 +83,8 @@ class Triangle(Pool):
         self.value = value
 
     def merge(self, other: Pool) -> Triangle:
-        return Triangle(triangular.stack(self.value, other.value))
+        # A discount can leave one side so light that reflections alone would lose it.
+        return Triangle(triangular.merge(self.value, other.value))
 
     def scaled(self, weight: Real) -> Triangle:
         return Triangle(weigh(self.value, np.sqrt(weight)))

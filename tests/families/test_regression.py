@@ -327,3 +327,23 @@ def test_matrices_are_given_and_read_whole():
 def test_errors_name_their_cause(call, message):
     with pytest.raises(cj.ConjugateError, match=message):
         call()
+
+
+@precisely
+def test_a_steep_discount_keeps_the_digits_of_the_light_rows():
+    mean = [-200, 5e3, 92e4, 0.39]
+    precision = [
+        [0.07, 51.37, 0.4365, -0.09304],
+        [51.37, 50000, 451.1, -156.1],
+        [0.4365, 451.1, 5, -2.052],
+        [-0.09304, -156.1, -2.052, 1.2],
+    ]
+    design = 1e9 + np.array([[0.11, 5, -4, -60], [40, 0.9, 0.6, -6], [4, 90, -80, 10]])
+    y = 1e9 + np.array([90, 9, -80])
+    rows, before = exact.matrix(design), exact.matrix(precision)
+    weighted = rows.T * mp.diag([1e-4, 1e-2, 1])
+    pull = before * exact.matrix(mean) + weighted * exact.matrix(y)
+    expected = exact.floats(mp.lu_solve(before + weighted * rows, pull))
+    prior = LinearRegression(mean=mean, precision=precision, alpha=40, beta=6e4)
+    found = prior.trajectory(y, design=design, discount=0.01)[-1].mean
+    assert found == pytest.approx(expected, rel=4e-8)  # the effect of rounding the design once
