@@ -5,14 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import attrs
 import numpy as np
 from hypothesis import strategies as st
 
 from conjugate.columns import Source
-from conjugate.domains import Domain, Known, non_negative
+from conjugate.domains import Domain, Interval, Known, non_negative
 from conjugate.errors import ConjugateError, InvalidDataError
 from conjugate.probability import Univariate, adapt
 from conjugate.sequential import SequentialUpdater
+from conjugate.testing.data import Data
 from conjugate.testing.densities import scipy_underflows
 from conjugate.testing.law import BrokenLawError, Claims, Example, Same, law, require
 
@@ -29,6 +31,7 @@ def require_refusal(
 @law("observation or a covariate, whose domain is too wide", decades=1, skips_overflow=False)
 def domain_within_support(example: Example) -> Claims:
     """Every observation that the domain allows is possible, and leaves a proper posterior."""
+    example = attrs.evolve(example, data=_with_edge_values(example))
     prior, data = example.prior, example.data
     for row in range(len(data)):
         x, covariates = example.row(row)
@@ -46,6 +49,16 @@ def domain_within_support(example: Example) -> Claims:
         posterior = data[[row]].into(prior.update)
         require(posterior.is_proper, f"the row {data[[row]]} leaves the improper {posterior}")
     return ()
+
+
+def _with_edge_values(example: Example) -> Data:
+    """The data, and copies of the first row with the values of x that draws may happen to miss."""
+    domain, data = example.prior.observation, example.data
+    if not isinstance(domain, Interval) or domain.axes:
+        return data
+    known = {**example.prior.known, **example.row(0)[1]}
+    edges = [x for x in (-1.0, 0.0, 0.5, 1.0, 2.0) if domain.contains(x, known)]
+    return Data([*data.x, *edges], data[[*range(len(data)), *[0] * len(edges)]].covariates)
 
 
 @law("a domain's own checks, or a method that bypasses them", decades=2)

@@ -10,6 +10,7 @@ from conjugate.errors import ConvergenceError
 from conjugate.numeric import Real
 from conjugate.probability import Distribution, Univariate, adapt
 from conjugate.sequential import SequentialUpdater
+from conjugate.shortcuts import plain_covariates
 from conjugate.testing.law import EXACT, INTEGRATED, Claims, Example, Same, law, require
 
 SCIPY_DECADES = 3
@@ -179,14 +180,18 @@ def _step(example: Example, row: int) -> Real:
     before, (x, covariates) = example.rounded(before), example.row(row)
     theta = after.parameter.centre()
     assume(not scipy_underflows(before.likelihood(theta, **covariates), x))
-    if _is_partial(before, theta, x, covariates):
+    # At one theta a tail may happen to equal the mass, as a geometric's does at 1/2.
+    if any(_is_partial(before, it, x, covariates) for it in (theta, before.parameter.centre())):
         return example.data[[row]].into(before.log_evidence)
     return before.predictive(**covariates).log_density(x)
 
 
 def _is_partial(prior: Any, theta: Any, x: Real, covariates: dict[str, Real]) -> bool:
     """Whether a covariate, such as ``censored``, makes the row's term other than its density."""
-    if all(np.array_equal(covariates[name], it.default) for name, it in prior.covariates.items()):
+    defaults = plain_covariates(prior, {})
+    if defaults is not None and all(
+        np.array_equal(covariates[it], defaults[it]) for it in defaults
+    ):
         return False
     density = adapt(prior.likelihood(theta, **covariates)).log_density(x)
     return not np.isclose(prior.log_likelihood(theta, x, **covariates), density, rtol=EXACT)

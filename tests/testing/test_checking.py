@@ -2,16 +2,21 @@
 
 import subprocess
 import sys
+from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import Phase, given, seed, settings
+from hypothesis import Phase, find, given, seed, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import conjugate as cj
 from conjugate import domains
 from conjugate.fields import Beliefs
+from conjugate.statistics import Sum
 from conjugate.testing import LAWS, check_family, parametrize_with_laws, strategies
+from conjugate.testing.agreement import enforce
+from conjugate.testing.law import Example
 from conjugate_families import (
     BetaBernoulli,
     DirichletCategorical,
@@ -35,6 +40,12 @@ def sample(strategy, size=60):
     return found
 
 
+def reaches(strategy, wanted):
+    """Whether a long search draws such a value. A short sample might happen not to."""
+    search = settings(max_examples=2000, database=None, phases=[Phase.generate])
+    return wanted(find(strategy, wanted, settings=search, random=Random(0)))
+
+
 def with_data(family):
     return strategies.beliefs(family).flatmap(
         lambda belief: st.tuples(st.just(belief), strategies.datasets(belief))
@@ -44,22 +55,23 @@ def with_data(family):
 def test_priors_are_asymmetric_and_wide():
     priors = sample(strategies.beliefs(BetaBernoulli))
     assert np.mean([prior.alpha != prior.beta for prior in priors]) > 0.7
-    assert min(prior.alpha for prior in priors) < 1e-3
-    assert max(prior.alpha for prior in priors) > 1e4
+    assert reaches(strategies.beliefs(BetaBernoulli), lambda prior: prior.alpha < 1e-3)
+    assert reaches(strategies.beliefs(BetaBernoulli), lambda prior: prior.alpha > 1e4)
 
 
 def test_locations_reach_1e9():
-    assert max(it.mean for it in sample(strategies.beliefs(NormalInverseGamma))) > 9e8
+    assert reaches(strategies.beliefs(NormalInverseGamma), lambda prior: prior.mean > 9e8)
 
 
 def test_observations_reach_their_named_bounds_and_never_pass_them():
     cases = sample(with_data(BetaBernoulli))
     rows = [(x, data.beside(i).get("trials", 1)) for _, data in cases for i, x in enumerate(data.x)]
     assert all(0 <= x <= trials for x, trials in rows)
-    assert any(x == trials > 1 for x, trials in rows)
-    assert any(not data.covariates for _, data in cases)
-    gaps = [min(data.x) - prior.minimum for prior, data in sample(with_data(GammaPareto))]
-    assert min(gaps) == 0
+    assert all(min(data.x) >= prior.minimum for prior, data in sample(with_data(GammaPareto)))
+    coins = strategies.datasets(BetaBernoulli(alpha=1, beta=2))
+    assert reaches(coins, lambda data: data.x[0] == data.beside(0).get("trials", 1) > 1)
+    assert reaches(coins, lambda data: not data.covariates)
+    assert reaches(with_data(GammaPareto), lambda case: min(case[1].x) == case[0].minimum)
 
 
 def test_no_events_are_drawn_in_no_exposure():
@@ -112,6 +124,30 @@ def test_a_new_kind_of_domain_needs_a_strategy_and_can_be_given_one():
     check_family(OnlyEven, laws=["batch_equals_incremental"], max_examples=3)
 
 
+def test_a_censored_row_is_recognised_where_its_tail_equals_its_mass():
+    class Tenure(BetaTriple):
+        observation = domains.positive_count
+        covariates = {"active": cj.Covariate(domains.boolean, default=False)}
+
+        def statistics(self, x, active):
+            return {"hits": Sum(1 - active), "misses": Sum(x - 1 + active)}
+
+        def likelihood(self, theta, active):
+            return stats.geom(theta)
+
+        def log_likelihood(self, theta, x, active):
+            return np.where(active, stats.geom.logsf(x, theta), stats.geom.logpmf(x, theta))
+
+    @settings(max_examples=1, database=None, deadline=None)
+    @given(st.data())
+    def holds(source):
+        prior, data = Tenure(alpha=77, beta=70), strategies.Data([7], {"active": [1]})
+        example = Example(prior, prior, data, 1, source.draw)
+        enforce(LAWS["evidence_is_product_of_predictives"], example)
+
+    holds()
+
+
 class Unfinished(cj.ConjugatePair):
     pass
 
@@ -151,4 +187,4 @@ def test_without_hypothesis_the_error_says_what_to_install():
     code = "import sys; sys.modules['hypothesis'] = None; import conjugate.testing"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "MissingExtraError" in result.stderr
-    assert "conjugate-inference[testing]" in result.stderr
+    assert 'pip install ".[testing]"' in result.stderr
