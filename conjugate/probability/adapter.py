@@ -43,6 +43,7 @@ def adapt(distribution: Any) -> Distribution:
 
 class _ScipyUnivariate(Univariate):
     parameters = ("frozen",)
+    search_quantile: Callable[..., Real]  # from Discrete or Continuous
 
     @quiet
     def __init__(self, frozen: Any) -> None:
@@ -76,7 +77,11 @@ class _ScipyUnivariate(Univariate):
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.frozen.isf(p) if upper else self.frozen.ppf(p)
+        x = self.frozen.isf(p) if upper else self.frozen.ppf(p)
+        if (failed := np.isnan(x)).any():  # as the median of beta(5, 5) does in scipy 1.14
+            start = np.clip(np.full(failed.shape, 0.5), *self.support())
+            x = np.where(failed, self.search_quantile(p, upper, start), x)
+        return x
 
     def centre(self) -> Real:
         return self._inside(self.median())

@@ -262,7 +262,7 @@ class MultivariateMixture(MixtureOf, Multivariate):
         """The standard deviation of each element, or of each named part."""
         if self.event_shape:
             return np.sqrt(self.var())
-        return {name: self._marginal(name).std() for name in self.names}
+        return {name: cast(Any, self._marginal(name)).std() for name in self.names}
 
     def example_marginal(self) -> str:
         return str(self.components[0].example_marginal())

@@ -8,7 +8,7 @@ import numpy as np
 from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.probability.beta_counts import BetaBinomial
 from conjugate.probability.counts import Binomial, Poisson, binomial_draws, whole
-from conjugate.probability.elementwise import exp, quiet
+from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import Vector, per_matrix, per_vector
 from conjugate.probability.shares import (
     Dirichlet,
@@ -53,13 +53,7 @@ class _CountsWithTotal(Vector):
         found = np.minimum(of_parts - self._total().log_density(self.trials), 0.0)
         return np.where(x.sum(-1) == self.trials, found, -np.inf)
 
-    def logpmf(self, x: Any) -> Real:
-        """log P(X = x), for a vector of counts."""
-        return self.checked_log_density(x)
-
-    def pmf(self, x: Any) -> Real:
-        """P(X = x), for a vector of counts."""
-        return exp(self.checked_log_density(x))
+    logpmf, pmf = Discrete.logpmf, Discrete.pmf
 
     def centre(self) -> Real:
         return self.mode()

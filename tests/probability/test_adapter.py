@@ -61,3 +61,14 @@ def test_anything_else_is_refused(wrong):
 def test_parameters_that_scipy_would_answer_with_nan():
     with pytest.raises(InvalidPriorError, match="beta"):
         adapt(stats.beta(-1, 2))
+
+
+def test_a_quantile_that_scipy_fails_to_find_is_searched_for():
+    class Ramp(stats.rv_continuous):
+        def _cdf(self, x):
+            return x**2
+
+        def _ppf(self, q):
+            return np.where(q == 0.5, np.nan, np.sqrt(q))
+
+    assert adapt(Ramp(a=0, b=1)()).ppf([0.25, 0.5]) == pytest.approx([0.5, 0.5**0.5])
