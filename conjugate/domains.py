@@ -326,6 +326,10 @@ class Labels(Domain):
     def read(self, given: Any, source: Source, known: Known) -> tuple[Any, ...] | None:
         if given is None:
             return None
+        # Every question to a belief passes its labels through here again, and there may be many.
+        is_plain = type(given) is tuple and set(map(type, given)) in ({str}, {int})
+        if is_plain and len(set(given)) == len(given):
+            return tuple(given)
         array = as_array(given, source)
         if array.ndim != 1:
             raise source.error(f"{source.name} is {given!r}, but must be a sequence of names")

@@ -146,6 +146,12 @@ class SequentialUpdater(Saveable, Generic[Belief]):
     def from_record(cls, node: Node) -> Self:
         return streams.read_stream(cls, node)
 
+    def __copy__(self) -> Self:
+        twin, state = object.__new__(type(self)), self.state
+        twin.__dict__.update(self.__dict__)
+        twin.state = state  # which gives it a buffer of its own
+        return twin
+
     def __repr__(self) -> str:
         return f"<SequentialUpdater after {self.count} rows: {self.posterior!r}>"
 

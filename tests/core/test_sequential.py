@@ -1,5 +1,6 @@
 """Streams and trajectories against one weighted update for each step."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -107,3 +108,11 @@ def test_an_improper_stream_has_a_posterior_but_no_evidence():
 def test_bad_options(options):
     with pytest.raises(cj.InvalidDataError, match=next(iter(options))):
         cj.SequentialUpdater(PRIOR, **options)
+
+
+def test_a_copy_goes_its_own_way():
+    stream = cj.SequentialUpdater(BetaBernoulli(alpha=1, beta=1))
+    stream.observe(1)
+    twin = copy.copy(stream)
+    twin.observe(0)
+    assert (stream.posterior.beta, twin.posterior.beta, twin.count) == (1, 2, 2)
