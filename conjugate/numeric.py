@@ -40,6 +40,8 @@ def whole_number(name: str, value: Any, least: int = 0) -> int:
 def generator(seed: Seed) -> np.random.Generator:
     """The generator for an `rng` or `random_state` argument."""
     try:
+        if isinstance(seed, np.timedelta64):  # NumPy counts it among the integers
+            raise TypeError("a duration is no seed")
         return np.random.default_rng(seed)
     except (TypeError, ValueError) as error:
         raise InvalidDataError(

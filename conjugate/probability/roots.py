@@ -45,7 +45,7 @@ def find_root(
         done = done | close | escaped | stalled | (middle == low) | (middle == high)
         if done.all():
             return x
-        trusted = inside & ~(abs(value) > 0.7 * abs(last_value))
+        trusted = inside & ~(np.abs(value) > 0.7 * abs(last_value))
         widen = ~trusted & np.isinf(high - low)
         outward = np.clip(x - np.sign(value) * reach * (1 + 1e-3 * abs(x)), -HUGE, HUGE)
         reach = np.where(widen, 2 * reach**1.5, reach)

@@ -161,3 +161,10 @@ def test_a_masked_element_in_a_list():
 def test_empty_data_need_no_covariates():
     prior = LinearRegression.reference(2)
     assert prior.update([]) == prior
+
+
+def test_a_duration_is_neither_a_seed_nor_an_index():
+    with pytest.raises(cj.InvalidDataError, match="random seed"):
+        COIN.simulate(1, rng=np.timedelta64(1, "s"))
+    with pytest.raises(cj.InvalidDataError, match="no element"):
+        cj.family("dirichlet-categorical").reference(2).parameter.marginal(np.timedelta64(1, "s"))
