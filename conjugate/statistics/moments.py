@@ -37,13 +37,14 @@ class Moments(Pool):
     def merge(self, other: Moments) -> Moments:
         """The update of Chan, Golub and LeVeque, stepping from the heavier mean to the lighter."""
         count = self.count + other.count
-        gap = other.mean - self.mean + (other.residue - self.residue)
+        gap = _plus(other.mean - self.mean, other.residue - self.residue)
         forward = share(other.count, count)
-        squares = gap * (gap * (forward * self.count)) + other.squares + self.squares
+        squares = _plus(gap * (gap * (forward * self.count)), other.squares + self.squares)
         swap = other.count > self.count
         start = _choose(swap, other.mean, self.mean)
         step = gap * _choose(swap, -share(self.count, count), forward)
-        return _moved(start, step + _choose(swap, other.residue, self.residue), count, squares)
+        residue = _choose(swap, other.residue, self.residue)
+        return _moved(start, _plus(step, residue), count, squares)
 
     def scaled(self, weight: Real) -> Moments:
         return Moments(self.mean, self.count * weight, self.squares * weight, self.residue)
@@ -80,6 +81,11 @@ class Moments(Pool):
 def _moved(start: Real, step: Real, count: Real, squares: Real) -> Moments:
     mean = start + step
     return Moments(mean, count, squares, residue=step - (mean - start))
+
+
+def _plus(values: Real, more: Real) -> Real:
+    """The sum, with no pass over an array to add the zeros that single observations have."""
+    return values if type(more) is float and more == 0 else values + more
 
 
 def _choose(condition: Real, if_true: Real, if_false: Real) -> Real:

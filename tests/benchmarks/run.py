@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 import venv
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ PEERS = [
     "pandas",
     "pyarrow",
 ]
+ROUNDS = 3  # the sides take turns, so that a slow spell of the machine does not fall on one
 MODELS, EXACT, SAMPLED = "conjugate-models", {"rtol": 1e-8}, {"atol": 0.015}
 
 # name: (the work, the peer, the speed ratio aimed at, how closely the answers must agree)
@@ -75,7 +77,9 @@ def main():
     print("| work | beside | ours | theirs | speed ratio | target |\n|---|---|--:|--:|--:|--:|")
     for name in sys.argv[1:] or ROWS:
         work, peer, target, tolerance = ROWS[name]
-        ours, theirs = measure(sys.executable, "ours.py", name), measure(python, "peers.py", name)
+        sides = (sys.executable, "ours.py"), (python, "peers.py")
+        rounds = [[measure(*side, name) for side in sides] for _ in range(ROUNDS)]
+        ours, theirs = (min(it, key=itemgetter("seconds")) for it in zip(*rounds, strict=True))
         np.testing.assert_allclose(ours["answer"], theirs["answer"], **tolerance, err_msg=name)
         ratio = theirs["seconds"] / ours["seconds"]
         times = f"{duration(ours['seconds'])} | {duration(theirs['seconds'])}"

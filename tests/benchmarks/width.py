@@ -1,4 +1,4 @@
-"""Time every call of a belief on every family: ``python tests/benchmarks/width.py [size ...]``.
+"""Time the calls of each belief: ``python tests/benchmarks/width.py [size ...] [Family ...]``.
 
 Each cell is milliseconds, with the peak of allocated megabytes beside it from a million up.
 Read down a column for a family far slower than its neighbours, and across sizes for a call that
@@ -58,9 +58,11 @@ def cell(work, n):
 
 
 def main():
-    for n in [int(float(size)) for size in sys.argv[1:]] or [1, 10**3, 10**6]:
-        for position, (name, (prior, covariates_for)) in enumerate(EXAMPLES.items()):
-            cells = {call: cell(work, n) for call, work in calls(prior, covariates_for, n)}
+    names = [it for it in sys.argv[1:] if it in EXAMPLES]
+    sizes = [int(float(it)) for it in sys.argv[1:] if it not in EXAMPLES]
+    for n in sizes or [1, 10**3, 10**6]:
+        for position, name in enumerate(names or EXAMPLES):
+            cells = {call: cell(work, n) for call, work in calls(*EXAMPLES[name], n)}
             if position == 0:
                 print(f"\n{f'n = {n:,}':34}", *(f"{call:>9}" for call in cells))
             print(f"{name:34}", *(f"{it:>9}" for it in cells.values()), flush=True)

@@ -91,7 +91,7 @@ class SumSweep(Sweep):
         while (left := len(totals) - done) > 1:
             known, onward = totals[done:], links[done:, done:]
             steps = np.zeros((left, left))
-            np.exp(onward + (known[:, None] - known[1:]), out=steps[:, 1:])
+            steps[:, 1:] = _exp_in_place(onward + (known[:, None] - known[1:]))
             ratios = accumulate(steps, np.ones(left), forward=True)
             good = int(np.argmin(np.append(ratios < 1e200, False)))
             known[:good] += np.log(ratios[:good])
@@ -149,10 +149,15 @@ def accumulate(steps: Array, sources: Array, forward: bool) -> Array:
 
 def log_column_sums(logs: Array) -> Array:
     """``logsumexp`` down the columns, several times faster than scipy's."""
-    peak = np.maximum(logs.max(axis=0), -1e308)
-    scaled = logs - peak
-    sums: Array = np.log(np.exp(scaled, out=scaled).sum(axis=0)) + peak
+    peak = logs.max(axis=0)
+    sums: Array = np.log(_exp_in_place(logs - np.maximum(peak, -1e308)).sum(axis=0)) + peak
     return sums
+
+
+def _exp_in_place(logs: Array) -> Array:
+    """Terms to add to 1 or more. They stop at 1e-300, as an underflow takes far longer."""
+    terms: Array = np.exp(np.maximum(logs, -690.0, out=logs), out=logs)
+    return terms
 
 
 def impossible_row(index: int) -> InvalidDataError:
