@@ -84,7 +84,7 @@ def as_array(value: Any, source: Source) -> Array:
     if not is_sequence and isinstance(value, Iterable):
         value = list(value)
     # NumPy would warn as it made a float of a masked element.
-    has_masked = isinstance(value, list | tuple) and type(np.ma.masked) in map(type, value)
+    has_masked = isinstance(value, list | tuple) and type(np.ma.masked) in {*map(type, value)}
     try:
         array = np.asarray(value, object if has_masked else None)
         if array.dtype.kind == "O" and array.ndim == 1:
