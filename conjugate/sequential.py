@@ -34,7 +34,19 @@ class StreamState(NamedTuple, Generic[Belief]):
     log_evidence: Real
 
 
-class SequentialUpdater(Saveable, Generic[Belief]):
+class Buffered:
+    """An object with a buffer that reading ``state`` empties, and setting ``state`` replaces."""
+
+    state: Any
+
+    def __copy__(self) -> Self:
+        twin, state = object.__new__(type(self)), self.state
+        twin.__dict__.update(self.__dict__)
+        twin.state = state  # which gives it a buffer of its own
+        return twin
+
+
+class SequentialUpdater(Buffered, Saveable, Generic[Belief]):
     """Condition on observations as they arrive, in constant memory, or O(window).
 
     Parameters
@@ -145,12 +157,6 @@ class SequentialUpdater(Saveable, Generic[Belief]):
     @classmethod
     def from_record(cls, node: Node) -> Self:
         return streams.read_stream(cls, node)
-
-    def __copy__(self) -> Self:
-        twin, state = object.__new__(type(self)), self.state
-        twin.__dict__.update(self.__dict__)
-        twin.state = state  # which gives it a buffer of its own
-        return twin
 
     def __repr__(self) -> str:
         return f"<SequentialUpdater after {self.count} rows: {self.posterior!r}>"

@@ -1,5 +1,6 @@
 """Change points, against enumeration, against a plain recursion, and online against offline."""
 
+import copy
 import itertools
 import pickle
 import tracemalloc
@@ -324,3 +325,13 @@ def test_a_saved_detector_carries_on_bit_for_bit(tmp_path):
         each.extend(data[301:])
     assert cj.dumps(loaded) == cj.dumps(detector)
     assert (loaded.prior, loaded.hazard, loaded.max_run) == (NORMAL, 0.02, 60)
+
+
+def test_a_copy_of_a_detector_goes_its_own_way():
+    prior = f.GammaPoisson(shape=1, rate=1)
+    detector = cj.ChangepointDetector(prior)
+    detector.observe(1)
+    twin = copy.copy(detector)
+    twin.observe(7)
+    assert (detector.count, twin.count) == (1, 2)
+    assert detector.log_evidence == pytest.approx(np.log(1 / 4))

@@ -17,6 +17,7 @@ from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
 from conjugate.reading import as_one_row
 from conjugate.rows import Rows
+from conjugate.sequential import Buffered
 from conjugate.statistics import Bundle, Pool
 from conjugate.summary import contributions, summarize_rows
 
@@ -41,7 +42,7 @@ class DetectorState(NamedTuple):
     statistics: Pool
 
 
-class ChangepointDetector(saving.Saveable):
+class ChangepointDetector(Buffered, saving.Saveable):
     """Follow the length of the current segment, in O(max_run) memory and time for each row.
 
     Before each observation but the first, a new segment starts with probability ``hazard``, and
