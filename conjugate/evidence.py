@@ -10,7 +10,7 @@ ratio of normalising constants is wrong in the third decimal at counts of 1e12.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +32,14 @@ def log_likelihoods(belief: ConjugatePair, theta: Real, rows: Rows) -> Real:
     if rows.weights is None:
         return terms
     return np.where(rows.weights > 0, terms, 0.0) * rows.weights
+
+
+def is_whole(
+    belief: ConjugatePair, theta: Real, x: Real, covariates: Mapping[str, Real], rtol: float = 1e-5
+) -> Real:
+    """Whether each row's term at ``theta`` is the density at x, as a censored row's is not."""
+    density = adapt(belief.likelihood(theta, **covariates)).log_density(x)
+    return np.isclose(belief.log_likelihood(theta, x, **covariates), density, rtol=rtol)
 
 
 def log_evidence(prior: ConjugatePair, blocks: Sequence[Rows]) -> Real:

@@ -11,7 +11,7 @@ import numpy as np
 from conjugate import shortcuts
 from conjugate.columns import Source
 from conjugate.errors import InvalidDataError, UnsupportedError
-from conjugate.evidence import log_scores_by_bayes
+from conjugate.evidence import is_whole, log_scores_by_bayes
 from conjugate.lineup import event_shape, with_defaults
 from conjugate.numeric import Real, Seed, Shape, generator, require_room, whole_number
 from conjugate.probability import adapt, compound
@@ -77,9 +77,7 @@ def _log_density(belief: ConjugatePair, covariates: dict[str, Real], x: Real) ->
     inside = np.all(domain.contains(x, {**belief.known, **covariates}), axis=own_axes)
     likelihood = adapt(belief.likelihood(theta := belief.parameter.centre(), **covariates))
     x = np.where(np.expand_dims(inside, own_axes), x, likelihood.centre())
-    if belief.overrides("log_likelihood") and not np.allclose(
-        belief.log_likelihood(theta, x, **covariates), likelihood.log_density(x)
-    ):
+    if belief.overrides("log_likelihood") and not is_whole(belief, theta, x, covariates).all():
         raise UnsupportedError(
             f"with these values of {', '.join(covariates)}, a row is not a whole observation, "
             "so it has no predictive density: log_evidence gives its probability"

@@ -7,6 +7,7 @@ import numpy as np
 from hypothesis import assume
 
 from conjugate.errors import ConvergenceError
+from conjugate.evidence import is_whole
 from conjugate.numeric import Real
 from conjugate.probability import Distribution, Univariate, adapt
 from conjugate.sequential import SequentialUpdater
@@ -193,5 +194,4 @@ def _is_partial(prior: Any, theta: Any, x: Real, covariates: dict[str, Real]) ->
         np.array_equal(covariates[it], defaults[it]) for it in defaults
     ):
         return False
-    density = adapt(prior.likelihood(theta, **covariates)).log_density(x)
-    return not np.isclose(prior.log_likelihood(theta, x, **covariates), density, rtol=EXACT)
+    return not is_whole(prior, theta, x, covariates, rtol=EXACT)

@@ -11,6 +11,7 @@ from conjugate.analysis.series import no_data, parts_of
 from conjugate.analysis.unknowns import in_label_order
 from conjugate.batches import require_single
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
+from conjugate.evidence import is_whole
 from conjugate.numeric import Array, Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, Univariate, adapt
@@ -105,8 +106,7 @@ class Experiment:
             return
         if prior.is_proper:  # at a round value, such as a rate of 1, a tail may equal the density
             theta = prior.parameter.draw((), np.random.default_rng(0))
-        x = (law := self.likelihood(theta, None)).centre()
-        if not np.allclose(prior.log_likelihood(theta, x, **covariates), law.log_density(x)):
+        if not is_whole(prior, theta, self.likelihood(theta, None).centre(), covariates).all():
             raise UnsupportedError(
                 f"with these values of {', '.join(covariates)}, a row is not a whole observation, "
                 "so rows yet to come cannot be simulated"

@@ -8,9 +8,9 @@ import numpy as np
 from conjugate.analysis.unknowns import nearest_turn
 from conjugate.batches import require_single
 from conjugate.errors import KeywordError
+from conjugate.evidence import is_whole
 from conjugate.numeric import Array
 from conjugate.pair import ConjugatePair
-from conjugate.probability import adapt
 from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import position
 from conjugate.reading import read_rows
@@ -108,8 +108,7 @@ def _is_exact(belief: ConjugatePair, rows: Rows) -> Array:
     if not belief.overrides("log_likelihood"):
         return np.ones(len(rows), bool)
     theta = belief.parameter.rvs(random_state=0)  # at a round value, a tail may equal the density
-    density = adapt(belief.likelihood(theta, **rows.covariates)).log_density(rows.x)
-    return np.asarray(np.isclose(belief.log_likelihood(theta, rows.x, **rows.covariates), density))
+    return np.asarray(is_whole(belief, theta, rows.x, rows.covariates))
 
 
 def _with_data(law: Any, frame: Frame, x: Array) -> Frame:
