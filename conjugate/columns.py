@@ -88,19 +88,19 @@ def as_array(value: Any, source: Source) -> Array:
     try:
         array = np.asarray(value, object if has_masked else None)
         if array.dtype.kind == "O" and array.ndim == 1:
-            return _unnested(array)
+            return unnested(array, (list, np.ndarray))  # a tuple may be one label
         # NumPy would turn the 1 of [1, "a"] into text, and the message would blame it.
         return np.asarray(value, dtype=object) if array.dtype.kind in "USc" else array
     except (TypeError, ValueError) as error:
         raise source.error(f"{source.name} is not a rectangular array: {error}") from error
 
 
-def _unnested(cells: Array) -> Array:
-    """A column whose cells are lists, as a table. A missing cell becomes a row of NaN."""
+def unnested(cells: Array, containers: tuple[type, ...]) -> Array:
+    """A column whose cells are such containers, as a table. A missing cell becomes a row of NaN."""
     first = next(filterfalse(is_missing, cells), None)
-    if not isinstance(first, list | np.ndarray):
+    if not isinstance(first, containers):
         return cells
-    blank = np.full(np.shape(first), np.nan)
+    blank = np.full(np.asarray(first, object).shape, np.nan)
     return np.array([blank if is_missing(cell) else cell for cell in cells], object)
 
 

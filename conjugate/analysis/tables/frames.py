@@ -12,7 +12,7 @@ import narwhals as nw
 import numpy as np
 
 from conjugate.analysis.tables.keys import Key, dense_key, objects, recoded
-from conjugate.columns import is_missing
+from conjugate.columns import unnested
 from conjugate.errors import (
     InvalidDataError,
     MissingExtraError,
@@ -75,7 +75,7 @@ def read_values(series: Any) -> Array:
         values = objects(
             native.to_pylist() if library_of(series) == "pyarrow" else series.to_list()
         )
-    return _unnested(values) if values.dtype.kind == "O" else values
+    return unnested(values, (list, tuple, np.ndarray)) if values.dtype.kind == "O" else values
 
 
 def read_key(series: Any) -> Key:
@@ -146,15 +146,6 @@ def _as_floats(series: Any) -> Any:
     if library_of(series) == "pyarrow":  # its default refuses to round a large integer
         return nw.from_native(series.to_native().cast("float64", safe=False), series_only=True)
     return series.cast(nw.Float64)
-
-
-def _unnested(cells: Array) -> Array:
-    """A column whose cells are vectors of one length, as a matrix."""
-    first = next((cell for cell in cells if not is_missing(cell)), None)
-    if not isinstance(first, list | tuple | np.ndarray):
-        return cells
-    blank = [None] * len(first)
-    return np.array([blank if is_missing(cell) else cell for cell in cells], object)
 
 
 def _in_microseconds(series: Any, name: str) -> Any:
