@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
 from conjugate.numeric import Array, Real, Shape
-
-if TYPE_CHECKING:
-    pass
 
 BLOCK = 2**16
 """Numbers handled at a time: few enough to stay in the processor's cache between passes."""

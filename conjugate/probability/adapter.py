@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import notation
 from conjugate.errors import FamilyDefinitionError, InvalidPriorError, UnsupportedError
 from conjugate.numeric import Real, Shape, plain
 from conjugate.probability.base import Distribution
@@ -55,6 +56,9 @@ class _ScipyUnivariate(Univariate):
 
     def __repr__(self) -> str:
         return f"adapt(scipy.stats.{self.frozen.dist.name}(**{self.arguments}))"
+
+    def _notation_(self) -> notation.Math:
+        return notation.call(f"scipy.stats.{self.frozen.dist.name}", self.arguments)
 
     @property
     def batch_shape(self) -> Shape:
@@ -139,6 +143,9 @@ class ScipyMultivariate(HasDensity):
         shape = (1,) * (rank - len(shape)) + shape
         self.event_shape = shape[-rank:]
         self._batch_shape = shape[:-rank] if self.discrete else ()
+
+    def _notation_(self) -> notation.Math:
+        return notation.call(f"scipy.stats.{self._name}", {})
 
     @property
     def batch_shape(self) -> Shape:

@@ -87,10 +87,6 @@ class Distribution(ABC):
 
     def _notation_(self) -> notation.Math:
         shown = {name: getattr(self, name) for name in self.parameters}
-        if "frozen" in shown:  # scipy's own object, which says nothing of itself
-            name = getattr(getattr(shown["frozen"], "dist", None), "name", None)
-            name = name or type(shown["frozen"]).__name__.removesuffix("_frozen")
-            return notation.call(f"scipy.stats.{name}", getattr(self, "arguments", {}))
         return notation.call(type(self).__name__, shown)
 
     def _repr_latex_(self) -> str:
