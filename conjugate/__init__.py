@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from conjugate.batches import allclose, stack
+from conjugate.beliefs.batches import allclose, stack
 from conjugate.errors import (
     BatchIndexError,
     ConjugateError,
@@ -22,7 +22,7 @@ from conjugate.errors import (
     UnsupportedError,
 )
 from conjugate.fields import Covariate, constant, hyperparameter
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 from conjugate.pair import ConjugatePair
 from conjugate.registry import families, family, register
 from conjugate.sequential import SequentialUpdater

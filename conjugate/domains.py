@@ -17,10 +17,10 @@ from typing import Any, Self, TypeAlias
 import attrs
 import numpy as np
 
-from conjugate.columns import Source as Source
-from conjugate.columns import as_array, as_floats, first_true, is_missing
+from conjugate.data.columns import Source as Source
+from conjugate.data.columns import as_array, as_floats, first_true, is_missing
 from conjugate.errors import ConjugateError, InvalidDataError, InvalidPriorError, suggest
-from conjugate.numeric import Array, Real, plain, require_room
+from conjugate.numerics.arrays import Array, Real, plain, require_room
 
 Known: TypeAlias = Mapping[str, Any]
 

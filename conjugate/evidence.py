@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conjugate.data.rows import Rows
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Real, plain
+from conjugate.numerics.arrays import Real, plain
 from conjugate.probability import adapt
-from conjugate.rows import Rows
 from conjugate.statistics import AllRows
 from conjugate.summary import contributions, summarize_blocks
 

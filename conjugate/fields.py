@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.columns import Source
+from conjugate.data.columns import Source
 from conjugate.domains import Domain, Interval, Known
 from conjugate.errors import FamilyDefinitionError, InvalidPriorError, KeywordError, suggest
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 from conjugate.shortcuts import as_float
 
 FRAMEWORK_KEYWORDS = frozenset(

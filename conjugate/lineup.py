@@ -10,11 +10,11 @@ import attrs
 import numpy as np
 
 from conjugate import shortcuts
-from conjugate.columns import Source, as_array, first_true
+from conjugate.data.columns import Source, as_array, first_true
+from conjugate.data.rows import Rows
 from conjugate.domains import Domain, Known, non_negative
 from conjugate.errors import InvalidDataError, KeywordError, suggest
-from conjugate.numeric import Array, Real, Shape
-from conjugate.rows import Rows
+from conjugate.numerics.arrays import Array, Real, Shape
 
 if TYPE_CHECKING:
     from conjugate.pair import ConjugatePair

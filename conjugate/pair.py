@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
-from conjugate import batches, elicitation, evidence, forgetting, notation, predictive, shortcuts
+from conjugate import evidence, notation, predictive, shortcuts
+from conjugate.beliefs import batches, elicitation
+from conjugate.data.reader import read_blocks, read_rows
 from conjugate.domains import Domain
 from conjugate.errors import (
     ImproperPriorError,
@@ -18,11 +20,11 @@ from conjugate.errors import (
     UnsupportedError,
 )
 from conjugate.fields import Covariate, Schema, constant, define_family, hyperparameter
-from conjugate.numeric import Real, Seed, Shape
+from conjugate.numerics.arrays import Real, Seed, Shape
 from conjugate.probability import Distribution, adapt
-from conjugate.reading import read_blocks, read_rows
 from conjugate.shortcuts import PLAIN_TYPES
 from conjugate.statistics import Bundle, Pool
+from conjugate.streams import forgetting
 from conjugate.summary import Signature, Summary, absorb_each, require_broadcast, summarize_blocks
 
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugate import shortcuts
-from conjugate.columns import Source
+from conjugate.data.columns import Source
+from conjugate.data.reader import read_covariates
+from conjugate.data.rows import Rows
 from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.evidence import is_whole, log_scores_by_bayes
 from conjugate.lineup import event_shape, with_defaults
-from conjugate.numeric import Real, Seed, Shape, generator, require_room, whole_number
+from conjugate.numerics.arrays import Real, Seed, Shape, generator, require_room, whole_number
 from conjugate.probability import adapt, compound
-from conjugate.reading import read_covariates
-from conjugate.rows import Rows
 
 if TYPE_CHECKING:
     from conjugate.pair import ConjugatePair

@@ -8,17 +8,18 @@ from typing import Any, Generic, NamedTuple, Self
 
 import numpy as np
 
-from conjugate import batches, evidence, shortcuts
-from conjugate.batches import Belief
+from conjugate import evidence, shortcuts
+from conjugate.beliefs import batches
+from conjugate.beliefs.batches import Belief
+from conjugate.data.reader import as_one_row, read_blocks
 from conjugate.domains import Interval
-from conjugate.forgetting import blank_memory, fitting, follow
 from conjugate.lineup import MISSING_POLICIES
-from conjugate.numeric import Real, plain
-from conjugate.reading import as_one_row, read_blocks
+from conjugate.numerics.arrays import Real, plain
 from conjugate.saving import Node, Saveable, streams
 from conjugate.shortcuts import PLAIN_TYPES
 from conjugate.statistics import Bundle, Pool
-from conjugate.statistics.memory import Fading, Memory
+from conjugate.streams.forgetting import blank_memory, fitting, follow
+from conjugate.streams.memory import Fading, Memory
 from conjugate.summary import summarize_rows
 
 BUFFER = 8192

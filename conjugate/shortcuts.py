@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from conjugate.domains import DIMENSION, Domain, real, vector
-from conjugate.numeric import Array
+from conjugate.numerics.arrays import Array
 from conjugate.statistics import Pool
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from conjugate import batches
-from conjugate.batches import Belief, same_constant
+from conjugate.beliefs import batches
+from conjugate.beliefs.batches import Belief, same_constant
+from conjugate.data.rows import BLOCK, Rows
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Real, plain, require_room
-from conjugate.rows import BLOCK, Rows
+from conjugate.numerics.arrays import Real, plain, require_room
 from conjugate.statistics import AllRows, Bundle, Over, Pool
 
 if TYPE_CHECKING:

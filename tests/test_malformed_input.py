@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import conjugate as cj
-from conjugate import batches
+from conjugate.beliefs import batches
 from conjugate.probability import Univariate
 from tests.examples import EXAMPLES
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import Real
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Array, Real
-from conjugate.probability.elementwise import quiet
+from conjugate.tools import Array, quiet
 
 Map = Callable[[Real], Real]
 

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.numeric import Array
+from conjugate.tools import Array
 
 SHOWN_ROWS = 40
 

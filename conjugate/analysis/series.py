@@ -8,13 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair, Summary
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.reading import no_rows, read_rows
-from conjugate.rows import Rows
 from conjugate.statistics import Pool
-from conjugate.summary import Summary, contributions, summarize_rows
+from conjugate.tools import Array, Rows, no_rows, read_rows, row_statistics, summarize_rows
 
 
 def read_series(
@@ -34,7 +31,7 @@ def read_series(
 
 def each_row(prior: ConjugatePair, rows: Rows) -> Pool:
     """The statistic of each row, ready to scan or to concatenate."""
-    return contributions(prior, rows).expanded(rows.shape)
+    return row_statistics(prior, rows).expanded(rows.shape)
 
 
 def all_rows(prior: ConjugatePair, rows: Rows) -> Pool:

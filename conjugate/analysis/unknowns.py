@@ -7,15 +7,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from conjugate import ConjugatePair, Real
 from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
 from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
-from conjugate.lineup import event_shape
-from conjugate.numeric import Real, plain
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, Distribution, Univariate, adapt
-from conjugate.probability.circular import Circular
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.multivariate import position
+from conjugate.tools import Circular, event_shape, plain, position, quiet
 
 
 def sign_of(best: Any) -> int:

@@ -10,7 +10,7 @@ from conjugate.domains import Domain, Interval, Known
 from conjugate.errors import InvalidPriorError
 from conjugate.fields import Beliefs, Covariate, hyperparameter
 from conjugate.lineup import with_defaults
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Independent, ZeroInflated, adapt
 from conjugate.shortcuts import plain_covariates

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate.columns import Source, as_floats, first_true
+from conjugate.data.columns import Source, as_floats, first_true
 from conjugate.domains import Domain, Known, probability
 from conjugate.errors import ImproperPriorError, InvalidPriorError
 from conjugate.fields import Beliefs, Covariate, hyperparameter
-from conjugate.numeric import Array, Real
+from conjugate.numerics.arrays import Array, Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, MixtureOf, adapt
 from conjugate.statistics import Pool

@@ -1,5 +1,6 @@
 """Distribution objects, stable special functions and quadrature."""
 
+from conjugate.numerics.elementwise import exp, log, log1p, sqrt, where
 from conjugate.probability.adapter import adapt
 from conjugate.probability.base import Distribution
 from conjugate.probability.beta import Beta, BetaPrime
@@ -9,7 +10,6 @@ from conjugate.probability.circular import VonMises, VonMisesPredictive
 from conjugate.probability.compounding import Compound, compound
 from conjugate.probability.counts import Binomial, Poisson
 from conjugate.probability.covariance import Covariance
-from conjugate.probability.elementwise import exp, log, log1p, sqrt, where
 from conjugate.probability.elliptical import MultivariateNormal, MultivariateT
 from conjugate.probability.gamma import Gamma, InverseGamma
 from conjugate.probability.joint import Independent, Joint, MeanAndVariance

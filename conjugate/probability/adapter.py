@@ -8,10 +8,10 @@ import numpy as np
 
 from conjugate import notation
 from conjugate.errors import FamilyDefinitionError, InvalidPriorError, UnsupportedError
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import TINY, quiet
 from conjugate.probability.base import Distribution
 from conjugate.probability.beta import Beta
-from conjugate.probability.elementwise import TINY, quiet
 from conjugate.probability.gamma import Gamma
 from conjugate.probability.multivariate import HasDensity
 from conjugate.probability.univariate import Continuous, Discrete, Univariate

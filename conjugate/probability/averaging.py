@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import ConvergenceError, InvalidPriorError
-from conjugate.numeric import Array, Real, Shape, plain
-from conjugate.probability.elementwise import quiet
+from conjugate.numerics.arrays import Array, Real, Shape, plain
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import integral, log_integral, on_the_line, widen
 from conjugate.probability.roots import find_root

@@ -7,7 +7,15 @@ import numpy as np
 
 from conjugate import notation
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Real, Seed, Shape, generator, plain, require_room, whole_number
+from conjugate.numerics.arrays import (
+    Real,
+    Seed,
+    Shape,
+    generator,
+    plain,
+    require_room,
+    whole_number,
+)
 from conjugate.probability.checks import answered, broadcast, points
 
 

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.beta_quantile import checked_quantile
-from conjugate.probability.checks import broadcast, positive, probabilities
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import (
     TINY,
     clip,
     exp,
@@ -20,6 +18,8 @@ from conjugate.probability.elementwise import (
     quiet,
     where,
 )
+from conjugate.probability.beta_quantile import checked_quantile
+from conjugate.probability.checks import broadcast, positive, probabilities
 from conjugate.probability.gamma import SHARP
 from conjugate.probability.half_line import Positive
 from conjugate.probability.incomplete import log_beta_tail

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, gammaln
 
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import log_complement, patch, quiet, where
 from conjugate.probability.checks import positive
 from conjugate.probability.counts import (
     SMALL,
@@ -17,7 +18,6 @@ from conjugate.probability.counts import (
     poisson_draws,
     whole,
 )
-from conjugate.probability.elementwise import log_complement, patch, quiet, where
 from conjugate.probability.gamma import log_gamma_draws
 from conjugate.probability.race import log_race, log_split
 from conjugate.probability.special import log_ratio

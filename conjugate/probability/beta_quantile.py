@@ -8,8 +8,8 @@ and arrays do without it.
 import numpy as np
 from scipy.special import betainc, cython_special, gammaln, ndtri
 
-from conjugate.numeric import Real
-from conjugate.probability.elementwise import branch, patch
+from conjugate.numerics.arrays import Real
+from conjugate.numerics.elementwise import branch, patch
 from conjugate.probability.incomplete import FAINT, LARGE, log_beta_tail
 from conjugate.probability.special import log_beta, log_beta_kernel
 

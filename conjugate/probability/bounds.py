@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import clip, log, log1p, log_complement, quiet, where
 from conjugate.probability.checks import checked, finite, positive
 from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import clip, log, log1p, log_complement, quiet, where
 from conjugate.probability.special import log_ratio
 from conjugate.probability.survival import Exponential
 from conjugate.probability.transforms import Exp

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import ConjugateError, ConvergenceError, InvalidDataError, InvalidPriorError
-from conjugate.numeric import Real, Shape, plain, require_room
+from conjugate.numerics.arrays import Real, Shape, plain, require_room
 
 
 def checked(

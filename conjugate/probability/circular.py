@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import i0e, ndtri
 
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Real, Shape
+from conjugate.numerics.arrays import Real, Shape
+from conjugate.numerics.elementwise import identity, in_blocks, log_complement, quiet
 from conjugate.probability.checks import checked, finite, non_negative
 from conjugate.probability.coordinates import Stretched
-from conjugate.probability.elementwise import identity, in_blocks, log_complement, quiet
 from conjugate.probability.univariate import Continuous
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(40)

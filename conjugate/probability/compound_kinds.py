@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import ConvergenceError, TooLargeError, UnsupportedError
-from conjugate.numeric import Array, Real, Seed, Shape, generator, plain, require_room
+from conjugate.numerics.arrays import Array, Real, Seed, Shape, generator, plain, require_room
+from conjugate.numerics.elementwise import log_complement, patch, quiet
 from conjugate.probability.averaging import Averager
 from conjugate.probability.base import Distribution
 from conjugate.probability.counts import with_slack
-from conjugate.probability.elementwise import log_complement, patch, quiet
 from conjugate.probability.multivariate import HasDensity
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import integral, log_integral, on_the_line, weighted_integral

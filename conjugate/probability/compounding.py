@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from conjugate.errors import UnsupportedError
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 from conjugate.probability.adapter import adapt
 from conjugate.probability.base import Distribution
 from conjugate.probability.circular import Circular

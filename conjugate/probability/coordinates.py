@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
-from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.elementwise import exp, identity, log, quiet
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import exp, identity, log, quiet
 from conjugate.probability.univariate import Continuous
 
 

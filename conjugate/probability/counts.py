@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, ndtri
 
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import HUGE, branch, log, log1p, patch, quiet, where
 from conjugate.probability.checks import non_negative, parameter
-from conjugate.probability.elementwise import HUGE, branch, log, log1p, patch, quiet, where
 from conjugate.probability.incomplete import log_beta_tail, log_gamma_tail
 from conjugate.probability.special import log_beta_kernel, log_gamma_kernel, product_difference
 from conjugate.probability.univariate import Discrete

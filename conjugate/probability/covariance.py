@@ -7,12 +7,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.columns import Source
+from conjugate.data.columns import Source
 from conjugate.domains import positive_definite
 from conjugate.errors import InvalidPriorError
-from conjugate.numeric import Array, Real, Shape
-from conjugate.probability import triangular
-from conjugate.probability.elementwise import quiet
+from conjugate.numerics import triangular
+from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.numerics.elementwise import quiet
 
 
 @attrs.frozen(eq=False, repr=False)

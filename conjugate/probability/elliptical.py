@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Real, Shape
+from conjugate.numerics.arrays import Real, Shape
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.checks import finite, positive
 from conjugate.probability.covariance import Covariance
-from conjugate.probability.elementwise import quiet
 from conjugate.probability.gamma import log_gamma_draws
 from conjugate.probability.multivariate import HasDensity, Vector, per_matrix, per_vector, vectors
 from conjugate.probability.normal import Normal, StudentT

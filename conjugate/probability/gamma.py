@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import HUGE, TINY, clip, exp, log, log1p, patch, quiet, where
 from conjugate.probability.checks import positive
 from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import HUGE, TINY, clip, exp, log, log1p, patch, quiet, where
 from conjugate.probability.half_line import Positive
 from conjugate.probability.incomplete import FAINT, LARGE, log_gamma_tail
 from conjugate.probability.special import (

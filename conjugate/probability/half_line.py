@@ -4,8 +4,8 @@ from math import inf
 
 import numpy as np
 
-from conjugate.numeric import Real, Shape
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, Shape
+from conjugate.numerics.elementwise import (
     HUGE,
     TINY,
     clip,

@@ -13,8 +13,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from conjugate.numeric import Real, plain
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, plain
+from conjugate.numerics.elementwise import (
     branch,
     identity,
     in_blocks,

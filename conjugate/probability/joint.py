@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import digamma
 
 from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, suggest
-from conjugate.numeric import Real, Seed, Shape, generator, plain, require_room
+from conjugate.numerics.arrays import Real, Seed, Shape, generator, plain, require_room
+from conjugate.numerics.elementwise import log, sqrt, where
 from conjugate.probability.base import Distribution
 from conjugate.probability.checks import broadcast, finite, positive, shape_of
-from conjugate.probability.elementwise import log, sqrt, where
 from conjugate.probability.gamma import InverseGamma
 from conjugate.probability.multivariate import HasDensity, Multivariate
 from conjugate.probability.normal import Normal, StudentT

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Real, Shape
+from conjugate.numerics.arrays import Real, Shape
+from conjugate.numerics.elementwise import log, log1p, quiet, sqrt
 from conjugate.probability.checks import finite, positive
 from conjugate.probability.covariance import Covariance
-from conjugate.probability.elementwise import log, log1p, quiet, sqrt
 from conjugate.probability.elliptical import MultivariateNormal, MultivariateT
 from conjugate.probability.gamma import InverseGamma
 from conjugate.probability.joint import Joint, entropy_of_variance, usable

@@ -5,11 +5,8 @@ from math import inf
 import numpy as np
 from scipy import special
 
-from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.beta_quantile import checked_quantile, first_guess, logit_quantile
-from conjugate.probability.checks import positive
-from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import (
     clip,
     exp,
     in_blocks,
@@ -19,6 +16,9 @@ from conjugate.probability.elementwise import (
     quiet,
     where,
 )
+from conjugate.probability.beta_quantile import checked_quantile, first_guess, logit_quantile
+from conjugate.probability.checks import positive
+from conjugate.probability.coordinates import Line
 from conjugate.probability.gamma import LogGamma, log_gamma_draws
 from conjugate.probability.incomplete import log_beta_tail
 from conjugate.probability.special import log_beta_kernel, log_ratio

@@ -8,11 +8,11 @@ from typing import Any, cast
 import numpy as np
 
 from conjugate.errors import InvalidPriorError
-from conjugate.numeric import Array, Real, Seed, Shape, generator, plain
+from conjugate.numerics.arrays import Array, Real, Seed, Shape, generator, plain
+from conjugate.numerics.elementwise import TINY, exp, log, log_complement, quiet
 from conjugate.probability.adapter import adapt
 from conjugate.probability.checks import broadcast
 from conjugate.probability.counts import probability
-from conjugate.probability.elementwise import TINY, exp, log, log_complement, quiet
 from conjugate.probability.multivariate import HasDensity, Multivariate
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import expectation, widen

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Array, Real, Shape, plain
+from conjugate.numerics.arrays import Array, Real, Shape, plain
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.beta_counts import BetaBinomial
 from conjugate.probability.counts import Binomial, Poisson, binomial_draws, whole
-from conjugate.probability.elementwise import quiet
 from conjugate.probability.multivariate import Vector, per_matrix, per_vector
 from conjugate.probability.shares import (
     Dirichlet,

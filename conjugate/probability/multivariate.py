@@ -7,13 +7,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from conjugate.columns import Source
+from conjugate.data.columns import Source
 from conjugate.domains import per_category, real
 from conjugate.errors import InvalidPriorError, UnknownNameError, UnsupportedError, suggest
-from conjugate.numeric import Array, Real, Shape, plain
+from conjugate.numerics.arrays import Array, Real, Shape, plain
+from conjugate.numerics.elementwise import exp
 from conjugate.probability.base import Distribution
 from conjugate.probability.checks import broadcast
-from conjugate.probability.elementwise import exp
 from conjugate.probability.univariate import Univariate
 
 

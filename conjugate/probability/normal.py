@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.checks import finite, positive
-from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import (
     HUGE,
     branch,
     clip,
@@ -23,6 +21,8 @@ from conjugate.probability.elementwise import (
     sqrt,
     where,
 )
+from conjugate.probability.checks import finite, positive
+from conjugate.probability.coordinates import Line
 from conjugate.probability.gamma import log_gamma_draws
 from conjugate.probability.incomplete import FAINT, log_beta_tail
 from conjugate.probability.logit_beta import LogitBeta, split_odds

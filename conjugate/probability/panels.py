@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array, Real, Shape, require_room
+from conjugate.numerics.arrays import Array, Real, Shape, require_room
 
 Integrand: TypeAlias = Callable[[Array], tuple[Array, Array]]  # (log weight, factor)
 

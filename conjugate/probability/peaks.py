@@ -3,9 +3,9 @@
 import numpy as np
 
 from conjugate.errors import ConvergenceError, UnsupportedError
-from conjugate.numeric import Array, Real, plain, require_room
+from conjugate.numerics.arrays import Array, Real, plain, require_room
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.checks import broadcast
-from conjugate.probability.elementwise import quiet
 from conjugate.probability.roots import find_root, first_integer
 from conjugate.probability.univariate import Univariate
 

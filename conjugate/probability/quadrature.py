@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array, Real, Shape, plain, require_room
+from conjugate.numerics.arrays import Array, Real, Shape, plain, require_room
 from conjugate.probability.panels import NOISY_TOLERANCE, Integrand, Ruler, column, refine
 from conjugate.probability.reach import survey
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from conjugate.numeric import Real, plain
+from conjugate.numerics.arrays import Real, plain
+from conjugate.numerics.elementwise import log_complement, patch, where
 from conjugate.probability.beta import Beta
 from conjugate.probability.counts import log_binomial, log_shares
-from conjugate.probability.elementwise import log_complement, patch, where
 from conjugate.probability.quadrature import log_integral
 from conjugate.probability.special import log_beta_kernel, product_difference
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugate.numeric import Array
+from conjugate.numerics.arrays import Array
 from conjugate.probability.panels import Integrand, Ruler, column
 
 _LADDER = np.array([0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 320])

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array, Real
-from conjugate.probability.elementwise import HUGE, quiet
+from conjugate.numerics.arrays import Array, Real
+from conjugate.numerics.elementwise import HUGE, quiet
 
 MAX_STEPS = 300
 

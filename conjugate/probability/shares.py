@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import digamma, entr, gammaln, softmax, xlogy
 
 from conjugate import domains
-from conjugate.columns import Source, as_array
+from conjugate.data.columns import Source, as_array
 from conjugate.errors import InvalidPriorError
-from conjugate.numeric import Array, Real, Seed, Shape, plain, require_room
+from conjugate.numerics.arrays import Array, Real, Seed, Shape, plain, require_room
+from conjugate.numerics.elementwise import TINY, log, patch, quiet
 from conjugate.probability.beta import Beta
 from conjugate.probability.checks import checked, non_negative, points, positive
-from conjugate.probability.elementwise import TINY, log, patch, quiet
 from conjugate.probability.gamma import Gamma, log_gamma_draws
 from conjugate.probability.multivariate import HasDensity, Vector, per_matrix, per_vector, vectors
 from conjugate.probability.special import log_gamma_kernel, product_difference

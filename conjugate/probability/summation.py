@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Array, Real, Shape, plain
-from conjugate.probability.elementwise import quiet
+from conjugate.numerics.arrays import Array, Real, Shape, plain
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.panels import column
 from conjugate.probability.quadrature import Function, weighted_integral
 from conjugate.probability.reach import outlook

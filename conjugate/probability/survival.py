@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.beta import BetaPrime
-from conjugate.probability.checks import positive
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import (
     HUGE,
     TINY,
     clip,
@@ -23,6 +21,8 @@ from conjugate.probability.elementwise import (
     some,
     where,
 )
+from conjugate.probability.beta import BetaPrime
+from conjugate.probability.checks import positive
 from conjugate.probability.gamma import Gamma
 from conjugate.probability.special import log_ratio
 from conjugate.probability.transforms import Power

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import InvalidPriorError
-from conjugate.numeric import Real, Shape, plain
-from conjugate.probability.checks import finite, positive
-from conjugate.probability.elementwise import (
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import (
     HUGE,
     TINY,
     clip,
@@ -21,6 +20,7 @@ from conjugate.probability.elementwise import (
     some,
     where,
 )
+from conjugate.probability.checks import finite, positive
 from conjugate.probability.half_line import Positive
 from conjugate.probability.special import log_ratio
 from conjugate.probability.univariate import Continuous

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from conjugate.errors import UnsupportedError
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import exp, for_arrays, identity, log, quiet, sqrt
 from conjugate.probability.base import Distribution
 from conjugate.probability.checks import answered, broadcast, probabilities, shape_of
-from conjugate.probability.elementwise import exp, for_arrays, identity, log, quiet, sqrt
 from conjugate.probability.roots import find_root, first_integer
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from conjugate.numeric import Real, Shape, plain
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import log1p, patch, quiet, where
 from conjugate.probability.checks import non_negative, positive
 from conjugate.probability.counts import SMALL, Counts, log_binomial, poisson_draws, whole
-from conjugate.probability.elementwise import log1p, patch, quiet, where
 from conjugate.probability.incomplete import log_beta_tail
 from conjugate.probability.special import log_ratio, product_difference
 from conjugate.probability.univariate import Discrete

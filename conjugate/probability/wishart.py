@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import digamma
 
 from conjugate.errors import UnsupportedError
-from conjugate.numeric import Array, Real, Shape
-from conjugate.probability import triangular
+from conjugate.numerics import triangular
+from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.checks import parameter
 from conjugate.probability.covariance import Covariance
-from conjugate.probability.elementwise import quiet
 from conjugate.probability.gamma import Gamma, InverseGamma
 from conjugate.probability.multivariate import (
     HasDensity,

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import InvalidPriorError, UnsupportedError
-from conjugate.numeric import Real, plain
+from conjugate.numerics.arrays import Real, plain
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.adapter import adapt
 from conjugate.probability.checks import probabilities
 from conjugate.probability.counts import Binomial, log_shares, probability
-from conjugate.probability.elementwise import quiet
 from conjugate.probability.mixtures import UnivariateMixture
 from conjugate.probability.univariate import Univariate
 

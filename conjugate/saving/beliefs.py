@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 import conjugate
-from conjugate import batches, registry
-from conjugate.columns import Source
+from conjugate import registry
+from conjugate.beliefs import batches
+from conjugate.data.columns import Source
 from conjugate.domains import CovarianceMatrix, Domain, Labels, PositiveDefinite
 from conjugate.errors import InvalidFileError, UnsupportedError
 from conjugate.fields import Beliefs, Field

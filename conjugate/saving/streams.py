@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import attrs
 import numpy as np
 
-from conjugate import batches
-from conjugate.numeric import Shape
+from conjugate.beliefs import batches
+from conjugate.numerics.arrays import Shape
 from conjugate.pair import ConjugatePair
 from conjugate.saving.beliefs import read_belief, write_belief
 from conjugate.saving.summaries import read_statistics, write_statistics
 from conjugate.saving.values import Node, write_real
-from conjugate.statistics.memory import Fading, Memory, Sliding
+from conjugate.streams.memory import Fading, Memory, Sliding
 
 if TYPE_CHECKING:
     from conjugate.sequential import SequentialUpdater

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import batches
+from conjugate.beliefs import batches
+from conjugate.data.reader import no_rows
 from conjugate.errors import InvalidDataError, TooLargeError
 from conjugate.fields import Beliefs, Field
-from conjugate.numeric import Real, Shape
+from conjugate.numerics.arrays import Real, Shape
 from conjugate.pair import ConjugatePair
-from conjugate.reading import no_rows
 from conjugate.saving.beliefs import assembled, read_family, read_field, write_family, write_field
 from conjugate.saving.values import Node, write_real
 from conjugate.statistics import Bundle, Pool

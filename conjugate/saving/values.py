@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from conjugate.errors import InvalidDataError, InvalidFileError
-from conjugate.numeric import MAX_CELLS, Real, Shape
+from conjugate.numerics.arrays import MAX_CELLS, Real, Shape
 
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 _MAX_AXES = 32

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from conjugate.numeric import Real, Shape
+from conjugate.numerics.arrays import Real, Shape
 from conjugate.statistics.over import Over
 from conjugate.statistics.pool import Pool
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjugate.numeric import Array, Real, Shape, require_room
-from conjugate.probability import triangular
+from conjugate.numerics import triangular
+from conjugate.numerics.arrays import Array, Real, Shape, require_room
 from conjugate.statistics.over import EachGroup, Over
 from conjugate.statistics.pool import Pool, share, weigh
 from conjugate.statistics.tall import by_normal_equations, centre

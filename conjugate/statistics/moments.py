@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 from conjugate.statistics.over import AllRows, Over
 from conjugate.statistics.pool import Pool, share
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import attrs
 import numpy as np
 
-from conjugate.numeric import Array, Real
+from conjugate.numerics.arrays import Array, Real
 from conjugate.statistics.pool import Pool, concatenate
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from conjugate.numeric import Array, Real, Shape
+from conjugate.numerics.arrays import Array, Real, Shape
 
 if TYPE_CHECKING:
     from conjugate.statistics.over import Over

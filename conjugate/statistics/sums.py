@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate.numeric import Real, Shape, require_room
+from conjugate.numerics.arrays import Real, Shape, require_room
 from conjugate.statistics.over import Over
 from conjugate.statistics.pool import Pool, weigh
 

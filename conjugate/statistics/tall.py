@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from conjugate.numeric import Array, Real
-from conjugate.probability import triangular
+from conjugate.numerics import triangular
+from conjugate.numerics.arrays import Array, Real
 from conjugate.statistics.pool import share
 
 _MANY_ROWS = 500

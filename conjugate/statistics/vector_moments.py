@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from conjugate.numeric import Array, Real, Shape, require_room
-from conjugate.probability import triangular
+from conjugate.numerics import triangular
+from conjugate.numerics.arrays import Array, Real, Shape, require_room
 from conjugate.statistics.over import EachGroup, Over
 from conjugate.statistics.pool import Pool, share, weigh
 from conjugate.statistics.tall import centre

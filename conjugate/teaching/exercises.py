@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import attrs
 
-from conjugate.extras import optional
+from conjugate.analysis.extras import optional
 
 Verdict = Literal["blank", "unreadable", "wrong", "right"]
 

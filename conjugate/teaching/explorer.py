@@ -8,11 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair, families, family
 from conjugate.domains import Domain, Interval
 from conjugate.errors import ConjugateError, InvalidDataError, TooLargeError, UnsupportedError
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate
-from conjugate.registry import families, family
 
 MAX_VALUES = 10_000
 """The most numbers that one box may hold."""

@@ -1,6 +1,6 @@
 """The laws that every conjugate family obeys, and hypothesis strategies for any family."""
 
-from conjugate.extras import optional
+from conjugate.analysis.extras import optional
 
 optional("hypothesis", "testing")
 

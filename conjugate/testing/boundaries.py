@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from conjugate.columns import Source
+from conjugate.data.columns import Source
 from conjugate.domains import Domain, Interval, Known, non_negative
 from conjugate.errors import ConjugateError, InvalidDataError
 from conjugate.probability import Univariate, adapt

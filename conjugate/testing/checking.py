@@ -9,7 +9,8 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
-from conjugate import batches
+from conjugate.analysis.extras import optional
+from conjugate.beliefs import batches
 from conjugate.errors import (
     ImproperPriorError,
     InvalidDataError,
@@ -17,8 +18,7 @@ from conjugate.errors import (
     UnsupportedError,
     suggest,
 )
-from conjugate.extras import optional
-from conjugate.numeric import whole_number
+from conjugate.numerics.arrays import whole_number
 from conjugate.testing import boundaries, densities, priors, sampling, updating
 from conjugate.testing.agreement import enforce
 from conjugate.testing.law import BrokenLawError, Example, Law

@@ -8,7 +8,7 @@ from hypothesis import assume
 
 from conjugate.errors import ConvergenceError
 from conjugate.evidence import is_whole
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 from conjugate.probability import Distribution, Univariate, adapt
 from conjugate.sequential import SequentialUpdater
 from conjugate.shortcuts import plain_covariates

@@ -8,12 +8,12 @@ import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from conjugate import batches
-from conjugate.columns import Source
+from conjugate.beliefs import batches
+from conjugate.data.columns import Source
+from conjugate.data.reader import read_rows
+from conjugate.data.rows import Rows
 from conjugate.domains import Domain
-from conjugate.numeric import Real
-from conjugate.reading import read_rows
-from conjugate.rows import Rows
+from conjugate.numerics.arrays import Real
 from conjugate.testing.data import Data
 
 EXACT = 1e-9

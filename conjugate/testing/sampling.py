@@ -14,7 +14,7 @@ from hypothesis import assume
 from scipy.special import expit, logit
 
 from conjugate.errors import ConvergenceError, UnsupportedError
-from conjugate.numeric import Array, Real
+from conjugate.numerics.arrays import Array, Real
 from conjugate.probability import Compound, Joint, Univariate, adapt
 from conjugate.probability.multivariate import Vector
 from conjugate.probability.quadrature import integral

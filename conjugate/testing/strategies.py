@@ -13,10 +13,11 @@ import attrs
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from conjugate import batches, domains, registry
-from conjugate.columns import Source
+from conjugate import domains, registry
+from conjugate.beliefs import batches
 from conjugate.combinators.hurdle import Hurdle
 from conjugate.combinators.mixture import LogShares, Mixture
+from conjugate.data.columns import Source
 from conjugate.errors import ConjugateError, InvalidPriorError, UnsupportedError
 from conjugate.fields import Beliefs
 from conjugate.pair import ConjugatePair

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from conjugate.batches import stack
+from conjugate.beliefs.batches import stack
 from conjugate.errors import ConvergenceError, InvalidDataError
 from conjugate.probability import adapt
 from conjugate.sequential import SequentialUpdater

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from conjugate.probability import triangular
+from conjugate.numerics import triangular
 
 BATCHES = [(), (3,), (2, 1)]
 

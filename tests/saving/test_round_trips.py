@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.batches import leaves
+from conjugate.beliefs.batches import leaves
 from tests.examples import EXAMPLES, MATRIX
 from tests.plugins import BetaTriple
 from tests.saving.kinds import KINDS, feed, make, sample, use

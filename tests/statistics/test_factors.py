@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from conjugate.probability.triangular import gram
+from conjugate.numerics.triangular import gram
 from conjugate.statistics import AllRows, EachGroup, LeastSquares, VectorMoments
 
 

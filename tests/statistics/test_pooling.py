@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from conjugate.statistics import AllRows, Bundle, EachGroup, Maximum, Moments, Sum, Tally
-from conjugate.statistics.memory import Fading, Sliding
+from conjugate.streams.memory import Fading, Sliding
 
 
 def statistics(x):

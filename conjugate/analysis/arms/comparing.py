@@ -8,13 +8,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import batches, shortcuts
+from conjugate import ConjugatePair, shortcuts, tools
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import contrasts, sampled
 from conjugate.analysis.arms.contest import contest
 from conjugate.analysis.arms.lines import together
 from conjugate.analysis.result import Result, Table
-from conjugate.batches import require_single
 from conjugate.domains import non_negative, read_number
 from conjugate.errors import (
     ImproperPriorError,
@@ -24,9 +23,8 @@ from conjugate.errors import (
     UnknownNameError,
     suggest,
 )
-from conjugate.numeric import Array, Seed, generator, require_room, whole_number
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous
+from conjugate.tools import Array, Seed, generator, require_room, require_single, whole_number
 
 MAX_ARMS = 100_000
 
@@ -204,7 +202,7 @@ def require_comparable(beliefs: Mapping[Any, ConjugatePair], in_depth: bool) -> 
     """Refuse arms whose unknowns mean different things, such as a probability and a rate."""
     (label, first), *others = beliefs.items()
     for other_label, other in others:
-        if batches.alike(first, other):
+        if tools.alike(first, other):
             continue
         names = [belief.known.get("labels") for belief in (first, other)]
         if unknowns.meaning(first, in_depth) != unknowns.meaning(other, in_depth):

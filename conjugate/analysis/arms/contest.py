@@ -21,10 +21,8 @@ from conjugate.analysis.arms.lines import LOG_SLOPES, near_zero, on_the_line
 from conjugate.analysis.arms.panels import UNDERFLOW, log_integrals
 from conjugate.analysis.functions import Map
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array
 from conjugate.probability import Continuous, Distribution
-from conjugate.probability.elementwise import identity, log_complement, quiet
-from conjugate.probability.quadrature import quantile_edges
+from conjugate.tools import Array, identity, log_complement, quantile_edges, quiet
 
 _CANCELLATION = 2e-6
 """A loss that is a smaller share of the mean than this is not trusted to a difference of means."""

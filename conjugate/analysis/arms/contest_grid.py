@@ -11,9 +11,8 @@ from numpy.polynomial import legendre
 
 from conjugate.analysis.arms.lines import LOG_SLOPES
 from conjugate.analysis.functions import Map
-from conjugate.numeric import Array
 from conjugate.probability import Continuous
-from conjugate.probability.elementwise import exp, identity
+from conjugate.tools import Array, exp, identity
 
 _SIZE = 24
 _ROOTS, _WEIGHTS = legendre.leggauss(_SIZE)

@@ -11,6 +11,7 @@ from math import inf, nan
 import numpy as np
 from scipy.special import expit, log_expit
 
+from conjugate import Real
 from conjugate.analysis.arms.lines import near_zero, on_the_line
 from conjugate.analysis.arms.meetings import (
     Meeting,
@@ -18,11 +19,21 @@ from conjugate.analysis.arms.meetings import (
     ShareDifference,
     ShareLogRatio,
 )
-from conjugate.numeric import Array, Real, Shape, plain
 from conjugate.probability import Continuous, Exp
-from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import HUGE, branch, exp, identity, quiet
-from conjugate.probability.quadrature import integral, log_integral, quantile_edges
+from conjugate.tools import (
+    HUGE,
+    Array,
+    Line,
+    Shape,
+    branch,
+    exp,
+    identity,
+    integral,
+    log_integral,
+    plain,
+    quantile_edges,
+    quiet,
+)
 
 _BLOCK = 64
 """Points whose integrals are refined together."""

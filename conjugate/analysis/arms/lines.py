@@ -9,8 +9,7 @@ from scipy.special import expit, log_expit
 from conjugate.analysis.functions import Map
 from conjugate.analysis.unknowns import is_angle, nearest_turn, turned
 from conjugate.probability import Continuous, Exp, Scaled
-from conjugate.probability.coordinates import Line
-from conjugate.probability.elementwise import exp, identity
+from conjugate.tools import Line, exp, identity
 
 LOG_SLOPES: dict[Map, Map] = {
     identity: np.zeros_like,

@@ -8,10 +8,10 @@ from math import inf
 import numpy as np
 from scipy.special import expit, log_expit
 
+from conjugate import Real
 from conjugate.analysis.arms.lines import LOG_SLOPES
-from conjugate.numeric import Array, Real
 from conjugate.probability import Continuous
-from conjugate.probability.elementwise import log_complement
+from conjugate.tools import Array, log_complement
 
 
 class Meeting:

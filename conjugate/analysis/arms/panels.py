@@ -7,7 +7,7 @@ from numpy.polynomial import legendre
 from scipy.special import logsumexp
 
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array
+from conjugate.tools import Array
 
 _DEGREE = 20
 _NODES = (np.r_[-1, legendre.Legendre.basis(_DEGREE).deriv().roots().real, 1] + 1) / 2

@@ -8,17 +8,15 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair, Real
 from conjugate.analysis.arms.contest import infinite_losses
 from conjugate.analysis.arms.tail_index import TailIndices, hill_index, tail_indices
 from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
 from conjugate.analysis.result import share_error
 from conjugate.analysis.unknowns import expected_quantity, function_of
 from conjugate.errors import TooLargeError, UnsupportedError
-from conjugate.numeric import Array, Real, Shape, plain
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous
-from conjugate.probability.checks import probabilities
-from conjugate.probability.elementwise import HUGE, quiet
+from conjugate.tools import HUGE, Array, Shape, plain, probabilities, quiet
 
 MAX_CONFIDENCE = 0.999
 _BLOCK = 2**17

@@ -14,12 +14,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import Real
 from conjugate.analysis.arms.lines import LOG_SLOPES
 from conjugate.analysis.functions import Map, evaluate, map_values
 from conjugate.errors import ConjugateError
-from conjugate.numeric import Array, Real
 from conjugate.probability import Continuous, Distribution
-from conjugate.probability.elementwise import quiet
+from conjugate.tools import Array, quiet
 
 _DEPTHS = np.log(2) + np.geomspace(1e-4, 1e7, 140)  # -log P(beyond), at each step of a ray
 _MAX_MOVING = 4

@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis.criticism import conflict, verdicts
 from conjugate.analysis.criticism.held_out import leave_one_out, sequential_pit
 from conjugate.analysis.criticism.replicating import (
@@ -19,10 +20,8 @@ from conjugate.analysis.criticism.replicating import (
 )
 from conjugate.analysis.criticism.sample import Sample, read_sample
 from conjugate.analysis.result import BY_VALUE, Result, Table, counted, frozen
-from conjugate.batches import require_single
 from conjugate.errors import ConjugateError, ConvergenceError, UnsupportedError
-from conjugate.numeric import Array, Seed, generator, require_room, whole_number
-from conjugate.pair import ConjugatePair
+from conjugate.tools import Array, Seed, generator, require_room, require_single, whole_number
 
 REPLICATES = 4000
 FEWEST_REPLICATES = 50

@@ -12,15 +12,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from conjugate import batches
+from conjugate import ConjugatePair, tools
 from conjugate.analysis.criticism.replicating import CHUNK, Replicated
 from conjugate.analysis.criticism.sample import Sample
-from conjugate.batches import proper_members
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, adapt
-from conjugate.rows import Rows
-from conjugate.summary import summarize_rows
+from conjugate.tools import Array, Rows, proper_members, summarize_rows
 
 REPLICATES = 2000
 
@@ -41,7 +37,7 @@ def conflict_p(prior: ConjugatePair, sample: Sample, rng: np.random.Generator) -
         return _surprises(prior, Rows(sets, None, covariates, sets.shape[:2]))
 
     parameter, replicated = prior.parameter, []
-    step = max(4 * CHUNK // (rows.x.size * batches.cells(prior)), 8)
+    step = max(4 * CHUNK // (rows.x.size * tools.cells(prior)), 8)
     for start in range(0, REPLICATES, step):
         size = min(step, REPLICATES - start)
         law = adapt(prior.likelihood(parameter.draw((size,), rng), **covariates))

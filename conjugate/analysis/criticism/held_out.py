@@ -12,17 +12,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import batches
+from conjugate import ConjugatePair, tools
 from conjugate.analysis.criticism.sample import Sample, on_one_turn
 from conjugate.analysis.series import all_rows, each_row, no_data
-from conjugate.batches import proper_members
 from conjugate.errors import UnsupportedError
-from conjugate.evidence import log_scores
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate
-from conjugate.rows import BLOCK, Rows
 from conjugate.statistics import Pool, concatenate
+from conjugate.tools import BLOCK, Array, Rows, log_scores, proper_members
 
 MAX_INTEGRATED = 2000
 """The most rows whose predictive distribution is found by quadrature."""
@@ -65,7 +61,7 @@ def sequential_pit(
         )
         first += len(block)
         if wanted.any():
-            beliefs = batches.absorbed(prior, before[wanted].value, (int(wanted.sum()),))
+            beliefs = tools.absorb(prior, before[wanted].value, (int(wanted.sum()),))
             values = _transformed(beliefs, sample, positions[wanted], rng)
             found.append((positions[wanted], values))
     if not found:
@@ -75,7 +71,7 @@ def sequential_pit(
 
 
 def _blocks(prior: ConjugatePair, rows: Rows) -> list[Rows]:
-    step = max(2 * BLOCK // batches.cells(prior), 16)
+    step = max(2 * BLOCK // tools.cells(prior), 16)
     return [rows[start : start + step] for start in range(0, len(rows), step)]
 
 

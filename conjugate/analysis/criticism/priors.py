@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import batches, evidence
+from conjugate import ConjugatePair, Real, Summary, tools
 from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table
 from conjugate.analysis.unknowns import in_label_order
 from conjugate.errors import (
@@ -22,12 +22,8 @@ from conjugate.errors import (
     UnsupportedError,
     suggest,
 )
-from conjugate.numeric import Array, Real, plain
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate, adapt
-from conjugate.reading import read_blocks
-from conjugate.rows import Rows
-from conjugate.summary import Summary
+from conjugate.tools import Array, Rows, plain, read_blocks
 
 
 def log_bayes_factor(
@@ -57,12 +53,12 @@ def log_bayes_factor(
     >>> log_bayes_factor(BetaBernoulli(alpha=1, beta=1), 140, against=0.5, trials=250)
     -0.7408189...
     """
-    batches.require_belief("prior", prior)
+    tools.require_belief("prior", prior)
     if isinstance(data, Summary):
         raise InvalidDataError("data is a Summary, but the evidence depends on the rows")
     if not isinstance(against, ConjugatePair):
         blocks = list(read_blocks(prior, data, weights, missing, covariates, in_order=False))
-        return _difference(evidence.log_evidence(prior, blocks), _at(prior, against, blocks))
+        return _difference(tools.log_evidence(prior, blocks), _at(prior, against, blocks))
     data, weights, given = (
         _reusable(data),
         _reusable(weights),
@@ -72,7 +68,7 @@ def log_bayes_factor(
         list(read_blocks(belief, data, weights, missing, own, in_order=False))
         for belief, own in zip([prior, against], given, strict=True)
     )
-    logs = evidence.log_evidence(prior, first), evidence.log_evidence(against, second)
+    logs = tools.log_evidence(prior, first), tools.log_evidence(against, second)
     if sum(it.count for it in first) != sum(it.count for it in second):
         raise InvalidDataError("prior and against drop different rows as missing: drop them first")
     if len(first[0]) and _atoms(prior, first) != _atoms(against, second):
@@ -93,7 +89,7 @@ def _at(prior: ConjugatePair, against: Any, blocks: list[Rows]) -> Real:
         for rows in blocks:
             rows = _with_batch_axes(rows, len(batch))
             adapt(prior.likelihood(theta, **rows.covariates))  # refuses an impossible value
-            total = total + np.sum(evidence.log_likelihoods(prior, theta, rows), axis=0)
+            total = total + np.sum(tools.log_likelihoods(prior, theta, rows), axis=0)
     except (ConjugateError, ArithmeticError) as error:
         raise InvalidPriorError(
             f"against is {against!r:.80}, but must be a belief or a value of the unknown: {error}"
@@ -272,5 +268,5 @@ def _read_priors(priors: Any) -> tuple[tuple[Any, ...] | None, list[ConjugatePai
     if not beliefs:
         raise InvalidPriorError(f"priors is {priors!r:.80}, but must hold at least one belief")
     for key, belief in zip(names or range(len(beliefs)), beliefs, strict=True):
-        batches.require_belief(f"priors[{key!r}]", belief)
+        tools.require_belief(f"priors[{key!r}]", belief)
     return names, beliefs

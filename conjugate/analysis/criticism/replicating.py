@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
-from conjugate import batches
+from conjugate import Real, tools
 from conjugate.analysis.criticism.sample import Sample, on_one_turn
+from conjugate.analysis.extras import tracked
 from conjugate.domains import Category
 from conjugate.errors import InvalidDataError, suggest
-from conjugate.extras import tracked
-from conjugate.numeric import Array, Real
 from conjugate.probability import adapt
+from conjugate.tools import Array
 
 Statistic: TypeAlias = Callable[[Any], float]
 
@@ -97,7 +97,7 @@ def replicate(
     """The statistics asked for, and those that are always tested: `WATCHED` and "misfit"."""
     belief, rows, covariates = sample.posterior, sample.rows, sample.plain_covariates
     parameter, measure = belief.parameter, _Measurer(sample, statistics)
-    step = max(CHUNK // (rows.x.size * batches.cells(belief)), 1)
+    step = max(CHUNK // (rows.x.size * tools.cells(belief)), 1)
     is_censored, of_x = sample.censored.any(), None
     observed, replicated = [], []
     for start in tracked(range(0, count, step), progress, "replicates"):

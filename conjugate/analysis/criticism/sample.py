@@ -8,14 +8,11 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair, Real
 from conjugate.analysis.series import read_series
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
-from conjugate.evidence import log_likelihoods
-from conjugate.numeric import Array, Real
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate, adapt
-from conjugate.rows import Rows
-from conjugate.summary import summarize_rows
+from conjugate.tools import Array, Rows, log_likelihoods, summarize_rows
 
 MAX_REPEATS = 10_000_000
 """The most rows that whole-number weights may stand for."""

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import chdtr, chdtrc, ndtr, ndtri
 
 from conjugate.analysis.criticism.replicating import Replicated
-from conjugate.numeric import Array
+from conjugate.tools import Array
 
 LEVEL = 0.05
 

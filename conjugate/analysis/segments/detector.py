@@ -7,19 +7,21 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from conjugate import batches, saving, shortcuts
+from conjugate import ConjugatePair, saving, shortcuts, tools
 from conjugate.analysis.segments.runs import LONG_RUNS, Model, Runs
 from conjugate.analysis.segments.sweeps import SumSweep, impossible_row, log_column_sums
 from conjugate.analysis.series import read_series
-from conjugate.evidence import log_scores
-from conjugate.lineup import MISSING_POLICIES
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.reading import as_one_row
-from conjugate.rows import Rows
 from conjugate.sequential import Buffered
 from conjugate.statistics import Bundle, Pool
-from conjugate.summary import contributions, summarize_rows
+from conjugate.tools import (
+    MISSING_POLICIES,
+    Array,
+    Rows,
+    as_one_row,
+    log_scores,
+    row_statistics,
+    summarize_rows,
+)
 
 FEW_ROWS = 8
 """Up to this many rows are quicker taken one by one."""
@@ -136,7 +138,7 @@ class ChangepointDetector(Buffered, saving.Saveable):
         if not self.count:
             return self.prior
         best = self.state.statistics[self.state.log_probabilities.argmax()]
-        return batches.absorbed(self.prior, best.value)
+        return tools.absorb(self.prior, best.value)
 
     def observe(
         self, x: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
@@ -230,8 +232,8 @@ class ChangepointDetector(Buffered, saving.Saveable):
             runs = SumSweep(model, row, state.rows).thinned(runs, 0)
         opening = model.log_odds if state.rows else 0.0
         runs = runs.joined(Runs.starting(state.rows, np.array([opening]), model.nothing))
-        statistics = runs.statistics.merge(contributions(model.prior, row))
-        batches.absorbed(model.prior, statistics[0].value)  # refuses data that overflow
+        statistics = runs.statistics.merge(row_statistics(model.prior, row))
+        tools.absorb(model.prior, statistics[0].value)  # refuses data that overflow
         scores = log_scores(model.prior.absorb(**runs.statistics.value), row)
         runs = runs._replace(log_weights=runs.log_weights + scores, statistics=statistics)
         return self._settled(state, runs, 1)
@@ -264,6 +266,6 @@ def _read_runs(node: saving.Node, model: Model) -> Runs:
     if count and not abs(np.exp(logs).sum() - 1) < 1e-9:
         node["log_probabilities"].refuse("the logs of probabilities that sum to 1")
     statistics = saving.read_statistics(node["statistics"], model.prior, starts.shape)
-    if count and not batches.absorbed(model.prior, statistics.value, starts.shape).is_proper:
+    if count and not tools.absorb(model.prior, statistics.value, starts.shape).is_proper:
         node["statistics"].refuse("those of data that the prior can take")
     return Runs(starts, logs, leads, statistics)

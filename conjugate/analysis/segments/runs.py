@@ -13,14 +13,12 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from conjugate import batches
+from conjugate import ConjugatePair, tools
 from conjugate.analysis.series import no_data
-from conjugate.batches import require_single
 from conjugate.domains import open_unit, read_number
 from conjugate.errors import TooLargeError
-from conjugate.numeric import Array, whole_number
-from conjugate.pair import ConjugatePair
 from conjugate.statistics import Pool, concatenate
+from conjugate.tools import Array, require_single, whole_number
 
 MAX_EXACT = 20_000
 """The most run lengths that are followed exactly. The work grows as their square."""
@@ -112,7 +110,7 @@ class Model:
         """Refuse a series that would take too long."""
         if (lengths := min(rows, self.max_run or rows)) <= 1000:
             return
-        size = max(batches.cells(self.prior) / SMALL_BELIEF, 1)
+        size = max(tools.cells(self.prior) / SMALL_BELIEF, 1)
         if lengths > (most := max(int(MAX_EXACT / math.sqrt(size)), 1000)):
             raise TooLargeError(
                 f"max_run is {self.max_run}, so {rows:,} rows would be segmented with more than "

@@ -13,16 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from conjugate import batches
+from conjugate import ConjugatePair, Real, tools
+from conjugate.analysis.extras import tracked
 from conjugate.analysis.segments.runs import Model, Runs
 from conjugate.analysis.series import each_row
-from conjugate.evidence import log_scores
-from conjugate.extras import tracked
-from conjugate.numeric import Array, Real
-from conjugate.pair import ConjugatePair
-from conjugate.rows import Rows
 from conjugate.statistics import AllRows, Pool
-from conjugate.summary import contributions
+from conjugate.tools import Array, Rows, log_scores, row_statistics
 
 TILE_ROWS = 12_000
 """Starts scored together: enough to hide Python's overhead, few enough to stay in the cache."""
@@ -53,7 +49,7 @@ def cohorts(
         return
     edges = np.array([0, *range(size - seen % size, n, size), n])
     lengths = min(model.reach + size, n)
-    room = min(TILE_ROWS, TILE_CELLS // lengths, BELIEF_CELLS // batches.cells(model.prior))
+    room = min(TILE_ROWS, TILE_CELLS // lengths, BELIEF_CELLS // tools.cells(model.prior))
     count = len(edges) - 1
     tiles = np.array_split(np.arange(count), -(-count // max(room // size, 1)))
     table = np.empty((lengths, min(len(tiles[0]) * size, n)))
@@ -72,7 +68,7 @@ def cohorts(
 
 def follow(prior: ConjugatePair, runs: Runs, rows: Rows, prefixes: Pool) -> tuple[Array, Runs]:
     """The weight of each run after each of these rows, and the runs after the last."""
-    step = max(BELIEF_CELLS // (len(runs.starts) * batches.cells(prior)), 1)
+    step = max(BELIEF_CELLS // (len(runs.starts) * tools.cells(prior)), 1)
     scores = np.empty((len(runs.starts), len(rows)))
     for start in range(0, len(rows), step):
         merged = runs.statistics[:, None].merge(prefixes[None, start : start + step + 1])
@@ -84,11 +80,11 @@ def follow(prior: ConjugatePair, runs: Runs, rows: Rows, prefixes: Pool) -> tupl
 
 def _fill(table: Array, prior: ConjugatePair, rows: Rows) -> None:
     """Set ``table[r, s]`` to log p(rows s, ..., s + r), wherever those rows exist."""
-    each, beliefs, width = contributions(prior, rows), prior, table.shape[1]
+    each, beliefs, width = row_statistics(prior, rows), prior, table.shape[1]
     for length in range(min(len(table), len(rows))):
         if length + width > len(rows):
             width = len(rows) - length
-            beliefs = batches.map_leaves(partial(_head, width), beliefs)
+            beliefs = tools.map_hyperparameters(partial(_head, width), beliefs)
         window = slice(length, length + width)
         so_far = table[length - 1, :width] if length else 0.0
         np.add(so_far, log_scores(beliefs, rows[window]), out=table[length, :width])

@@ -8,18 +8,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import batches
+from conjugate import ConjugatePair, tools
 from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, counted, frozen
 from conjugate.analysis.segments.runs import Model, Thinning
 from conjugate.analysis.segments.segment_scores import cohorts
 from conjugate.analysis.segments.sweeps import BestSweep, SumSweep, accumulate
 from conjugate.analysis.series import read_series
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.rows import Rows
 from conjugate.statistics import EachGroup
-from conjugate.summary import summarize_rows
+from conjugate.tools import Array, Rows, summarize_rows
 
 MAX_TOTAL = 1e11
 """Past this size, a log probability cannot tell apart two segmentations 1e-5 nats apart."""
@@ -118,7 +115,7 @@ class Segmentation(Result):
         rows, count = self._sweep.rows, len(self.starts)
         codes = np.searchsorted(self._starts, np.arange(len(rows)), side="right") - 1
         pooled = summarize_rows(self.prior, rows, EachGroup(codes, count or 1)).statistics
-        return batches.absorbed(self.prior, pooled.value, (count or 1,))[:count]
+        return tools.absorb(self.prior, pooled.value, (count or 1,))[:count]
 
     def table(self) -> Table:
         segments = self.segments

@@ -17,8 +17,7 @@ import numpy as np
 from conjugate.analysis.segments.runs import Model, Runs, Thinning, thinned
 from conjugate.analysis.segments.segment_scores import cohorts, follow
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Array
-from conjugate.rows import Rows
+from conjugate.tools import Array, Rows
 
 
 class Sweep(ABC):

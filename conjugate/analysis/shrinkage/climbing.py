@@ -15,7 +15,7 @@ import numpy as np
 
 from conjugate.analysis.shrinkage.marginal import Marginal
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array
+from conjugate.tools import Array
 
 Gain = Callable[[Array], float]
 

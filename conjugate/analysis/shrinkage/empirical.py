@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import batches
+from conjugate import ConjugatePair, Summary, tools
 from conjugate.analysis.series import each_row
 from conjugate.analysis.shrinkage.climbing import climb
 from conjugate.analysis.shrinkage.hyperspace import Hyperspace
@@ -17,15 +17,9 @@ from conjugate.analysis.shrinkage.summit import NoMaximumError, summit
 from conjugate.analysis.tables.grouping import pool_by_group, require_policy
 from conjugate.analysis.tables.groups import Groups
 from conjugate.analysis.tables.keys import array_key
-from conjugate.batches import Belief, require_single
-from conjugate.columns import Source, as_array
 from conjugate.errors import ConvergenceError, InvalidDataError, KeywordError
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.reading import read_rows
-from conjugate.rows import Rows
 from conjugate.statistics import Pool
-from conjugate.summary import Summary
+from conjugate.tools import Array, Belief, Rows, Source, as_array, read_rows, require_single
 
 SAMPLE = 2000
 """Among many groups, the search finds its way on a sample of this size, and ends on them all."""
@@ -77,8 +71,8 @@ def fit_prior(
         )
     with np.errstate(all="ignore"):
         surface = Marginal.of(space, statistics[present], repeats[present])
-        batches.absorbed(space.belief(np.zeros(len(space.names))), surface.statistics.value)
-        fitted: Any = batches.settled(space.belief(_best_point(surface, start)))
+        tools.absorb(space.belief(np.zeros(len(space.names))), surface.statistics.value)
+        fitted: Any = tools.settled(space.belief(_best_point(surface, start)))
     fitted.validate()
     return fitted  # type: ignore[no-any-return]
 
@@ -148,7 +142,7 @@ def _starts(surface: Marginal, few: Marginal, start: ConjugatePair) -> Iterator[
     typical, stronger = _start_from_data(surface)
     given = surface.space.point(start)
     # A start from the data cannot tell the components of a mixture apart.
-    has_parts = any(owner is not start for owner, _, _ in batches.leaves(start))
+    has_parts = any(owner is not start for owner, _, _ in tools.hyperparameters(start))
     yield from (given, typical) if has_parts else (typical, given)
     yield typical + 10 * stronger
     axes = 0.01 * stronger[None] if len(given) > MANY and stronger.any() else None

@@ -8,12 +8,10 @@ import attrs
 import numpy as np
 from scipy.special import expit, log_softmax, logit
 
-from conjugate import batches
-from conjugate.combinators.mixture import LogShares
+from conjugate import ConjugatePair, Real, tools
 from conjugate.domains import Domain, Interval
 from conjugate.errors import TooLargeError, UnsupportedError
-from conjugate.numeric import Array, Real
-from conjugate.pair import ConjugatePair
+from conjugate.tools import Array, LogShares
 
 MAX_COORDINATES = 100
 
@@ -33,7 +31,7 @@ class Hyperspace:
     def __init__(self, start: ConjugatePair) -> None:
         self._start, self._charts, self.names = start, [], []
         sizes = []
-        for owner, field, value in batches.leaves(start):
+        for owner, field, value in tools.hyperparameters(start):
             if (chart := _chart(field.domain)) is None:
                 raise UnsupportedError(
                     f"fit_prior needs hyperparameters that are numbers or vectors, unlike the "
@@ -53,7 +51,7 @@ class Hyperspace:
 
     def point(self, belief: ConjugatePair) -> Array:
         """The coordinates of a belief. Some of an improper one's are not finite."""
-        pairs = zip(self._charts, batches.leaves(belief), strict=True)
+        pairs = zip(self._charts, tools.hyperparameters(belief), strict=True)
         return np.concatenate([chart.outward(np.ravel(leaf[2])) for chart, leaf in pairs])
 
     def belief(self, point: Array) -> ConjugatePair:
@@ -65,7 +63,7 @@ class Hyperspace:
             values = np.array(chart.back(coordinates))
             return values if own_axes else float(values[0])
 
-        return batches.map_leaves(next_value, self._start)
+        return tools.map_hyperparameters(next_value, self._start)
 
 
 def _chart(domain: Domain) -> Chart | None:

@@ -13,12 +13,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair, Real
 from conjugate.analysis.series import parts_of
 from conjugate.analysis.shrinkage.hyperspace import Hyperspace
 from conjugate.errors import ConjugateError
-from conjugate.numeric import Array, Real
-from conjugate.pair import ConjugatePair
 from conjugate.statistics import AllRows, Pool
+from conjugate.tools import Array
 
 
 @attrs.frozen(eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from conjugate.analysis.shrinkage.climbing import NEGLIGIBLE, Survey, climb
 from conjugate.analysis.shrinkage.marginal import Marginal
 from conjugate.errors import ConvergenceError
-from conjugate.numeric import Array
+from conjugate.tools import Array
 
 FAR = 7.0  # in the log of a hyperparameter: a factor of 1,100
 FIRM = 1e-4  # a curvature per group that neither rounding nor a winding ridge could fake

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import batches
+from conjugate import ConjugatePair, Real, tools
 from conjugate.analysis.unknowns import expected_quantity, one_number, part, path_of
 from conjugate.domains import open_unit, read_number
-from conjugate.numeric import Array, Real
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate
+from conjugate.tools import Array
 
 COLUMNS = ("mean", "sd", "low", "high")
 
@@ -21,7 +20,7 @@ def estimates(beliefs: ConjugatePair, on: Any, mass: Any, *, of_one: bool) -> di
     One number has the `COLUMNS`. Several are refused if ``of_one``, and else have them each.
     """
     mass = read_number("mass", mass, open_unit)
-    proper = batches.proper_members(beliefs, len(beliefs))
+    proper = tools.proper_members(beliefs, len(beliefs))
     found: dict[str, Real] = dict.fromkeys(COLUMNS, 0.0)
     if proper.any():
         found = dict(_columns(beliefs[proper], on, mass, of_one))

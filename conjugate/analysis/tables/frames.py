@@ -12,7 +12,6 @@ import narwhals as nw
 import numpy as np
 
 from conjugate.analysis.tables.keys import Key, dense_key, objects, recoded
-from conjugate.columns import unnested
 from conjugate.errors import (
     InvalidDataError,
     MissingExtraError,
@@ -20,7 +19,7 @@ from conjugate.errors import (
     UnsupportedError,
     suggest,
 )
-from conjugate.numeric import Array
+from conjugate.tools import Array, unnested
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
 ROWS_PER_THREAD = 2_000_000  # with fewer, uniting the threads' labels costs what they save

@@ -9,16 +9,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair, Summary
 from conjugate.analysis.series import no_data, parts_of
 from conjugate.analysis.tables.keys import Key, joint_key, positions, sorted_labels
-from conjugate.columns import is_missing
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Array, require_room
-from conjugate.pair import ConjugatePair
-from conjugate.reading import read_rows
-from conjugate.rows import BLOCK
 from conjugate.statistics import EachGroup, concatenate
-from conjugate.summary import Summary, summarize_rows
+from conjugate.tools import BLOCK, Array, is_missing, read_rows, require_room, summarize_rows
 
 
 class RowError(InvalidDataError):

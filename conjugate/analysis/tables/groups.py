@@ -11,7 +11,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from conjugate import batches, saving
+from conjugate import ConjugatePair, Summary, saving, tools
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table, counted
 from conjugate.analysis.tables import frames
 from conjugate.analysis.tables.estimates import COLUMNS, estimates
@@ -20,15 +20,12 @@ from conjugate.analysis.tables.keys import objects
 from conjugate.analysis.tables.layout import Layout
 from conjugate.analysis.tables.partitions import summarize_table
 from conjugate.analysis.unknowns import sign_of
-from conjugate.batches import proper_members, require_single
 from conjugate.errors import (
     ConjugateError,
     UnknownNameError,
     suggest,
 )
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.summary import Summary
+from conjugate.tools import Array, proper_members, require_single
 
 
 def update_groups(
@@ -93,7 +90,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
 
     @posterior.default
     def _absorb(self) -> Any:
-        return batches.absorbed(self.prior, self.summary.statistics.value, self.count.shape)
+        return tools.absorb(self.prior, self.summary.statistics.value, self.count.shape)
 
     @property
     def labels(self) -> tuple[Any, ...]:

@@ -9,9 +9,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.columns import is_missing
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Array
+from conjugate.tools import Array, is_missing
 
 
 @attrs.frozen(eq=False)

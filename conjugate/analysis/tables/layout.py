@@ -8,13 +8,13 @@ from typing import Any
 
 import attrs
 
+from conjugate import ConjugatePair
 from conjugate.analysis.tables import frames
 from conjugate.analysis.tables.grouping import Grouped, RowError, pool_by_group
 from conjugate.domains import Category
 from conjugate.errors import InvalidDataError
-from conjugate.lineup import event_shape, with_defaults
-from conjugate.pair import ConjugatePair
 from conjugate.shortcuts import as_float
+from conjugate.tools import event_shape, with_defaults
 
 
 class CellError(RowError):

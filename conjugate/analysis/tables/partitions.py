@@ -14,12 +14,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
+from conjugate.analysis.extras import optional
 from conjugate.analysis.tables import frames
 from conjugate.analysis.tables.grouping import Grouped, RowError, no_groups, require_policy
 from conjugate.analysis.tables.layout import Layout
 from conjugate.errors import InvalidDataError
-from conjugate.extras import optional
-from conjugate.pair import ConjugatePair
 
 FAN_IN = 4
 

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import ConjugatePair, Summary
 from conjugate.errors import InvalidDataError
-from conjugate.pair import ConjugatePair
-from conjugate.reading import read_blocks
-from conjugate.rows import Rows
-from conjugate.summary import Summary
+from conjugate.tools import Rows, read_blocks
 
 
 def arriving_rows(

@@ -6,10 +6,10 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, share_error
 from conjugate.domains import Interval
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
+from conjugate.tools import Array
 
 CONTINUE, ACCEPT, REJECT = range(3)
 DECISIONS = ("undecided", "accept", "reject")

@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import ConjugatePair, Real
 from conjugate.analysis.functions import map_values
 from conjugate.analysis.series import no_data, parts_of
 from conjugate.analysis.unknowns import in_label_order
-from conjugate.batches import require_single
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
-from conjugate.evidence import is_whole
-from conjugate.numeric import Array, Real
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, Univariate, adapt
-from conjugate.probability.checks import points
-from conjugate.probability.elementwise import quiet
-from conjugate.reading import read_covariates
-from conjugate.rows import Rows
 from conjugate.statistics import AllRows, Pool
-from conjugate.summary import contributions
+from conjugate.tools import (
+    Array,
+    Rows,
+    is_whole,
+    points,
+    quiet,
+    read_covariates,
+    require_single,
+    row_statistics,
+)
 
 MAX_STEPS = 100_000
 MAX_OUTCOMES = 100_000
@@ -115,7 +117,7 @@ class Experiment:
     @quiet
     def advance(self, states: Pool, x: Array, step: int) -> tuple[Pool, Array]:
         """The distinct states one observation later, and which each state and value leads to."""
-        each = contributions(self.prior, self.rows(x, step)).expanded((len(x),))
+        each = row_statistics(self.prior, self.rows(x, step)).expanded((len(x),))
         count = size(states)
         reached = states[np.repeat(np.arange(count), len(x))]
         reached = reached.merge(each[np.tile(np.arange(len(x)), count)])
@@ -143,7 +145,7 @@ class Experiment:
         return states
 
     def _after(self, states: Pool, rows: Rows) -> Pool:
-        pooled = contributions(self.prior, rows).pooled(AllRows(len(rows)))
+        pooled = row_statistics(self.prior, rows).pooled(AllRows(len(rows)))
         states = states.merge(pooled.expanded(rows.shape[1:]))
         if not all(np.all(part < np.inf) for part in parts_of(states)):
             raise InvalidDataError("theta gives observations whose statistics overflow a float")

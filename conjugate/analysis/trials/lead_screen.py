@@ -10,10 +10,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from conjugate.analysis.trials.decisions import verdicts
-from conjugate.numeric import Array
 from conjugate.probability import Continuous
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.quadrature import log_integral, quantile_edges
+from conjugate.tools import Array, log_integral, quantile_edges, quiet
 
 Lines = Callable[[Array], list[Continuous]]
 """The two arms' laws on the real line, for the pairs with these indices."""

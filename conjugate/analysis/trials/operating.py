@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugate.analysis.extras import tracked
 from conjugate.analysis.trials.decisions import CONTINUE
 from conjugate.analysis.trials.experiment import (
     MAX_MOVES,
@@ -19,8 +20,7 @@ from conjugate.analysis.trials.experiment import (
 )
 from conjugate.analysis.trials.totals import Policy, Totals
 from conjugate.errors import TooLargeError, UnsupportedError
-from conjugate.extras import tracked
-from conjugate.numeric import Array
+from conjugate.tools import Array
 
 MAX_PRODUCTS = 50_000_000_000
 """The most multiplications in the convolutions of one recursion over totals."""

@@ -6,6 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
+from conjugate.analysis.extras import tracked
 from conjugate.analysis.functions import Map, evaluate
 from conjugate.analysis.result import Result, Table
 from conjugate.analysis.trials.arriving import arriving_rows
@@ -28,12 +30,8 @@ from conjugate.analysis.trials.experiment import (
 from conjugate.analysis.trials.payoffs import expected_payoffs
 from conjugate.domains import non_negative, read_number
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
-from conjugate.evidence import log_scores
-from conjugate.extras import tracked
-from conjugate.numeric import Array, whole_number
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous, Univariate
-from conjugate.rows import Rows
+from conjugate.tools import Array, Rows, log_scores, whole_number
 
 
 @attrs.frozen(eq=False)

@@ -5,11 +5,9 @@ import numpy as np
 from conjugate.analysis.functions import Map, evaluate, require_numbers
 from conjugate.analysis.trials.experiment import Experiment, size
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import Array
 from conjugate.probability import Continuous
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.quadrature import integral, on_the_line, widen
 from conjugate.statistics import Pool
+from conjugate.tools import Array, integral, on_the_line, quiet, widen
 
 SEARCHED = 5000
 """The payoff is searched for steps at this many quantiles of the prior."""

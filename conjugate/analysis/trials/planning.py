@@ -6,10 +6,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import sampled
 from conjugate.analysis.arms.comparing import ByArm, by_label
 from conjugate.analysis.arms.lines import on_the_line, together
+from conjugate.analysis.extras import tracked
 from conjugate.analysis.result import BY_VALUE, Result, Table, counted, share_error
 from conjugate.analysis.trials.decisions import (
     CONFIDENCE,
@@ -18,15 +20,11 @@ from conjugate.analysis.trials.decisions import (
 )
 from conjugate.analysis.trials.experiment import Experiment, distinct, outcomes, size
 from conjugate.analysis.trials.lead_screen import lead_verdicts
-from conjugate.batches import proper_members
 from conjugate.domains import open_unit, read_number
 from conjugate.errors import InvalidDataError, TooLargeError
-from conjugate.extras import tracked
-from conjugate.numeric import Array, Seed, Shape, generator, whole_number
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Continuous
-from conjugate.probability.elementwise import quiet
 from conjugate.statistics import Bundle, Pool
+from conjugate.tools import Array, Seed, Shape, generator, proper_members, quiet, whole_number
 
 MAX_LOOKS, MAX_SAMPLED_LOOKS, MAX_DRAWS = 20_000_000, 1_000_000, 500_000_000
 """Over all runs: the most looks, looks at a function, and observations drawn one by one."""

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import batches, forgetting
+from conjugate import ConjugatePair, tools
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import sampled
 from conjugate.analysis.trials import operating
@@ -22,13 +22,21 @@ from conjugate.analysis.trials.decisions import (
 )
 from conjugate.analysis.trials.experiment import MAX_STEPS, Experiment
 from conjugate.analysis.trials.totals import Totals
-from conjugate.batches import proper_members, require_single
 from conjugate.domains import read_number, real
 from conjugate.errors import InvalidDataError, KeywordError, TooLargeError, UnsupportedError
-from conjugate.numeric import Array, Seed, Shape, generator, require_room, whole_number
-from conjugate.pair import ConjugatePair
-from conjugate.probability.elementwise import quiet
-from conjugate.rows import Rows
+from conjugate.streams import forgetting
+from conjugate.tools import (
+    Array,
+    Rows,
+    Seed,
+    Shape,
+    generator,
+    proper_members,
+    quiet,
+    require_room,
+    require_single,
+    whole_number,
+)
 
 METHODS = ("auto", "exact", "simulate")
 MAX_LOOKS, MAX_SAMPLED_LOOKS = 200_000_000, 2_000_000
@@ -118,8 +126,8 @@ class StoppingRule:
             n, action = n + used, actions[used - 1]
             if action != CONTINUE or n == self.max_n:
                 break
-            require_room("the path of the run", n, 4 + batches.cells(prior))
-        walked, totals = batches.concatenate(path), _running_totals(blocks)
+            require_room("the path of the run", n, 4 + tools.cells(prior))
+        walked, totals = tools.concatenate(path), _running_totals(blocks)
         log_claim, errors = np.concatenate(scores, axis=1)
         subject = "theta" if self.on is None else self.on
         subject = "f(theta)" if unknowns.function_of(prior, self.on) else subject

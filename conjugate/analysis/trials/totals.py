@@ -10,15 +10,12 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis.trials.decisions import CONTINUE, Boundary
 from conjugate.analysis.trials.experiment import Experiment
-from conjugate.batches import proper_members
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.roots import first_integer
 from conjugate.statistics import Bundle, Sum
+from conjugate.tools import Array, first_integer, proper_members, quiet
 
 Policy = Callable[[ConjugatePair, int], Array]
 """The action for each of a batch of so many beliefs."""

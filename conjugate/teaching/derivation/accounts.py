@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import evidence
+from conjugate import ConjugatePair, tools
 from conjugate.domains import Category
 from conjugate.errors import ConjugateError
 from conjugate.notation import (
@@ -20,10 +20,7 @@ from conjugate.notation import (
     typed,
     written,
 )
-from conjugate.pair import ConjugatePair
-from conjugate.probability.compound_kinds import Compound
-from conjugate.probability.univariate import Univariate
-from conjugate.rows import Rows
+from conjugate.probability import Compound, Univariate
 from conjugate.teaching import rounding
 from conjugate.teaching.derivation.page import (
     DATA,
@@ -39,6 +36,7 @@ from conjugate.teaching.derivation.page import (
     say,
 )
 from conjugate.teaching.derivation.working import Working, flattened
+from conjugate.tools import Rows
 
 THETA, X = symbol("theta"), symbol("x")
 _INTEGRAL = Math("∫ #1 · #2 d#3", r"\int #1\,#2\,\mathrm{d}#3")
@@ -210,7 +208,7 @@ def log_evidence(working: Working) -> list[Line]:
     if working.blocks is None or not working.prior.is_proper or not working.count:
         return []
     try:
-        value = number(evidence.log_evidence(working.prior, working.blocks))
+        value = number(tools.log_evidence(working.prior, working.blocks))
     except ConjugateError:
         return []
     stated = equal(fill("log #1", r"\log #1", p(DATA)), value)

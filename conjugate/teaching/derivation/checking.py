@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.errors import FamilyDefinitionError
-from conjugate.numeric import Seed, generator
-from conjugate.pair import ConjugatePair
-from conjugate.probability.joint import Joint
-from conjugate.reading import read_rows
+from conjugate.probability import Joint
 from conjugate.teaching.derivation.formulas import PRIME, ROWS, Formula, evaluate
 from conjugate.teaching.derivation.text import FamilyText, blamed_on, text_of
 from conjugate.teaching.derivation.working import Working
+from conjugate.tools import Seed, generator, read_rows
 
 _WEIGHTS = np.array([1.0, 0.5, 2.0, 1.5, 1.0])
 

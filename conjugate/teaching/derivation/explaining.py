@@ -4,14 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.combinators.hurdle import Hurdle
-from conjugate.combinators.mixture import Mixture
+from conjugate import ConjugatePair, Hurdle, Mixture, Summary
 from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.notation import Math
-from conjugate.pair import ConjugatePair
-from conjugate.probability.elementwise import quiet
-from conjugate.reading import read_blocks
-from conjugate.summary import Summary
 from conjugate.teaching.derivation import accounts, combined
 from conjugate.teaching.derivation.algebra import Algebra
 from conjugate.teaching.derivation.page import (
@@ -26,6 +21,7 @@ from conjugate.teaching.derivation.page import (
 )
 from conjugate.teaching.derivation.text import blamed_on, text_of
 from conjugate.teaching.derivation.working import Working
+from conjugate.tools import quiet, read_blocks
 
 
 @quiet

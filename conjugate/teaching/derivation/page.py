@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from conjugate import ConjugatePair
 from conjugate.notation import Math, fill, join, typed
-from conjugate.pair import ConjugatePair
 
 WIDTH = 88
 _GLUE = "\0"  # a space in a formula or a label, at which no line may break

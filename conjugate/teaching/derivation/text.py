@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from conjugate import ConjugatePair
 from conjugate.errors import FamilyDefinitionError, suggest
-from conjugate.pair import ConjugatePair
 from conjugate.teaching.derivation import formulas
 from conjugate.teaching.derivation.formulas import PRIME, Formula, parse
 

@@ -8,13 +8,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.pair import ConjugatePair
-from conjugate.rows import Rows
+from conjugate import ConjugatePair, Summary
 from conjugate.statistics import Bundle, Moments, Pool, VectorMoments
-from conjugate.statistics.least_squares import LeastSquares, Triangle
-from conjugate.summary import Summary, summarize_blocks
 from conjugate.teaching.derivation.formulas import PRIME, Values, evaluate, look_up, symbols
 from conjugate.teaching.derivation.text import FamilyText
+from conjugate.tools import LeastSquares, Rows, Triangle, summarize_blocks
 
 
 @attrs.frozen(eq=False)

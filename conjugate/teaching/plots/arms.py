@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import batches
+from conjugate import tools
 from conjugate.analysis.arms.comparing import Comparison, compare, read_arms
 from conjugate.analysis.tables.groups import Groups
 from conjugate.analysis.unknowns import function_of, nearest_turn
 from conjugate.errors import InvalidDataError, KeywordError
-from conjugate.numeric import Array, Seed
-from conjugate.probability.elementwise import quiet
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import Path, mass_of, name_of, one_number, require
 from conjugate.teaching.plots.curves import Frame
 from conjugate.teaching.plots.paths import are_proper, summary_lines, thinned
+from conjugate.tools import Array, Seed, quiet
 
 MOST_ARMS = len(canvas.COLOURS)
 MOST_GROUPS = 100
@@ -148,7 +147,7 @@ def _from_data_alone(groups: Groups, chosen: Array, path: Path, posterior: Any) 
     statistics = groups.summary.statistics.expanded((len(groups),))[chosen].scaled(OVERWHELMING)
 
     def limit_from(prior: Any) -> Array:
-        limit = batches.absorbed(prior, statistics.value, chosen.shape)
+        limit = tools.absorb(prior, statistics.value, chosen.shape)
         return summary_lines(one_number(limit.parameter, path)[0], 0.5)
 
     (low, median, high), (start, _, end) = limit_from(groups.prior), summary_lines(posterior, 0.5)

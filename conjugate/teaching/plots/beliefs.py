@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.batches import require_single
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.probability.elementwise import quiet
-from conjugate.summary import Summary
+from conjugate import ConjugatePair, Summary
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import law_of, mass_of, name_of, number, one_number
 from conjugate.teaching.plots.curves import Frame, Marks
 from conjugate.teaching.plots.ranges import Span
+from conjugate.tools import Array, quiet, require_single
 
 
 @quiet

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from conjugate.analysis.extras import optional
 from conjugate.errors import UnsupportedError
-from conjugate.extras import optional
 from conjugate.teaching.plots.choosing import require
 from conjugate.teaching.rounding import digits
 

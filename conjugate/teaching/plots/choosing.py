@@ -5,9 +5,9 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
+from conjugate import ConjugatePair
 from conjugate.analysis.unknowns import part, path_of
 from conjugate.errors import InvalidDataError, UnsupportedError
-from conjugate.pair import ConjugatePair
 from conjugate.probability import Univariate, adapt
 
 Path = tuple[Any, ...]

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import InvalidDataError, UnsupportedError
-from conjugate.numeric import Array
 from conjugate.probability import Univariate
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.multivariate import position
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import Path, law_of, name_of, one_number, steps_into
 from conjugate.teaching.plots.ranges import Span
+from conjugate.tools import Array, position, quiet
 
 REGIONS = {0.95: ":", 0.8: "--", 0.5: "-"}
 """The mass within each contour, and its line style."""

@@ -8,11 +8,11 @@ import attrs
 import numpy as np
 
 from conjugate.analysis.arms.sampled import Sampled
-from conjugate.numeric import Array
 from conjugate.probability import Compound, Continuous
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.ranges import Span
+from conjugate.tools import Array
 
 MOST_STEMS = 60
 """A discrete law with more values in view is drawn as a line."""

@@ -7,12 +7,10 @@ import numpy as np
 from conjugate.analysis.criticism.checking import CheckReport
 from conjugate.analysis.segments.segmentation import Segmentation
 from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError, suggest
-from conjugate.numeric import Array
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.multivariate import position
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import require
+from conjugate.tools import Array, position, quiet
 
 MOST_BARS = 2000
 """Of a long series, the probability of a change is drawn at the rows where it is highest."""

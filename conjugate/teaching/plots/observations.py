@@ -5,20 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis.unknowns import nearest_turn
-from conjugate.batches import require_single
 from conjugate.errors import KeywordError
-from conjugate.evidence import is_whole
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.probability.elementwise import quiet
-from conjugate.probability.multivariate import position
-from conjugate.reading import read_rows
-from conjugate.rows import Rows
 from conjugate.teaching.plots import canvas, curves, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import name_of, one_number
 from conjugate.teaching.plots.curves import Frame
+from conjugate.tools import Array, Rows, is_whole, position, quiet, read_rows, require_single
 
 MOST_ROWS = 500
 """Where covariates differ by row, the predictive is averaged over at most this many rows."""

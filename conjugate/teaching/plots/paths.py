@@ -4,15 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis.unknowns import nearest_turn
-from conjugate.batches import proper_members, require_belief
 from conjugate.errors import InvalidPriorError
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.probability.elementwise import quiet
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import mass_of, name_of, number, one_number
+from conjugate.tools import Array, proper_members, quiet, require_belief
 
 MOST_STEPS = 1000
 """A longer path is drawn at this many steps, which is about one for each pixel."""

@@ -8,9 +8,8 @@ import numpy as np
 
 from conjugate.analysis import unknowns
 from conjugate.analysis.unknowns import nearest_turn
-from conjugate.numeric import Array
 from conjugate.probability import Continuous
-from conjugate.probability.compound_kinds import CircularCompound
+from conjugate.tools import Array, CircularCompound
 
 Span = tuple[float, float]
 

@@ -7,17 +7,16 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate import ConjugatePair
 from conjugate.analysis.trials.decisions import Boundary, Outcome
 from conjugate.analysis.trials.optimal import Plan
 from conjugate.analysis.trials.stopping import StoppingRule
 from conjugate.errors import KeywordError, TooLargeError, UnsupportedError
-from conjugate.numeric import Array
-from conjugate.pair import ConjugatePair
-from conjugate.probability.elementwise import quiet
 from conjugate.teaching.plots import canvas
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.choosing import require
 from conjugate.teaching.plots.paths import thinned
+from conjugate.tools import Array, quiet
 
 REGIONS: dict[str, dict[str, Any]] = {
     "accept": {"color": canvas.BLUE, "alpha": 0.35, "linewidth": 0, "label": "accept"},

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conjugate.numeric import Real
+from conjugate.numerics.arrays import Real
 
 TINY = float(np.finfo(float).tiny)
 HUGE = float(np.finfo(float).max)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conjugate.columns import Source, as_array
+from conjugate.data.columns import Source, as_array
+from conjugate.data.rows import BLOCK, Rows
 from conjugate.domains import real
 from conjugate.errors import InvalidDataError
 from conjugate.lineup import Lineup, event_shape, with_defaults
-from conjugate.numeric import Real
-from conjugate.rows import BLOCK, Rows
+from conjugate.numerics.arrays import Real
 
 if TYPE_CHECKING:
     from conjugate.pair import ConjugatePair

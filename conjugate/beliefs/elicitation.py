@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from conjugate.batches import Belief
-from conjugate.columns import Source
+from conjugate.beliefs.batches import Belief
+from conjugate.data.columns import Source
 from conjugate.domains import open_unit, positive, read_number, real
 from conjugate.errors import ConjugateError, ConvergenceError, InvalidPriorError, UnsupportedError
-from conjugate.numeric import Array
+from conjugate.numerics.arrays import Array
 from conjugate.probability import Continuous
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numeric import Array, Real
+from conjugate.numerics.arrays import Array, Real
 
 # A column is dependent if cancelling it against the earlier ones leaves less than this share
 # of what was cancelled. Rounding leaves about 1e-15; milliseconds in Unix time leave 1e-12.

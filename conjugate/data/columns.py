@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from conjugate.errors import ConjugateError, InvalidDataError
-from conjugate.numeric import Array
+from conjugate.numerics.arrays import Array
 
 # Known by name, so that pandas need not be imported to recognise its markers.
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conjugate import batches
-from conjugate.batches import Belief
+from conjugate.beliefs import batches
+from conjugate.beliefs.batches import Belief
+from conjugate.data.reader import no_rows
+from conjugate.data.rows import BLOCK, Rows
 from conjugate.domains import read_number, real
 from conjugate.errors import InvalidDataError
-from conjugate.numeric import require_room, whole_number
-from conjugate.reading import no_rows
-from conjugate.rows import BLOCK, Rows
-from conjugate.statistics.memory import Fading, Memory, Sliding
+from conjugate.numerics.arrays import require_room, whole_number
+from conjugate.streams.memory import Fading, Memory, Sliding
 from conjugate.summary import contributions, summarize_rows
 
 if TYPE_CHECKING:

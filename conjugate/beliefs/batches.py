@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from conjugate import domains, shortcuts
-from conjugate.columns import Source, first_true
+from conjugate.data.columns import Source, first_true
 from conjugate.errors import BatchIndexError, InvalidDataError, InvalidPriorError
 from conjugate.fields import Beliefs, Field, Schema
-from conjugate.numeric import Array, Real, Shape, require_room
+from conjugate.numerics.arrays import Array, Real, Shape, require_room
 from conjugate.probability import Univariate
 
 if TYPE_CHECKING:

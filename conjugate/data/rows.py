@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.numeric import Array, Real, Shape
+from conjugate.numerics.arrays import Array, Real, Shape
 
 BLOCK = 2**16
 """Numbers handled at a time: few enough to stay in the processor's cache between passes."""

@@ -1,0 +1,1 @@
+"""What is done to a belief as a value: checking, batching, choosing and printing it."""

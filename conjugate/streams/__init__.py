@@ -1,0 +1,1 @@
+"""What a stream remembers, and how it forgets."""
