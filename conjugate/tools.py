@@ -29,19 +29,19 @@ from conjugate.numerics.arrays import (
     whole_number,
 )
 from conjugate.numerics.elementwise import HUGE, branch, exp, identity, log_complement, quiet
-from conjugate.probability.checks import points, probabilities
-from conjugate.probability.circular import Circular
-from conjugate.probability.compound_kinds import CircularCompound
-from conjugate.probability.coordinates import Line
-from conjugate.probability.multivariate import position
-from conjugate.probability.quadrature import (
+from conjugate.numerics.quadrature import (
     integral,
     log_integral,
     on_the_line,
     quantile_edges,
     widen,
 )
-from conjugate.probability.roots import first_integer
+from conjugate.numerics.roots import first_integer
+from conjugate.probability.checks import points, probabilities
+from conjugate.probability.continuous.base import Line
+from conjugate.probability.continuous.von_mises import Circular
+from conjugate.probability.mixtures.compound_kinds import CircularCompound
+from conjugate.probability.vectors.base import position
 from conjugate.statistics.least_squares import LeastSquares, Triangle
 from conjugate.summary import contributions as row_statistics
 from conjugate.summary import summarize_blocks, summarize_rows

@@ -1,30 +1,30 @@
 """Distribution objects, stable special functions and quadrature."""
 
 from conjugate.numerics.elementwise import exp, log, log1p, sqrt, where
-from conjugate.probability.adapter import adapt
-from conjugate.probability.base import Distribution
-from conjugate.probability.beta import Beta, BetaPrime
-from conjugate.probability.beta_counts import BetaBinomial, BetaNegativeBinomial
-from conjugate.probability.bounds import Pareto, Uniform, UniformPareto
-from conjugate.probability.circular import VonMises, VonMisesPredictive
-from conjugate.probability.compounding import Compound, compound
-from conjugate.probability.counts import Binomial, Poisson
-from conjugate.probability.covariance import Covariance
-from conjugate.probability.elliptical import MultivariateNormal, MultivariateT
-from conjugate.probability.gamma import Gamma, InverseGamma
-from conjugate.probability.joint import Independent, Joint, MeanAndVariance
-from conjugate.probability.joint_vectors import CoefficientsAndVariance, MeanAndCovariance
-from conjugate.probability.mixtures import MixtureOf
-from conjugate.probability.multinomial import DirichletMultinomial, Multinomial
-from conjugate.probability.multivariate import Multivariate
-from conjugate.probability.normal import Normal, StudentT
-from conjugate.probability.shares import Categorical, Dirichlet
-from conjugate.probability.survival import Exponential, Lomax, Weibull
-from conjugate.probability.transforms import Exp, Power, Reciprocal, Scaled
+from conjugate.probability.continuous.beta import Beta, BetaPrime
+from conjugate.probability.continuous.gamma import Gamma, InverseGamma
+from conjugate.probability.continuous.normal import Normal, StudentT
+from conjugate.probability.continuous.pareto import Pareto, Uniform, UniformPareto
+from conjugate.probability.continuous.survival import Exponential, Lomax, Weibull
+from conjugate.probability.continuous.transforms import Exp, Power, Reciprocal, Scaled
+from conjugate.probability.continuous.von_mises import VonMises, VonMisesPredictive
+from conjugate.probability.discrete.beta_binomial import BetaBinomial, BetaNegativeBinomial
+from conjugate.probability.discrete.counts import Binomial, Poisson
+from conjugate.probability.discrete.negative_binomial import NegativeBinomial, Shifted
+from conjugate.probability.distribution import Distribution
+from conjugate.probability.from_scipy import adapt
+from conjugate.probability.joints.joint import Independent, Joint, MeanAndVariance
+from conjugate.probability.joints.joint_vectors import CoefficientsAndVariance, MeanAndCovariance
+from conjugate.probability.mixtures.compound import Compound, compound
+from conjugate.probability.mixtures.finite import MixtureOf
+from conjugate.probability.mixtures.zero_inflated import ZeroInflated
 from conjugate.probability.univariate import Continuous, Discrete, Univariate
-from conjugate.probability.waiting import NegativeBinomial, Shifted
-from conjugate.probability.wishart import InverseWishart
-from conjugate.probability.zero_inflated import ZeroInflated
+from conjugate.probability.vectors.base import Multivariate
+from conjugate.probability.vectors.covariance import Covariance
+from conjugate.probability.vectors.dirichlet import Categorical, Dirichlet
+from conjugate.probability.vectors.multinomial import DirichletMultinomial, Multinomial
+from conjugate.probability.vectors.normal import MultivariateNormal, MultivariateT
+from conjugate.probability.vectors.wishart import InverseWishart
 
 __all__ = [
     "Beta",

@@ -5,8 +5,8 @@ import numpy as np
 from conjugate.errors import ConvergenceError, UnsupportedError
 from conjugate.numerics.arrays import Array, Real, plain, require_room
 from conjugate.numerics.elementwise import quiet
+from conjugate.numerics.roots import find_root, first_integer
 from conjugate.probability.checks import broadcast
-from conjugate.probability.roots import find_root, first_integer
 from conjugate.probability.univariate import Univariate
 
 Region = list[tuple[Real, Real]]

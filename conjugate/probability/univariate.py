@@ -10,9 +10,9 @@ from scipy.special import expit, log_expit
 from conjugate.errors import UnsupportedError
 from conjugate.numerics.arrays import Real, Shape, plain
 from conjugate.numerics.elementwise import exp, for_arrays, identity, log, quiet, sqrt
-from conjugate.probability.base import Distribution
+from conjugate.numerics.roots import find_root, first_integer
 from conjugate.probability.checks import answered, broadcast, probabilities, shape_of
-from conjugate.probability.roots import find_root, first_integer
+from conjugate.probability.distribution import Distribution
 
 
 class Univariate(Distribution):
@@ -131,7 +131,7 @@ class Univariate(Distribution):
 
     def average(self, f: Callable[[Real], Real]) -> Real:
         """`expect`, by quadrature or summation, for an unchecked function of arrays."""
-        from conjugate.probability.quadrature import expectation
+        from conjugate.numerics.quadrature import expectation
 
         return plain(expectation(self, f))
 
@@ -159,7 +159,7 @@ class Univariate(Distribution):
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen ``scipy.stats`` one."""
-        from conjugate.probability.frozen import freeze
+        from conjugate.probability.to_scipy import freeze
 
         return freeze(self)
 
@@ -180,7 +180,7 @@ class Continuous(Univariate):
 
         u is logit x on (0, 1), log x on a positive half-line, and otherwise x itself.
         """
-        from conjugate.probability.coordinates import Logit
+        from conjugate.probability.continuous.base import Logit
 
         low, high = self.support()
         if np.all(low == 0) and np.all(high == 1):
@@ -195,7 +195,7 @@ class Continuous(Univariate):
 
     def logarithm(self) -> "Continuous":
         """The law of log X, for a positive X."""
-        from conjugate.probability.coordinates import Log
+        from conjugate.probability.continuous.base import Log
 
         return Log(self)
 

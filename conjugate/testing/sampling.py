@@ -15,9 +15,9 @@ from scipy.special import expit, logit
 
 from conjugate.errors import ConvergenceError, UnsupportedError
 from conjugate.numerics.arrays import Array, Real
+from conjugate.numerics.quadrature import integral
 from conjugate.probability import Compound, Joint, Univariate, adapt
-from conjugate.probability.multivariate import Vector
-from conjugate.probability.quadrature import integral
+from conjugate.probability.vectors.base import Vector
 from conjugate.testing.boundaries import require_in_domain
 from conjugate.testing.law import INTEGRATED, Claims, Example, Same, law, require
 

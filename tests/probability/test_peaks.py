@@ -7,7 +7,7 @@ import pytest
 
 from conjugate import probability as pr
 from conjugate.errors import ConvergenceError, UnsupportedError
-from conjugate.probability.roots import find_root, first_integer
+from conjugate.numerics.roots import find_root, first_integer
 
 CONTINUOUS = [
     pr.Beta(9, 31),

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.special import digamma, ndtr
 
 from conjugate.errors import ConvergenceError
+from conjugate.numerics.quadrature import expectation, log_integral, quantile_edges
 from conjugate.probability import Beta, Gamma, InverseGamma, Normal, Pareto, StudentT
-from conjugate.probability.quadrature import expectation, log_integral, quantile_edges
 
 STANDARD = Normal(0, 1)
 

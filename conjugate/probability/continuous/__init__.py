@@ -1,0 +1,1 @@
+"""Distributions of one number that have a density."""

@@ -1,0 +1,222 @@
+"""The beta distribution, and that of its odds."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.beta_quantile import checked_quantile
+from conjugate.numerics.elementwise import (
+    TINY,
+    clip,
+    exp,
+    log,
+    log1p,
+    patch,
+    quiet,
+    where,
+)
+from conjugate.numerics.incomplete import log_beta_tail
+from conjugate.numerics.roots import find_root
+from conjugate.numerics.special import log_beta_kernel, log_ratio, product_difference
+from conjugate.probability.checks import broadcast, positive, probabilities
+from conjugate.probability.continuous.gamma import SHARP
+from conjugate.probability.continuous.logit_beta import LogitBeta, split_odds
+from conjugate.probability.continuous.positive import Positive
+from conjugate.probability.continuous.transforms import Scaled
+from conjugate.probability.univariate import Continuous
+
+BELOW_ONE = 1 - 2.0**-53
+FEW = 100
+"""So many quantiles, one at a time, take less than the fixed cost of the route for arrays."""
+
+
+class Beta(Continuous):
+    """The density x^(alpha - 1) (1 - x)^(beta - 1) / B(alpha, beta), for 0 < x < 1.
+
+    Parameters
+    ----------
+    alpha, beta : float or array
+        Both positive. The mean is alpha / (alpha + beta).
+
+    Examples
+    --------
+    >>> Beta(9, 31).interval(0.95)
+    (0.11133694110..., 0.36464424069...)
+    """
+
+    parameters = ("alpha", "beta")
+
+    def __init__(self, alpha: Real, beta: Real) -> None:
+        self.alpha = positive("alpha", alpha)
+        self.beta = positive("beta", beta, self.alpha)
+
+    @property
+    def unimodal(self) -> bool:  # type: ignore[override]
+        return bool(np.all((self.alpha >= 1) | (self.beta >= 1)))
+
+    def support(self) -> tuple[Real, Real]:
+        return self.per_member(0.0), self.per_member(1.0)
+
+    def unbounded(self) -> tuple[Continuous, Callable[[Real], Real]]:
+        return LogitBeta(self.alpha, self.beta), special.expit
+
+    def _excess(self, x: Real) -> Real:
+        def exactly(a: Real, b: Real, x: Real) -> Real:
+            y = 1 - x
+            return product_difference(a, y, b, x) + a * (1 - y - x)
+
+        a, b = self.alpha, self.beta
+        return patch(a * (1 - x) - b * x, (a > SHARP) & (b > SHARP), exactly, a, b, x)
+
+    @quiet
+    def log_density(self, x: Real) -> Real:
+        def at_ends(a: Real, b: Real, x: Real) -> Real:
+            near, far = where(x == 0, a, b), where(x == 0, b, a)
+            return where((x == 0) | (x == 1), where(near == 1, log(far), (1 - near) * inf), -inf)
+
+        a, b, log_x, log_y = self.alpha, self.beta, log(x), log1p(-x)
+        kernel = log_beta_kernel(a, b, x, 1 - x, self._excess(x), log_x, log_y)
+        return patch(kernel - log_x - log_y, (x <= 0) | (x >= 1), at_ends, a, b, x)
+
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        x = clip(x, 0.0, 1.0)
+        logs = log(x), log1p(-x)
+        return log_beta_tail(self.alpha, self.beta, x, 1 - x, upper, self._excess(x), *logs)
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        a, b = self.alpha, self.beta
+        if type(a) is type(b) is type(p) is float:
+            if (x := _lone_quantile(upper, a, b, p)) > 0:
+                return x
+        elif (few := np.broadcast(a, b, p)).size <= FEW:
+            each = np.array([_lone_quantile(upper, *map(float, it)) for it in few])
+            if (each > 0).all():
+                return each.reshape(few.shape)
+        u = LogitBeta(a, b).tail_quantile(p, upper)
+        return patch(special.expit(u), u < -700, exp, u)  # expit gives up on subnormals
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return clip(rng.beta(self.alpha, self.beta, shape), TINY, BELOW_ONE)
+
+    def centre(self) -> Real:
+        return clip(self.mean(), TINY, BELOW_ONE)
+
+    def mean(self) -> Real:
+        return self.alpha / (self.alpha + self.beta)
+
+    def var(self) -> Real:
+        total = self.alpha + self.beta
+        return self.alpha / total * (self.beta / total) / (total + 1)
+
+    @quiet
+    def mode(self) -> Real:
+        """The peak; else the end where the density rises faster, 0 on a tie; 1/2 if it is flat."""
+        a, b = self.alpha, self.beta
+        end = where((a == 1) & (b == 1), 0.5, where(a > b, 1.0, 0.0))
+        return plain(where((a > 1) & (b > 1), np.divide(a - 1, (a - 1) + (b - 1)), end))
+
+    @quiet
+    def hdi(self, mass: Any = 0.95) -> list[tuple[Real, Real]]:
+        a, b, mass = self.alpha, self.beta, probabilities("mass", mass)
+        if not np.all((a < 1) & (b < 1) & (mass > 0) & (mass < 1)):
+            return super().hdi(mass)
+
+        # A U shape: share the mass between the two ends, in logits, since x may round to 0 or 1.
+        def cuts(log_odds: Real) -> list[Real]:
+            shares = special.expit(log_odds), special.expit(-log_odds)
+            return list(map(LogitBeta(a, b).quantile, (mass * s for s in shares), (False, True)))
+
+        def tilt(log_odds: Real) -> tuple[Real, None]:
+            log_expit = special.log_expit
+            left, right = ((a - 1) * log_expit(u) + (b - 1) * log_expit(-u) for u in cuts(log_odds))
+            return right - left, None
+
+        zeros = np.zeros(broadcast("mass", np.shape(mass), self.batch_shape))
+        left, right = map(special.expit, cuts(find_root(tilt, zeros, -inf, inf)))
+        return [(plain(zeros), plain(left)), (plain(right), plain(zeros + 1))]
+
+    def entropy(self) -> Real:
+        a, b, psi = self.alpha, self.beta, special.digamma
+        return plain(LogitBeta(a, b).entropy() + psi(a) + psi(b) - 2 * psi(a + b))
+
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "beta", self.alpha, self.beta
+
+
+def _lone_quantile(upper: bool, a: float, b: float, p: float) -> float:
+    """NaN unless scipy's is confirmed, and keeps its digits when taken from 1."""
+    if not upper:
+        return checked_quantile(a, b, p)
+    x = 1 - checked_quantile(b, a, p)
+    return x if x > 1e-5 else np.nan
+
+
+class BetaPrime(Positive):
+    """The law of scale X / (1 - X), for X ~ Beta(alpha, beta): the compound gamma.
+
+    It is a Gamma(alpha, theta) variable whose rate theta is Gamma(beta, scale).
+
+    Parameters
+    ----------
+    alpha, beta, scale : float or array
+        All positive. The mean is scale alpha / (beta - 1).
+
+    Examples
+    --------
+    >>> BetaPrime(2, 5, scale=6).mean()
+    3.0
+    """
+
+    parameters: tuple[str, ...] = ("alpha", "beta", "scale")
+
+    def __init__(self, alpha: Real, beta: Real, scale: Real = 1.0) -> None:
+        self.alpha = positive("alpha", alpha)
+        self.beta = positive("beta", beta, self.alpha)
+        self.scale = positive("scale", scale, self.alpha, self.beta)
+
+    def logarithm(self) -> Continuous:
+        return Scaled(LogitBeta(self.alpha, self.beta), 1.0, log(self.scale))
+
+    def _split(self, x: Real) -> tuple[Real, ...]:
+        def exactly(a: Real, b: Real, scale: Real, x: Real) -> Real:
+            return product_difference(a, scale, b, x) / (x + scale)
+
+        a, b, scale, x = self.alpha, self.beta, self.scale, clip(x, 0.0, inf)
+        share, rest, *logs = split_odds(x / scale, log(x) - log(scale))
+        sharp = (a > SHARP) & (b > SHARP) & (x < 1e280) & (scale < 1e280)
+        return share, rest, patch(a * rest - b * share, sharp, exactly, a, b, scale, x), *logs
+
+    @quiet
+    def log_density(self, x: Real) -> Real:
+        return self.with_ends(log_beta_kernel(self.alpha, self.beta, *self._split(x)) - log(x), x)
+
+    def log_density_at_zero(self) -> Real:
+        return where(self.alpha == 1, log_ratio(self.beta, self.scale), (1 - self.alpha) * inf)
+
+    @quiet
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        share, rest, *extras = self._split(x)
+        return log_beta_tail(self.alpha, self.beta, share, rest, upper, *extras)
+
+    @quiet
+    def mean(self) -> Real:
+        return plain(np.divide(self.scale * self.alpha, clip(self.beta - 1, 0.0, inf)))
+
+    @quiet
+    def var(self) -> Real:
+        a, b = self.alpha, self.beta
+        spread = np.divide(a + (b - 1), a * (b - 2))
+        return plain(where(b > 2, np.square(self.mean()) * spread, self.per_member(inf)))
+
+    def mode(self) -> Real:
+        return self.scale * clip(self.alpha - 1, 0.0, inf) / (self.beta + 1)
+
+    def log_mgf(self, t: Real) -> Real:
+        return self.per_member(inf) if np.all(t > 0) else super().log_mgf(t)
+
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "betaprime", self.alpha, self.beta, 0, self.scale

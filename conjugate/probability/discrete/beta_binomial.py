@@ -1,0 +1,182 @@
+"""Counts of successes or failures when the chance of success has a Beta distribution."""
+
+from math import inf, lgamma
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, gammaln
+
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import log_complement, patch, quiet, where
+from conjugate.numerics.special import log_ratio
+from conjugate.probability.checks import positive
+from conjugate.probability.continuous.gamma import log_gamma_draws
+from conjugate.probability.discrete.beta_binomial_tails import log_race, log_split
+from conjugate.probability.discrete.counts import (
+    SMALL,
+    Counts,
+    binomial_draws,
+    log_bernoulli,
+    log_choose,
+    poisson_draws,
+    whole,
+)
+
+
+def _log_sequence(hits: Real, misses: Real, a: Real, b: Real, log_gamma: Any) -> Real:
+    """log[B(a + hits, b + misses) / B(a, b)], the chance of one sequence, for small numbers."""
+    after = log_gamma(a + hits) + log_gamma(b + misses) - log_gamma(a + b + hits + misses)
+    return after - (log_gamma(a) + log_gamma(b) - log_gamma(a + b))
+
+
+class BetaBinomial(Counts):
+    """Binomial(trials, p) with p ~ Beta(alpha, beta).
+
+    P(k) = C(trials, k) B(alpha + k, beta + trials - k) / B(alpha, beta).
+
+    Parameters
+    ----------
+    trials
+        A whole number, at least 0.
+    alpha, beta
+        The positive shapes of p's distribution.
+
+    Examples
+    --------
+    >>> round(BetaBinomial(100, alpha=9, beta=31).sf(29), 10)
+    0.1806179057
+    """
+
+    parameters = ("trials", "alpha", "beta")
+
+    def __init__(self, trials: Real, alpha: Real, beta: Real) -> None:
+        self.trials = whole("trials", trials)
+        self.alpha = positive("alpha", alpha, self.trials)
+        self.beta = positive("beta", beta, self.trials, self.alpha)
+
+    @property
+    def unimodal(self) -> bool:  # type: ignore[override]
+        return bool(np.all((self.alpha >= 1) | (self.beta >= 1)))
+
+    def highest(self) -> Real:
+        return self.trials
+
+    def log_density(self, x: Real) -> Real:
+        n, a, b = self.trials, self.alpha, self.beta
+        if type(n) is float:
+            if n == 1:
+                return log_bernoulli(x, a, b)
+            if (
+                type(x) is type(a) is type(b) is float
+                and 0 <= x <= n < SMALL - a - b
+                and x % 1 == 0
+            ):
+                ways = lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1)
+                return ways + _log_sequence(x, n - x, a, b, lgamma)
+        return super().log_density(x)
+
+    def log_mass(self, k: Real) -> Real:
+        n, a, b = self.trials, self.alpha, self.beta
+        large = n + a + b >= SMALL
+        if np.all(large):
+            return log_split(k, n - k, a, b)
+        textbook = log_choose(n, k) + _log_sequence(k, n - k, a, b, gammaln)
+        return patch(textbook, large, log_split, k, n - k, a, b)
+
+    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+        misses = np.maximum(self.trials - k, 1.0)
+        log_sf, log_cdf = log_race(k + 1, misses, self.alpha, self.beta)
+        return log_sf if upper else log_cdf
+
+    def mean(self) -> Real:
+        return self.trials * (self.alpha / (self.alpha + self.beta))
+
+    def var(self) -> Real:
+        total = self.alpha + self.beta
+        return self.mean() * (self.beta / total) * ((total + self.trials) / (total + 1))
+
+    @quiet
+    def mode(self) -> Real:
+        n, a, b = self.trials, self.alpha, self.beta
+        inner = np.minimum(np.floor((n + 1) * np.divide(a - 1, a + b - 2)), n)
+        return plain(np.where((a > 1) & (b > 1), inner, np.where(a > b, n, 0.0)))
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        log_odds = log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
+        return binomial_draws(self.trials, expit(log_odds), shape, rng)
+
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "betabinom", np.asarray(self.trials, dtype=np.int64), self.alpha, self.beta
+
+
+class BetaNegativeBinomial(Counts):
+    """Failures before the last of r successes, each with chance p ~ Beta(alpha, beta).
+
+    P(k) = C(k + r - 1, k) B(alpha + r, beta + k) / B(alpha, beta).
+
+    Parameters
+    ----------
+    successes
+        r, which is positive and need not be whole.
+    alpha, beta
+        The positive shapes of p's distribution. Moments of order alpha and above are infinite.
+
+    Examples
+    --------
+    >>> waiting = BetaNegativeBinomial(1, alpha=1, beta=1)
+    >>> round(waiting.pmf(0), 6), waiting.mean()
+    (0.5, inf)
+    """
+
+    parameters = ("successes", "alpha", "beta")
+
+    def __init__(self, successes: Real, alpha: Real, beta: Real) -> None:
+        self.successes = positive("successes", successes)
+        self.alpha = positive("alpha", alpha, self.successes)
+        self.beta = positive("beta", beta, self.successes, self.alpha)
+
+    def log_density(self, x: Real) -> Real:
+        r, a, b = self.successes, self.alpha, self.beta
+        floats = type(x) is type(r) is type(a) is type(b) is float
+        if floats and 0 <= x < SMALL - r - a - b and x % 1 == 0:
+            return lgamma(x + r) - lgamma(r) - lgamma(x + 1) + _log_sequence(r, x, a, b, lgamma)
+        return super().log_density(x)
+
+    def log_mass(self, k: Real) -> Real:
+        r, a, b = self.successes, self.alpha, self.beta
+        textbook = gammaln(k + r) - gammaln(r) - gammaln(k + 1) + _log_sequence(r, k, a, b, gammaln)
+        return patch(textbook, k + r + a + b >= SMALL, _log_ending_in_a_hit, r, k, a, b)
+
+    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+        near = np.minimum(k + 1, 1e100)  # beyond, the upper tail is a power of k to the last digit
+        log_cdf, log_sf = log_race(self.successes, near, self.alpha, self.beta)
+        log_sf = log_sf - self.alpha * np.log((k + 1) / near)
+        return log_sf if upper else np.where(k < 1e100, log_cdf, log_complement(log_sf))
+
+    @quiet
+    def mean(self) -> Real:
+        return plain(self.successes * self.beta / np.maximum(self.alpha - 1, 0))
+
+    @quiet
+    def var(self) -> Real:
+        r, a, b = self.successes, self.alpha, self.beta
+        spread = np.divide((a - 1 + r) * (a - 1 + b), (a - 1) * (a - 2))
+        return plain(where(a > 2, self.mean() * spread, inf))
+
+    def mode(self) -> Real:
+        r, a, b = self.successes, self.alpha, self.beta
+        return plain(np.floor(np.maximum(r - 1, 0) * np.maximum(b - 1, 0) / (a + 1)))
+
+    @quiet
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        r, a, b = (log_gamma_draws(getattr(self, name), shape, rng) for name in self.parameters)
+        return poisson_draws(np.exp(r + b - a), shape, rng)
+
+    def scipy_form(self) -> tuple[Any, ...] | None:
+        if np.any(self.successes % 1):  # scipy takes whole successes only
+            return None
+        return "betanbinom", np.asarray(self.successes, dtype=np.int64), self.alpha, self.beta
+
+
+def _log_ending_in_a_hit(hits: Real, misses: Real, a: Real, b: Real) -> Real:
+    return log_split(hits, misses, a, b) + log_ratio(hits, hits + misses)

@@ -1,0 +1,267 @@
+"""Binomial, Poisson and negative binomial counts."""
+
+from abc import abstractmethod
+from math import inf, lgamma
+from math import log as float_log
+from math import log1p as float_log1p
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln, ndtri
+
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import HUGE, branch, log, log1p, patch, quiet, where
+from conjugate.numerics.incomplete import log_beta_tail, log_gamma_tail
+from conjugate.numerics.special import log_beta_kernel, log_gamma_kernel, product_difference
+from conjugate.probability.checks import non_negative, parameter
+from conjugate.probability.univariate import Discrete
+
+SMALL = 1e4
+"""Below this, differences of log-gamma functions are good to 1e-10. Above, Loader's form is."""
+
+
+def whole(name: str, value: Any, *earlier: Any) -> Real:
+    """A parameter that counts something."""
+    if isinstance(value, (float, int)) and 0 <= value < 1e308 and value % 1 == 0:
+        return float(value)
+    allowed = "a whole number, at least 0"
+    return parameter(name, value, lambda v: (v >= 0) & _is_whole(v), allowed, *earlier)
+
+
+def probability(name: str, value: Any, *earlier: Any) -> Real:
+    """A parameter from 0 to 1."""
+    if type(value) is float and 0 <= value <= 1:
+        return value
+    return parameter(name, value, lambda v: (v >= 0) & (v <= 1), "from 0 to 1", *earlier)
+
+
+def _is_whole(x: Real) -> Real:
+    return (np.floor(x) == x) & (x < inf)
+
+
+def log_binomial(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real:
+    """log[C(hits + misses, hits) p^hits q^misses], given q = 1 - p and hits q - misses p."""
+    return branch((hits > 0) & (misses > 0), _mixed, _unanimous, hits, misses, p, q, excess)
+
+
+def _mixed(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real:
+    kernel = log_beta_kernel(hits, misses, p, q, excess, *log_shares(p, q))
+    return kernel + log(1 / hits + 1 / misses)
+
+
+def _unanimous(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real:
+    n = hits + misses
+    return where(n > 0, n * where(hits > 0, *log_shares(p, q)), 0.0)
+
+
+def log_shares(p: Real, q: Real) -> tuple[Real, Real]:
+    """log p and log q, where p + q = 1 and the larger may have rounded to 1."""
+    return where(q < 0.5, log1p(-q), log(p)), where(p < 0.5, log1p(-p), log(q))
+
+
+def log_bernoulli(x: Real, a: Real, b: Real) -> Real:
+    """The log mass of one trial whose odds of success are a to b."""
+    if type(x) is float:
+        return log((a if x == 1 else b if x == 0 else 0.0) / (a + b))
+    hit, miss = x == 1, x == 0
+    if type(a) is type(b) is float:  # a table, since np.where stalls on an unpredictable mask
+        table = log(np.array([0.0, a, b]) / (a + b))
+        return table.take(hit + np.uint8(2) * miss)
+    return log((hit * a + miss * b) / (a + b))
+
+
+def with_slack(p: Real, upper: bool) -> Real:
+    """A tail probability, eased so that ppf(cdf(k)) is k despite the noise of an integral."""
+    return p * (1 + 1e-12 if upper else 1 - 1e-12)
+
+
+def poisson_draws(mean: Real, shape: Shape, rng: np.random.Generator) -> Real:
+    """Poisson draws as floats. Past 1e13 NumPy's sampler loses digits, and the law is Normal."""
+    draws = np.asarray(rng.poisson(np.minimum(mean, 1e13), shape), dtype=float)
+    if np.any(mean > 1e13):
+        mean = np.minimum(mean, HUGE)
+        return np.where(mean > 1e13, np.rint(rng.normal(mean, np.sqrt(mean), shape)), draws)
+    return draws
+
+
+def binomial_draws(trials: Real, p: Real, shape: Shape, rng: np.random.Generator) -> Real:
+    """Binomial draws as floats, for any number of trials."""
+    draws = rng.binomial(np.minimum(trials, 1e18).astype(np.int64), p, shape)
+    if np.any(trials > 1e18):  # past int64, count the rarer outcome as a rescaled Poisson
+        rare = np.minimum(p, 1 - p)
+        mean = trials * rare
+        count = np.rint(mean + (poisson_draws(mean, shape, rng) - mean) * np.sqrt(1 - rare))
+        draws = np.where(trials > 1e18, np.where(p > 0.5, trials - count, count), draws)
+    return np.asarray(draws, dtype=float)
+
+
+class Counts(Discrete):
+    """A distribution over 0, 1, 2, ..., whose formulas need hold only inside the support."""
+
+    unimodal = True
+
+    @abstractmethod
+    def log_mass(self, k: Real) -> Real:
+        """log P(X = k), for a whole k from 0 to `highest`."""
+
+    @abstractmethod
+    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+        """`log_tail` for a whole k >= 0. It is ignored, but must not fail, at `highest`."""
+
+    def highest(self) -> Real:
+        """The largest count for which the formulas hold."""
+        return inf
+
+    def support(self) -> tuple[Real, Real]:
+        return self.per_member(0.0), self.per_member(self.highest())
+
+    def logpmf(self, x: Any) -> Real:
+        if type(x) in (int, float) and 0 <= x < 1e308:  # the common question needs no more checks
+            return plain(self.log_density(float(x)))
+        return super().logpmf(x)
+
+    @quiet
+    def log_density(self, x: Real) -> Real:
+        if np.size(x) > 256 and not self.batch_shape:  # many small counts: look each one up
+            index = x.astype(np.intp)
+            top = index.view(np.uintp).max()
+            if top < x.size // 4 and (index == x).all():
+                return self._masked_log_mass(np.arange(top + 1.0)).take(index)
+        return self._masked_log_mass(x)
+
+    def _masked_log_mass(self, x: Real) -> Real:
+        possible = (x >= 0) & (x <= self.highest()) & _is_whole(x)
+        if possible.all():
+            return self.log_mass(x)
+        return np.where(possible, self.log_mass(np.where(possible, x, 0.0)), -inf)
+
+    @quiet
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        below, above = x < 0, x >= self.highest()
+        inner = self.log_inner_tail(plain(where(below | above, 0.0, np.floor(x))), upper)
+        return where(below | above, where(below == upper, 0.0, -inf), inner)
+
+    @quiet
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        guess = self.mean() + (-1 if upper else 1) * ndtri(p) * self.std()
+        start = np.where(np.isfinite(guess), guess, self.centre())
+        return self.search_quantile(with_slack(p, upper), upper, start)
+
+    def centre(self) -> Real:
+        return self.mode()
+
+
+class Binomial(Counts):
+    """Successes in independent trials: P(k) = C(trials, k) p^k (1 - p)^(trials - k).
+
+    Parameters
+    ----------
+    trials
+        A whole number, at least 0.
+    p
+        The chance of success, from 0 to 1.
+
+    Examples
+    --------
+    >>> round(Binomial(4, 0.5).pmf(2), 6)
+    0.375
+    """
+
+    parameters = ("trials", "p")
+
+    def __init__(self, trials: Real, p: Real) -> None:
+        self.trials = whole("trials", trials)
+        self.p = probability("p", p, self.trials)
+
+    def highest(self) -> Real:
+        return self.trials
+
+    def log_density(self, x: Real) -> Real:
+        n, p = self.trials, self.p
+        if type(n) is float:
+            if type(x) is type(p) is float and 0 <= x <= n < SMALL and 0 < p < 1 and x % 1 == 0:
+                ways = lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1)
+                return ways + x * float_log(p) + (n - x) * float_log1p(-p)
+            if n == 1:
+                return log_bernoulli(x, p, 1 - p)
+        return super().log_density(x)
+
+    def log_mass(self, k: Real) -> Real:
+        n, p = self.trials, self.p
+        if np.all(n < SMALL) and np.all((p > 0) & (p < 1)):
+            return log_choose(n, k) + k * log(p) + (n - k) * log1p(-p)
+        return log_binomial(k, n - k, p, 1 - p, product_difference(k, 1.0, n, p))
+
+    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+        misses = plain(np.maximum(self.trials - k, 1.0))
+        excess = product_difference(k + 1, 1.0, k + 1 + misses, self.p)
+        return log_beta_tail(k + 1, misses, self.p, 1 - self.p, not upper, excess)
+
+    def mean(self) -> Real:
+        return self.trials * self.p
+
+    def var(self) -> Real:
+        return self.trials * self.p * (1 - self.p)
+
+    def mode(self) -> Real:
+        return plain(np.minimum(np.floor((self.trials + 1) * self.p), self.trials))
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return binomial_draws(self.trials, self.p, shape, rng)
+
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "binom", np.asarray(self.trials, dtype=np.int64), self.p
+
+
+def log_choose(n: Real, k: Real) -> Real:
+    """log C(n, k), for small n."""
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+
+class Poisson(Counts):
+    """Events at a steady rate: P(k) = mean_count^k exp(-mean_count) / k!.
+
+    Parameters
+    ----------
+    mean_count
+        The expected number of events, at least 0.
+
+    Examples
+    --------
+    >>> Poisson(3.5).interval(0.9)
+    (1.0, 7.0)
+    """
+
+    parameters = ("mean_count",)
+
+    def __init__(self, mean_count: Real) -> None:
+        self.mean_count = non_negative("mean_count", mean_count)
+
+    def log_density(self, x: Real) -> Real:
+        mean = self.mean_count
+        if type(x) is type(mean) is float and 0 <= x < SMALL and mean > 0 and x % 1 == 0:
+            return x * float_log(mean) - mean - lgamma(x + 1)
+        return super().log_density(x)
+
+    def log_mass(self, k: Real) -> Real:
+        mean = self.mean_count
+        textbook = where(k > 0, k * log(mean), 0.0) - mean - gammaln(k + 1)
+        return patch(textbook, k >= SMALL, lambda k, m: log_gamma_kernel(k, m) - log(k), k, mean)
+
+    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+        return log_gamma_tail(k + 1, self.mean_count, not upper)
+
+    def mean(self) -> Real:
+        return self.per_member(self.mean_count)
+
+    def var(self) -> Real:
+        return self.mean()
+
+    def mode(self) -> Real:
+        return plain(np.floor(self.mean_count))
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return poisson_draws(self.mean_count, shape, rng)
+
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "poisson", self.mean_count

@@ -1,0 +1,141 @@
+"""Counts of failures, or of trials, while waiting for successes."""
+
+from math import inf, lgamma
+from math import log as float_log
+from math import log1p as float_log1p
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import log1p, patch, quiet, where
+from conjugate.numerics.incomplete import log_beta_tail
+from conjugate.numerics.special import log_ratio, product_difference
+from conjugate.probability.checks import non_negative, positive
+from conjugate.probability.discrete.counts import SMALL, Counts, log_binomial, poisson_draws, whole
+from conjugate.probability.univariate import Discrete
+
+
+class NegativeBinomial(Counts):
+    """Failures before the last of r successes: P(k) = C(k + r - 1, k) p^r (1 - p)^k.
+
+    Parameters
+    ----------
+    successes
+        r, which is positive and need not be whole.
+    odds
+        (1 - p) / p, the odds on failure. Unlike p, they keep their digits at both extremes.
+
+    Examples
+    --------
+    >>> NegativeBinomial(successes=2, odds=10).var()
+    220.0
+    """
+
+    parameters = ("successes", "odds")
+
+    def __init__(self, successes: Real, odds: Real) -> None:
+        self.successes = positive("successes", successes)
+        self.odds = non_negative("odds", odds, self.successes)
+
+    def log_density(self, x: Real) -> Real:
+        r, odds = self.successes, self.odds
+        if type(x) is type(r) is type(odds) is float and 0 <= x < SMALL - r and odds and x % 1 == 0:
+            ways = lgamma(x + r) - lgamma(r) - lgamma(x + 1)
+            return ways + x * float_log(odds) - (x + r) * float_log1p(odds)
+        return super().log_density(x)
+
+    def log_mass(self, k: Real) -> Real:
+        r, odds = self.successes, self.odds
+        large = k + r >= SMALL
+        if np.all(large):
+            return _saddle_point(k, r, odds)
+        powers = where(k > 0, k * np.log(odds), 0.0) - (k + r) * log1p(odds)
+        textbook = gammaln(k + r) - gammaln(r) - gammaln(k + 1) + powers
+        return patch(textbook, large, _saddle_point, k, r, odds)
+
+    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+        odds = self.odds
+        return log_beta_tail(self.successes, k + 1, 1 / (1 + odds), odds / (1 + odds), upper)
+
+    @quiet
+    def mean(self) -> Real:
+        return self.successes * self.odds
+
+    @quiet
+    def var(self) -> Real:
+        return self.successes * self.odds * (1 + self.odds)
+
+    def mode(self) -> Real:
+        return plain(np.floor(np.maximum(self.successes - 1, 0) * self.odds))
+
+    @quiet
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return poisson_draws(rng.standard_gamma(self.successes, shape) * self.odds, shape, rng)
+
+    def scipy_form(self) -> tuple[Any, ...]:
+        return "nbinom", self.successes, 1 / (1 + self.odds)
+
+
+def _saddle_point(k: Real, r: Real, odds: Real) -> Real:
+    """Of the orders of r successes and k failures, a share r / (r + k) end in a success."""
+    p, q = 1 / (1 + odds), odds / (1 + odds)
+    excess = patch(product_difference(r, odds, k, 1.0) * p, r * odds == inf, np.multiply, r, q)
+    return log_binomial(r, k, p, q, excess) + log_ratio(r, r + k)
+
+
+class Shifted(Discrete):
+    """X + by. Trials up to the first success are the failures before it, shifted by 1.
+
+    Parameters
+    ----------
+    counts
+        The distribution of X.
+    by
+        A whole number, at least 0.
+
+    Examples
+    --------
+    >>> round(Shifted(NegativeBinomial(1, odds=3)).pmf(1), 6)
+    0.25
+    """
+
+    parameters = ("counts", "by")
+
+    def __init__(self, counts: Discrete, by: Real = 1.0) -> None:
+        self.counts = counts
+        self.by = whole("by", by, counts)
+        self.unimodal = counts.unimodal
+
+    def support(self) -> tuple[Real, Real]:
+        low, high = self.counts.support()
+        return low + self.by, high + self.by
+
+    def log_density(self, x: Real) -> Real:
+        return self.counts.log_density(x - self.by)
+
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        return self.counts.log_tail(x - self.by, upper)
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return self.counts.tail_quantile(p, upper) + self.by
+
+    def centre(self) -> Real:
+        return self.counts.centre() + self.by
+
+    def mean(self) -> Real:
+        return self.counts.mean() + self.by
+
+    def var(self) -> Real:
+        return self.per_member(self.counts.var())
+
+    def mode(self) -> Real:
+        return self.counts.mode() + self.by
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return self.counts.draw(shape, rng) + self.by
+
+    def scipy_form(self) -> tuple[Any, ...] | None:
+        form = self.counts.scipy_form()
+        return form and (*form, self.by)

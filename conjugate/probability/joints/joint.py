@@ -1,0 +1,223 @@
+"""Distributions of several named unknowns. A value is a dict with those names."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import digamma
+
+from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, suggest
+from conjugate.numerics.arrays import Real, Seed, Shape, generator, plain, require_room
+from conjugate.numerics.elementwise import log, sqrt, where
+from conjugate.numerics.special import HALF_LOG_2PI
+from conjugate.probability.checks import broadcast, finite, positive, shape_of
+from conjugate.probability.continuous.gamma import InverseGamma
+from conjugate.probability.continuous.normal import Normal, StudentT
+from conjugate.probability.distribution import Distribution
+from conjugate.probability.vectors.base import HasDensity, Multivariate
+
+
+class Joint(Multivariate, HasDensity):
+    """A distribution of the unknowns in `names`. Its values and its moments are dicts."""
+
+    names: tuple[str, ...]
+
+    @abstractmethod
+    def part(self, name: str) -> Any:
+        """The marginal distribution of an unchecked name."""
+
+    def marginal(self, name: Any, /, *within: Any) -> Any:
+        """The distribution of one unknown. ``marginal(a, b)`` is ``marginal(a).marginal(b)``."""
+        if not isinstance(name, str) or name not in self.names:
+            raise UnknownNameError(f"there is no unknown {name!r}; {suggest(name, self.names)}")
+        part = self.part(name)
+        if within and not isinstance(part, Multivariate):
+            raise UnknownNameError(f"{name!r} is one number, and has no element {within[0]!r}")
+        if len(within) > 1 and len(part.event_shape) not in (0, len(within)):
+            raise UnknownNameError(
+                f"{name!r} has shape {part.event_shape}, and no element {within}"
+            )
+        return part.marginal(*within) if within else part
+
+    def example_marginal(self) -> str:
+        first = self.part(self.names[0])
+        within = f", {first.example_marginal()}" if isinstance(first, Multivariate) else ""
+        return f"{self.names[0]!r}{within}"
+
+    def checked_value(self, x: Any) -> dict[str, Any]:
+        if not isinstance(x, Mapping) or x.keys() != set(self.names):
+            raise InvalidDataError(f"x is {x!r:.80}, but must be a dict with the keys {self.names}")
+        values, shape = {}, self.batch_shape
+        for name in self.names:
+            part = self.part(name)
+            try:
+                value = values[name] = part.checked_value(x[name])
+            except InvalidDataError as error:
+                raise InvalidDataError(f"for {name!r}, {error}") from None
+            leading = np.shape(value)[: np.ndim(value) - len(part.event_shape)]
+            shape = broadcast(f"x[{name!r}]", leading, shape)
+        return values
+
+    def rvs(self, size: int | Shape | None = None, random_state: Seed = None) -> Any:
+        """A dict of draws of each unknown. As in scipy, ``size`` includes the batch axes."""
+        shape = self.draw_shape(size)
+        for name in self.names:
+            require_room(f"the draws of {name!r}", *shape, *self.part(name).event_shape)
+        return _plain_parts(self.draw(shape, generator(random_state)))
+
+    def _of_each(self, question: str) -> dict[str, Any]:
+        return {name: getattr(self.part(name), question)() for name in self.names}
+
+    def centre(self) -> dict[str, Any]:
+        return self._of_each("centre")
+
+    def mean(self) -> dict[str, Any]:
+        return self._of_each("mean")
+
+    def var(self) -> dict[str, Any]:
+        """The variance of each unknown."""
+        return self._of_each("var")
+
+    def std(self) -> dict[str, Any]:
+        """The standard deviation of each unknown."""
+        return self._of_each("std")
+
+
+class Independent(Joint):
+    """p(a, b, ...) = p(a) p(b) ...
+
+    Parameters
+    ----------
+    parts
+        The distribution of each unknown, by name. One may itself be joint.
+
+    Examples
+    --------
+    >>> Independent({"a": Normal(1, 2), "b": InverseGamma(3, 8)}).mean()
+    {'a': 1.0, 'b': 4.0}
+    """
+
+    parameters = ("parts",)
+
+    def __init__(self, parts: Mapping[str, Distribution]) -> None:
+        if not isinstance(parts, Mapping) or not parts:
+            raise InvalidPriorError(f"parts is {parts!r}, but must map names to distributions")
+        for name, part in parts.items():
+            if not isinstance(name, str) or not isinstance(part, Distribution):
+                raise InvalidPriorError(
+                    f"parts[{name!r}] is {part!r}, but must be a distribution, named by a string"
+                )
+        self.parts, self.names = dict(parts), tuple(parts)
+        self.set_batch_shape(**{name: part.batch_shape for name, part in parts.items()})
+
+    def part(self, name: str) -> Any:
+        return self.parts[name]
+
+    def log_density(self, x: Real) -> Real:
+        return sum(part.log_density(x[name]) for name, part in self.parts.items())
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
+        return {name: part.draw(shape, rng) for name, part in self.parts.items()}
+
+    def mode(self) -> dict[str, Any]:
+        """Where the density is highest."""
+        return self._of_each("mode")
+
+    def entropy(self) -> Real:
+        """-E log p(X), in nats."""
+        return sum(self._of_each("entropy").values())
+
+
+class MeanAndVariance(Joint):
+    """The Normal-inverse-gamma: mean ~ N(loc, variance / kappa), variance ~ InvGamma(alpha, beta).
+
+    Parameters
+    ----------
+    loc, kappa
+        The centre of the mean, and how many observations that is worth.
+    alpha, beta
+        The shape and the scale of the variance.
+    names
+        What the mean and the variance are called.
+
+    Examples
+    --------
+    >>> MeanAndVariance(loc=10, kappa=4, alpha=4, beta=64).marginal("mean")
+    StudentT(df=8.0, loc=10.0, scale=2.0)
+    """
+
+    parameters = ("loc", "kappa", "alpha", "beta")
+
+    def __init__(
+        self,
+        loc: Any,
+        kappa: Any,
+        alpha: Any,
+        beta: Any,
+        names: tuple[str, str] = ("mean", "variance"),
+    ) -> None:
+        self.loc = loc = finite("loc", loc)
+        self.kappa = kappa = positive("kappa", kappa, loc)
+        self.alpha = alpha = positive("alpha", alpha, loc, kappa)
+        self.beta = positive("beta", beta, loc, kappa, alpha)
+        self.names = names
+
+    @property
+    def batch_shape(self) -> Shape:
+        shapes = [shape_of(getattr(self, name)) for name in self.parameters]
+        return np.broadcast_shapes(*shapes) if any(shapes) else ()
+
+    def part(self, name: str) -> Any:
+        if name == self.names[0]:
+            scale = sqrt(self.beta) / sqrt(self.alpha) / sqrt(self.kappa)
+            return StudentT(2 * self.alpha, self.loc, scale)
+        return InverseGamma(self.alpha, self.per_member(self.beta))
+
+    def _mean_given(self, variance: Real) -> Normal:
+        return Normal(self.loc, sqrt(variance) / sqrt(self.kappa))
+
+    def log_density(self, x: Real) -> Real:
+        mean, variance = (x[name] for name in self.names)
+        of_mean = self._mean_given(usable(variance)).log_density(mean)
+        return InverseGamma(self.alpha, self.beta).log_density(variance) + of_mean
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
+        variance = InverseGamma(self.alpha, self.beta).draw(shape, rng)
+        return self._named(self._mean_given(variance).draw(shape, rng), variance)
+
+    def centre(self) -> dict[str, Any]:
+        return self._named(self.loc, InverseGamma(self.alpha, self.beta).centre())
+
+    def mode(self) -> dict[str, Any]:
+        """Where the joint density is highest, which is not where each marginal is."""
+        return self._named(
+            self.per_member(self.loc), self.per_member(self.beta / (self.alpha + 1.5))
+        )
+
+    def entropy(self) -> Real:
+        """-E log p(X), in nats."""
+        given_unit_variance = 0.5 + HALF_LOG_2PI - log(self.kappa) / 2
+        return self.per_member(given_unit_variance + entropy_of_variance(self.alpha, self.beta, 1))
+
+    def counterpart(self, stats: Any) -> Any:
+        return stats.normal_inverse_gamma(self.loc, self.kappa, self.alpha, self.beta)
+
+    def _named(self, mean: Real, variance: Real) -> dict[str, Any]:
+        return {self.names[0]: mean, self.names[1]: variance}
+
+
+def _plain_parts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain_parts(part) for name, part in value.items()}
+    return plain(value)
+
+
+def usable(variance: Real) -> Real:
+    """The variance, or 1 where it is impossible and its own density is 0 anyway."""
+    return where((variance > 0) & (variance < np.inf), variance, 1.0)
+
+
+def entropy_of_variance(alpha: Real, beta: Real, dimension: int) -> Real:
+    """The entropy of an inverse gamma variance, and what it adds to the Normals that it scales."""
+    return InverseGamma(alpha, beta).entropy() + dimension / 2 * (log(beta) - digamma(alpha))

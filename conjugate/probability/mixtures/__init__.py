@@ -1,0 +1,1 @@
+"""Averages of distributions: over a few components, or over an unknown."""

@@ -1,0 +1,1 @@
+"""Distributions of a vector or a matrix."""

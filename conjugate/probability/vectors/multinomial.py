@@ -1,0 +1,197 @@
+"""Counts of each category in a fixed number of trials."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from conjugate.numerics.arrays import Array, Real, Shape, plain
+from conjugate.numerics.elementwise import quiet
+from conjugate.probability.discrete.beta_binomial import BetaBinomial
+from conjugate.probability.discrete.counts import Binomial, Poisson, binomial_draws, whole
+from conjugate.probability.discrete.negative_binomial import NegativeBinomial
+from conjugate.probability.univariate import Discrete
+from conjugate.probability.vectors.base import Vector, per_matrix, per_vector
+from conjugate.probability.vectors.dirichlet import (
+    Dirichlet,
+    covariance_of_one_choice,
+    names_for,
+    others,
+    shares,
+)
+
+
+class _CountsWithTotal(Vector):
+    """Independent counts, given that they add up to `trials`.
+
+    So P(x) is the product of their masses over the mass of their total. With the total's mean
+    set to `trials`, no logarithm among those is large, and nothing cancels.
+    """
+
+    discrete = True
+
+    def __init__(self, trials: Any, mean_shares: Array, labels: Any) -> None:
+        self.trials, self._shares = whole("trials", trials), mean_shares
+        self.event_shape, self.labels = mean_shares.shape[-1:], names_for(mean_shares, labels)
+        self.set_batch_shape(shares=mean_shares.shape[:-1], trials=np.shape(self.trials))
+
+    @abstractmethod
+    def _independent(self, which: Any) -> Discrete:
+        """The independent counts at this index of the last axis."""
+
+    @abstractmethod
+    def _total(self) -> Discrete:
+        """Their total."""
+
+    @abstractmethod
+    def _inflation(self) -> Real:
+        """The variance as a multiple of one trial's."""
+
+    @quiet
+    def log_density(self, x: Real) -> Real:
+        of_parts = self._independent(slice(None)).log_density(x).sum(-1)
+        found = np.minimum(of_parts - self._total().log_density(self.trials), 0.0)
+        return np.where(x.sum(-1) == self.trials, found, -np.inf)
+
+    logpmf, pmf = Discrete.logpmf, Discrete.pmf
+
+    def centre(self) -> Real:
+        return self.mode()
+
+    def mean(self) -> Real:
+        return per_vector(self.trials) * self._shares
+
+    def var(self) -> Real:
+        return per_vector(self._inflation()) * self._shares * others(self._shares)
+
+    def cov(self) -> Real:
+        return per_matrix(self._inflation()) * covariance_of_one_choice(self._shares)
+
+    def entropy(self) -> Real:
+        """-E log P(X), in nats."""
+        of_parts = sum(
+            self.element(i).expect(self._independent(i).log_density)
+            for i in range(self.event_shape[0])
+        )
+        return plain(self._total().log_density(self.trials) - of_parts)
+
+
+class Multinomial(_CountsWithTotal):
+    """P(x) = trials! times the product of p_i ^ x_i / x_i!, where the x_i add up to trials.
+
+    Parameters
+    ----------
+    trials
+        A whole number, at least 0.
+    p
+        The probability of each category. They add up to 1.
+    labels
+        The names of the categories, for `marginal`.
+
+    Examples
+    --------
+    >>> round(Multinomial(3, [0.5, 0.25, 0.25]).pmf([1, 1, 1]), 6)
+    0.1875
+    """
+
+    parameters = ("trials", "p")
+
+    def __init__(self, trials: Any, p: Any, labels: Any = None) -> None:
+        self.p = shares("p", p)
+        super().__init__(trials, self.p, labels)
+
+    def _independent(self, which: Any) -> Poisson:
+        return Poisson(self.mean()[..., which])
+
+    def _total(self) -> Poisson:
+        return Poisson(self.trials)
+
+    def _inflation(self) -> Real:
+        return self.trials
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return _deal(self.trials, self.p, shape, rng)
+
+    def element(self, index: int) -> Binomial:
+        return Binomial(self.trials, np.minimum(self.p[..., index], 1.0))
+
+    def mode(self) -> Real:
+        return _apportion(self.trials, self.p)
+
+    def counterpart(self, stats: Any) -> Any:
+        return stats.multinomial(int(self.trials), self.p)
+
+
+class DirichletMultinomial(_CountsWithTotal):
+    """Multinomial(trials, p) with p ~ Dirichlet(alpha).
+
+    Parameters
+    ----------
+    trials
+        A whole number, at least 0.
+    alpha
+        A positive number for each category.
+    labels
+        The names of the categories, for `marginal`.
+
+    Examples
+    --------
+    >>> round(DirichletMultinomial(3, [1, 1, 1]).pmf([0, 1, 2]), 6)
+    0.1
+    """
+
+    parameters = ("trials", "alpha")
+
+    def __init__(self, trials: Any, alpha: Any, labels: Any = None) -> None:
+        self._dirichlet = Dirichlet(alpha)
+        self.alpha, self._strength = self._dirichlet.alpha, self._dirichlet.alpha.sum(-1)
+        super().__init__(trials, self._dirichlet.mean(), labels)
+
+    def _independent(self, which: Any) -> NegativeBinomial:
+        odds = self.trials / self._strength
+        return NegativeBinomial(
+            self.alpha[..., which], per_vector(odds) if isinstance(which, slice) else odds
+        )
+
+    def _total(self) -> NegativeBinomial:
+        return NegativeBinomial(self._strength, self.trials / self._strength)
+
+    def _inflation(self) -> Real:
+        return self.trials * ((self._strength + self.trials) / (self._strength + 1))
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return _deal(self.trials, self._dirichlet.draw(shape, rng), shape, rng)
+
+    def element(self, index: int) -> BetaBinomial:
+        return BetaBinomial(self.trials, self.alpha[..., index], others(self.alpha)[..., index])
+
+    def mode(self) -> Real:
+        # One more in category i multiplies P by 1 + (alpha_i - 1) / (x_i + 1).
+        return _apportion(self.trials, self._dirichlet.mode())
+
+    def counterpart(self, stats: Any) -> Any:
+        return stats.dirichlet_multinomial(self.alpha, int(self.trials))
+
+
+def _deal(trials: Real, p: Array, shape: Shape, rng: np.random.Generator) -> Array:
+    """Multinomial draws: each category takes a binomial share of the trials that are left."""
+    if np.all(trials < 2**53):
+        return rng.multinomial(np.asarray(trials, np.int64), p, shape).astype(float)
+    counts, left = np.empty(shape + p.shape[-1:]), np.broadcast_to(trials, shape)
+    from_here_on = p[..., ::-1].cumsum(-1)[..., ::-1]
+    chance = p / np.where(from_here_on > 0, from_here_on, 1.0)
+    for i in range(p.shape[-1]):
+        counts[..., i] = binomial_draws(left, chance[..., i], shape, rng)
+        left = left - counts[..., i]
+    return counts
+
+
+def _apportion(trials: Real, p: Array) -> Array:
+    """The counts with the largest product of p_i ^ x_i / x_i!, as D'Hondt's method deals seats."""
+    counts: Array = np.floor(per_vector(trials) * p)
+    for _ in range(p.shape[-1]):
+        short = per_vector(trials - counts.sum(-1) > 0)
+        if not short.any():
+            break
+        counts += short & (np.arange(p.shape[-1]) == (p / (counts + 1)).argmax(-1, keepdims=True))
+    return counts
