@@ -1,5 +1,6 @@
-"""Results that print as tables, in a terminal and in a notebook."""
+"""Results that print as tables, in a terminal and in a notebook, and turn into data frames."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from html import escape
@@ -8,9 +9,12 @@ from typing import Any
 import attrs
 import numpy as np
 
+from conjugate.analysis.frames import build_frame
 from conjugate.tools import Array
 
 SHOWN_ROWS = 40
+# Control characters, line separators, marks that reverse the text, and halves of a character.
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @attrs.frozen
@@ -25,23 +29,39 @@ class Table:
 
     def cells(self) -> list[list[str]]:
         """The header and the rows that are shown, as text."""
-        shown = [self.header, *self.rows[:SHOWN_ROWS]]
-        return [[f"{it:.6g}" if isinstance(it, float) else str(it) for it in row] for row in shown]
+        return [list(map(_as_text, row)) for row in [self.header, *self.rows[:SHOWN_ROWS]]]
 
     def remarks(self) -> list[str]:
-        """The notes, and how many rows were left out."""
+        """How many rows were left out, and the notes."""
+        notes = list(map(_as_text, self.notes))
         hidden = (self.total_rows or len(self.rows)) - SHOWN_ROWS
-        return [f"... and {hidden:,} more rows"] * (hidden > 0) + list(self.notes)
+        return [f"... and {counted(hidden, 'more row')}", *notes] if hidden > 0 else notes
 
 
 class Result(ABC):
-    """The base of every result. Declare a subclass with ``@attrs.frozen(repr=False)``."""
+    """The base of every result. Declare a subclass with ``@attrs.frozen(repr=False)``.
+
+    A result of data that came in a table has a field `library`, which names that table's package.
+    """
 
     __slots__ = ()
+    library: str | None = None
 
     @abstractmethod
     def table(self) -> Table:
         """What to show."""
+
+    def columns(self) -> dict[str, Any]:
+        """Every row, by column. Override this if `table` leaves rows out, or formats numbers."""
+        table = self.table()
+        return {name: [row[i] for row in table.rows] for i, name in enumerate(table.header)}
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """The whole table, in "pandas", "polars" or "pyarrow".
+
+        The default is the library that the data came from, or else pandas.
+        """
+        return build_frame(self.columns(), self.library if library is None else library)
 
     def __repr__(self) -> str:
         table = self.table()
@@ -51,22 +71,30 @@ class Result(ABC):
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
             for row in cells
         ]
-        return "\n".join([table.title, *filter(None, lines), *table.remarks()])
+        return "\n".join([_as_text(table.title), *filter(None, lines), *table.remarks()])
 
     def _repr_html_(self) -> str:
         table = self.table()
         header, *rows = table.cells()
-        body = "".join(f"<tr>{_tagged('td', row)}</tr>" for row in rows)
+        style = ' style="padding:0.1em 0.6em;text-align:right"'
+        body = "".join(f"<tr>{_tagged('td', row, style)}</tr>" for row in rows)
         # The classes keep a notebook from typesetting a label that holds dollar signs.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{_tagged("strong", [table.title])}'
-            f"<table><thead><tr>{_tagged('th', header)}</tr></thead><tbody>{body}</tbody></table>"
-            f"{_tagged('p', table.remarks())}</div>"
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"{_tagged('strong', [_as_text(table.title)])}"
+            f"<table><thead><tr>{_tagged('th', header, style)}</tr></thead>"
+            f"<tbody>{body}</tbody></table>{_tagged('p', table.remarks())}</div>"
         )
 
 
-def _tagged(tag: str, texts: Sequence[str]) -> str:
-    style = ' style="padding:0.1em 0.6em;text-align:right"' * (tag in ("th", "td"))
+def _as_text(value: Any) -> str:
+    """A number to six digits, or text on one line, with control characters written as escapes."""
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
+
+
+def _tagged(tag: str, texts: Sequence[str], style: str = "") -> str:
     return "".join(f"<{tag}{style}>{escape(text)}</{tag}>" for text in texts)
 
 
@@ -85,7 +113,7 @@ def frozen(values: Any) -> Array:
 
 def counted(number: int, noun: str) -> str:
     """Such as "1 row" or "2,000 rows"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -129,7 +129,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         prior.signature.require(self.summary.signature)
         return attrs.evolve(self, prior=prior)
 
-    def to_frame(
+    def to_frame(  # type: ignore[override]
         self, mass: float = 0.95, *, on: Any = None, best: str | None = None, library: Any = None
     ) -> Any:
         """A table of each group's keys, count, mean, sd, and central interval (low, high).

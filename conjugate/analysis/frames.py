@@ -1,0 +1,41 @@
+"""Columns of labels and numbers, as a pandas, polars or Arrow table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from conjugate.errors import InvalidDataError, MissingExtraError, UnsupportedError
+
+LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+def build_frame(columns: Mapping[Any, Any], library: Any = None) -> Any:
+    """A table of lists and arrays, with null for each masked number. The default is pandas."""
+    import narwhals.stable.v2 as nw
+
+    library = "pandas" if library is None else library
+    if not isinstance(library, str) or library not in LIBRARIES:
+        raise InvalidDataError(f"`library` is {library!r}, but must be one of {LIBRARIES}")
+    try:
+        frame = nw.from_dict(
+            {name: _of_one_type(column) for name, column in columns.items()},
+            backend=nw.Implementation.from_string(library),
+        )
+    except ImportError as error:
+        raise MissingExtraError(f"this needs {library}: install it, or give `library=`") from error
+    except (TypeError, ValueError, OverflowError) as error:
+        raise UnsupportedError(f"{library} cannot hold these labels: {error}") from None
+    with_nulls = [name for name, column in columns.items() if np.ma.is_masked(column)]
+    return frame.with_columns(nw.col(name).cast(nw.Float64) for name in with_nulls).to_native()
+
+
+def _of_one_type(column: Any) -> Any:
+    """The column in a form that every library reads in the same way."""
+    if isinstance(column, np.ndarray):
+        return column.tolist() if np.ma.is_masked(column) else np.array(column)
+    values = [it.item() if isinstance(it, np.number | np.bool_) else it for it in column]
+    kinds = set(map(type, values))
+    if kinds == {int} and min(values) >= 0 and 2**63 <= max(values) < 2**64:  # such as hashes
+        return np.array(values, np.uint64)
+    return list(map(float, values)) if kinds == {int, float} else values
