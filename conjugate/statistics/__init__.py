@@ -1,10 +1,10 @@
 """The ways in which sufficient statistics pool, each written once."""
 
 from conjugate.statistics.bundle import Bundle
+from conjugate.statistics.grouping import AllRows, EachGroup
 from conjugate.statistics.least_squares import Fit, LeastSquares, combine_estimates, refit
 from conjugate.statistics.moments import Moments
-from conjugate.statistics.over import AllRows, EachGroup, Over
-from conjugate.statistics.pool import Pool, concatenate, share, weigh
+from conjugate.statistics.pool import Over, Pool, concatenate, share, weigh
 from conjugate.statistics.sums import Maximum, Sum, Tally
 from conjugate.statistics.vector_moments import VectorMoments, add_scatter
 

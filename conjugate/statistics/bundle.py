@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from conjugate.numerics.arrays import Real, Shape
-from conjugate.statistics.over import Over
-from conjugate.statistics.pool import Pool
+from conjugate.statistics.pool import Over, Pool
 
 
 class Bundle(Pool):
@@ -38,8 +37,8 @@ class Bundle(Pool):
     def expanded(self, shape: Shape) -> Bundle:
         return Bundle({name: pool.expanded(shape) for name, pool in self.pools.items()})
 
-    def scan(self, rows: int, discount: float = 1.0) -> Bundle:
-        return Bundle({name: pool.scan(rows, discount) for name, pool in self.pools.items()})
+    def scan(self, rows: int, fade: Real = 1.0) -> Bundle:
+        return Bundle({name: pool.scan(rows, fade) for name, pool in self.pools.items()})
 
     def map(self, function: Callable[..., Real], *others: Any) -> Self:
         return type(self)(

@@ -13,10 +13,10 @@ import numpy as np
 
 from conjugate.numerics import triangular
 from conjugate.numerics.arrays import Array, Real, Shape, require_room
-from conjugate.statistics.over import EachGroup, Over
-from conjugate.statistics.pool import Pool, share, weigh
-from conjugate.statistics.tall import by_normal_equations, centre
-from conjugate.statistics.vector_moments import end_to_end, for_each_row
+from conjugate.statistics.factoring import MANY_ROWS, by_normal_equations, by_plain_qr, centre
+from conjugate.statistics.grouping import EachGroup
+from conjugate.statistics.pool import Over, Pool, share, weigh
+from conjugate.statistics.vector_moments import as_one_matrix, for_each_row
 
 
 class LeastSquares(Pool):
@@ -39,11 +39,7 @@ class LeastSquares(Pool):
 
     @property
     def value(self) -> Array:
-        design, leading = self.design, self.design.shape[:-1]
-        if type(self.response) is not float:
-            leading = np.broadcast_shapes(leading, np.shape(self.response))
-        rows = np.empty((*leading, 1, design.shape[-1] + 1))
-        rows[..., 0, :-1], rows[..., 0, -1] = design, self.response
+        rows = self._unweighted_rows()[..., None, :]
         return rows if self._is_unweighted else rows * np.sqrt(self.weight)[..., None, None]
 
     def merge(self, other: Pool) -> Triangle:
@@ -56,9 +52,14 @@ class LeastSquares(Pool):
     def pooled(self, over: Over) -> Pool:
         if isinstance(over, EachGroup):
             require_room("the factor of each group", over.count, (self.design.shape[-1] + 1) ** 2)
-            return over.side_by_side(self)
+            return over.pool_as_batch(self)
         design, response = self.design, np.asarray(self.response)
         if self._is_unweighted and (factor := by_normal_equations(design, response)) is not None:
+            return Triangle(factor)
+        if (
+            len(design) < MANY_ROWS
+            and (factor := by_plain_qr(self._unweighted_rows(), self.weight)) is not None
+        ):
             return Triangle(factor)
         # QR errs by a rounding of each column's size, so a column's offset comes out first.
         start, step, scatter = centre([design, response[..., None]], self.weight)
@@ -67,6 +68,14 @@ class LeastSquares(Pool):
 
     def expanded(self, shape: Shape) -> Pool:
         return Triangle(_padded(self.value)).expanded(shape)
+
+    def _unweighted_rows(self) -> Array:
+        leading = self.design.shape[:-1]
+        if getattr(self.response, "shape", ()) != leading:
+            leading = np.broadcast_shapes(leading, np.shape(self.response))
+        rows = np.empty((*leading, self.design.shape[-1] + 1))
+        rows[..., :-1], rows[..., -1] = self.design, self.response
+        return rows
 
     @property
     def _is_unweighted(self) -> bool:
@@ -91,8 +100,8 @@ class Triangle(Pool):
 
     def pooled(self, over: Over) -> Pool:
         if isinstance(over, EachGroup):
-            return over.side_by_side(self)
-        return Triangle(triangular.triangulate(end_to_end(self.value)))
+            return over.pool_as_batch(self)
+        return Triangle(triangular.triangulate(as_one_matrix(self.value)))
 
     def expanded(self, shape: Shape) -> Triangle:
         rest = self.value.shape[min(len(shape), self.value.ndim - 2) :]
@@ -110,7 +119,7 @@ class Fit(NamedTuple):
     """That minimum."""
 
     def log_narrowing(self, prior_factor: Array) -> Real:
-        """The log of how many times smaller a volume the coefficients have now than they had."""
+        """The log of the factor by which the data have shrunk the coefficients' volume."""
         return triangular.log_det(self.factor) - triangular.log_det(prior_factor)
 
 
@@ -123,8 +132,8 @@ def refit(factor: Array, mean: Array, rows: Array, *, unscaled: Real = False) ->
     a fit that is perfect but for rounding has ``squares`` of exactly 0.
     """
     is_single = factor.ndim == rows.ndim == 2 and mean.ndim == 1 and type(unscaled) is bool
-    if is_single and not unscaled and _is_routine(factor, rows):
-        return _refit_routinely(factor, mean, rows)
+    if is_single and (fit := _refit_directly(factor, mean, rows, unscaled)):
+        return fit
     size, design = factor.shape[-1], rows[..., :-1]
     improper = triangular.is_singular(factor) | unscaled
     # A coefficient is measured from m where the prior outweighs the data, and otherwise from 0,
@@ -141,22 +150,29 @@ def refit(factor: Array, mean: Array, rows: Array, *, unscaled: Real = False) ->
     return Fit(factor, origin + step, both[..., size, size] ** 2)
 
 
-def _is_routine(factor: Array, rows: Array) -> bool:
-    """Whether this is one row, of a leverage so modest that no digits are at stake."""
-    if len(rows) > 1:
-        return False
-    whitened, singular = triangular.lapack().dtrtrs(factor, rows[0, :-1], 0, 1)
-    return not singular and bool(whitened.dot(whitened) < 1e4)
-
-
-def _refit_routinely(factor: Array, mean: Array, rows: Array) -> Fit:
-    """`refit` measured from m throughout, in as few NumPy calls as can be."""
-    prior, row = np.zeros((len(factor) + 1,) * 2, order="F"), rows.copy()
+def _refit_directly(factor: Array, mean: Array, rows: Array, unscaled: bool) -> Fit | None:
+    """`refit` by one QR step, which is safe if the rows that go underneath have low leverage."""
+    prior = np.zeros((len(factor) + 1,) * 2, order="F")
     prior[:-1, :-1] = factor
-    row[0, -1] -= row[0, :-1].dot(mean)
-    both = triangular.stack(prior, row)
+    if not unscaled and _has_low_leverage(rows[:, :-1], factor):
+        origin, rows = mean, rows.copy()
+        rows[:, -1] -= rows[:, :-1].dot(mean)
+        both = triangular.stack(prior, rows)
+    elif len(rows) > 1 and _has_low_leverage(factor, rows[:-1, :-1]):
+        origin, prior[:-1, -1] = np.zeros(len(mean)), factor.dot(mean)
+        both = triangular.stack(rows, prior)
+        if not (both.diagonal() > 1e-3 * np.abs(both).max(0)).all():  # perhaps collinear
+            return None
+    else:
+        return None
     factor = both[:-1, :-1].copy()
-    return Fit(factor, mean + triangular.solve(factor, both[:-1, -1]), both[-1, -1] ** 2)
+    return Fit(factor, origin + triangular.solve(factor, both[:-1, -1]), both[-1, -1] ** 2)
+
+
+def _has_low_leverage(rows: Array, factor: Array) -> bool:
+    """Whether the sum of x'(R'R)^-1 x over the rows x is so modest that no digits are at stake."""
+    whitened, singular = triangular.lapack().dtrtrs(factor, rows.T, 0, 1)
+    return not singular and bool(np.vdot(whitened.T, whitened.T) < 1e4)
 
 
 def combine_estimates(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from conjugate.numerics.arrays import Real
-from conjugate.statistics.over import AllRows, Over
-from conjugate.statistics.pool import Pool, share
+from conjugate.statistics.grouping import AllRows
+from conjugate.statistics.pool import Over, Pool, share
 
 
 class Moments(Pool):
@@ -44,13 +44,13 @@ class Moments(Pool):
         start = _choose(swap, other.mean, self.mean)
         step = gap * _choose(swap, -share(self.count, count), forward)
         residue = _choose(swap, other.residue, self.residue)
-        return _moved(start, _plus(step, residue), count, squares)
+        return _with_mean_at(start, _plus(step, residue), count, squares)
 
     def scaled(self, weight: Real) -> Moments:
         return Moments(self.mean, self.count * weight, self.squares * weight, self.residue)
 
     def pooled(self, over: Over) -> Moments:
-        if isinstance(over, AllRows) and (quick := self._about_zero(over.count)):
+        if isinstance(over, AllRows) and (quick := self._in_two_passes(over.count)):
             return quick
         count = over.sum(self.count)
         rough_mean = share(over.sum(self.count * self.mean), count)
@@ -58,9 +58,9 @@ class Moments(Pool):
         weighted = self.count * deviation
         step = share(over.sum(weighted), count)
         between = np.maximum(over.sum(weighted * deviation) - count * step * step, 0.0)
-        return _moved(rough_mean, step, count, between + over.sum(self.squares))
+        return _with_mean_at(rough_mean, step, count, between + over.sum(self.squares))
 
-    def _about_zero(self, rows: int) -> Moments | None:
+    def _in_two_passes(self, rows: int) -> Moments | None:
         """Many plain values, in two passes where cancellation costs under three digits.
 
         Values far from 0 take a third pass, to centre them on the first.
@@ -75,10 +75,10 @@ class Moments(Pool):
         squares = raw_squares - total * total / rows
         if not squares > 1e-3 * raw_squares:
             return None
-        return _moved(pivot, total / rows, float(rows), squares)
+        return _with_mean_at(pivot, total / rows, float(rows), squares)
 
 
-def _moved(start: Real, step: Real, count: Real, squares: Real) -> Moments:
+def _with_mean_at(start: Real, step: Real, count: Real, squares: Real) -> Moments:
     mean = start + step
     return Moments(mean, count, squares, residue=step - (mean - start))
 

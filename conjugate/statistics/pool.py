@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from conjugate.numerics.arrays import Array, Real, Shape
 
-if TYPE_CHECKING:
-    from conjugate.statistics.over import Over
+
+class Over(ABC):
+    """Reductions along the first axis, so that one formula serves for totals and for groups."""
+
+    @abstractmethod
+    def sum(self, part: Real) -> Real:
+        """Add up the rows. A lone number counts once for each."""
+
+    @abstractmethod
+    def max(self, part: Real) -> Real:
+        """The largest of the rows, or -inf where there are none."""
+
+    @abstractmethod
+    def spread(self, pooled: Real) -> Real:
+        """Give each row the pooled value that it is part of."""
 
 
 class Pool(ABC):
@@ -28,7 +41,7 @@ class Pool(ABC):
 
     @abstractmethod
     def merge(self, other: Any) -> Pool:
-        """The statistic of both lots of data, cell by cell."""
+        """The statistic of both sets of data, for each row and member of a batch."""
 
     @abstractmethod
     def scaled(self, weight: Real) -> Pool:
@@ -56,7 +69,7 @@ class Pool(ABC):
         return result
 
     def __getitem__(self, index: Any) -> Self:
-        return self.map(lambda part: part[index] if getattr(part, "ndim", 0) else part)
+        return self.map(lambda part: _take(part, index))
 
     def expanded(self, shape: Shape) -> Pool:
         """The same with every part at its full size, as ``scan`` and ``concatenate`` need."""
@@ -70,16 +83,19 @@ class Pool(ABC):
         """``scaled``, at no cost for a weight of 1."""
         return self if isinstance(weight, float) and weight == 1 else self.scaled(weight)
 
-    def scan(self, rows: int, discount: float = 1.0) -> Pool:
-        """The statistic of the first row, the first two, and so on, older rows discounted.
+    def scan(self, rows: int, fade: Real = 1.0) -> Pool:
+        """The statistic of the first row, of the first two, and so on.
 
-        Merging neighbours halves the problem, so this takes 2n merges in 2 log n array steps.
+        total[i] is total[i - 1] scaled by fade[i], then merged with row i. One number serves as
+        the fade of every row, and a fade of 0 starts the total afresh. Merging neighbours halves
+        the problem, so this takes 2n merges in 2 log n array steps.
         """
         if rows < 2:
             return self
-        pairs = self[: rows - 1 : 2].faded(discount).merge(self[1::2])
-        odd = pairs.scan(rows // 2, discount * discount)
-        even = odd[: (rows - 1) // 2].faded(discount).merge(self[2::2])
+        firsts, seconds, later_firsts = slice(0, rows - 1, 2), slice(1, None, 2), slice(2, None, 2)
+        pairs = self[firsts].faded(_take(fade, seconds)).merge(self[seconds])
+        odd = pairs.scan(rows // 2, _take(fade, firsts) * _take(fade, seconds))
+        even = odd[: (rows - 1) // 2].faded(_take(fade, later_firsts)).merge(self[later_firsts])
         return self.map(_interleave, odd, even)
 
 
@@ -90,16 +106,21 @@ def concatenate(pools: Sequence[Pool]) -> Pool:
 
 def weigh(part: Real, weight: Real) -> Real:
     """Multiply a part by one weight for each row, whatever axes of its own it has."""
-    if (own_axes := getattr(part, "ndim", 0) - getattr(weight, "ndim", 0)) > 0:
-        weight = np.reshape(weight, np.shape(weight) + (1,) * own_axes)
-    if isinstance(weight, np.ndarray) and not weight.all():
+    if type(weight) is float and weight:
+        return part * weight
+    weight = np.reshape(weight, np.shape(weight) + (1,) * (np.ndim(part) - np.ndim(weight)))
+    if not weight.all():
         part = np.where(weight == 0, 0.0, part)  # a removed row may even have overflowed
     return part * weight
 
 
 def share(part: Real, whole: Real) -> Real:
-    """``part / whole``, where nothing is no share of nothing: 0 / 0 is 0."""
+    """Return ``part / whole``, with 0 / 0 = 0."""
     return part / (whole + (whole == 0))
+
+
+def _take(part: Real, index: Any) -> Real:
+    return part[index] if getattr(part, "ndim", 0) else part
 
 
 def _interleave(original: Array, odd: Array, even: Array) -> Array:

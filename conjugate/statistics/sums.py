@@ -9,8 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from conjugate.numerics.arrays import Real, Shape, require_room
-from conjugate.statistics.over import Over
-from conjugate.statistics.pool import Pool, weigh
+from conjugate.statistics.pool import Over, Pool, weigh
 
 
 class Sum(Pool):
@@ -31,8 +30,10 @@ class Sum(Pool):
     def pooled(self, over: Over) -> Sum:
         return Sum(over.sum(self.value))
 
-    def scan(self, rows: int, discount: float = 1.0) -> Pool:
-        return Sum(np.cumsum(self.value, axis=0)) if discount == 1 else super().scan(rows, discount)
+    def scan(self, rows: int, fade: Real = 1.0) -> Pool:
+        if np.ndim(fade) or fade != 1:
+            return super().scan(rows, fade)
+        return Sum(np.cumsum(self.value, axis=0))
 
 
 class Maximum(Pool):
@@ -49,9 +50,13 @@ class Maximum(Pool):
         return False
 
     def merge(self, other: Maximum) -> Maximum:
+        if type(self.value) is type(other.value) is float:
+            return other if other.value > self.value else self
         return Maximum(np.maximum(self.value, other.value))
 
     def scaled(self, weight: Real) -> Maximum:
+        if type(weight) is float and weight > 0:
+            return self
         return Maximum(np.where(weight > 0, self.value, -np.inf))
 
     def pooled(self, over: Over) -> Maximum:
@@ -71,6 +76,10 @@ class Tally(Pool):
 
     @property
     def value(self) -> Real:
+        if type(self.index) is type(self.weight) is float:
+            counts = np.zeros(self.size)
+            counts[int(self.index)] = self.weight
+            return counts
         require_room("the counts of each row", np.size(self.index), self.size)
         one_hot = np.expand_dims(self.index, -1) == np.arange(self.size)
         return one_hot * np.expand_dims(self.weight, -1)

@@ -6,9 +6,9 @@ import numpy as np
 
 from conjugate.numerics import triangular
 from conjugate.numerics.arrays import Array, Real, Shape, require_room
-from conjugate.statistics.over import EachGroup, Over
-from conjugate.statistics.pool import Pool, share, weigh
-from conjugate.statistics.tall import centre
+from conjugate.statistics.factoring import centre
+from conjugate.statistics.grouping import EachGroup
+from conjugate.statistics.pool import Over, Pool, share, weigh
 
 
 class VectorMoments(Pool):
@@ -66,7 +66,7 @@ class VectorMoments(Pool):
             triangular.stack(self._square(), other.factor) if other._has_scatter else self._square()
         )
         factor = triangular.rotate_in(both, (self._gap_to(other) * pull[..., None])[..., None, :])
-        return _moved(*self._step_to_common_mean(other), count, factor)
+        return _with_mean_at(*self._step_to_common_mean(other), count, factor)
 
     def scaled(self, weight: Real) -> VectorMoments:
         weight = for_each_row(weight, self.mean)
@@ -76,12 +76,12 @@ class VectorMoments(Pool):
     def pooled(self, over: Over) -> Pool:
         if isinstance(over, EachGroup):
             require_room("the scatter of each group", over.count, self.mean[:1].size, self._size)
-            return over.side_by_side(self)
+            return over.pool_as_batch(self)
         count = over.sum(self.count)
         start, step, factor = centre([self.mean], self.count, self.residue)
         if self._has_scatter:
-            factor = triangular.stack(factor, end_to_end(self.factor))
-        return _moved(start, step, count, factor)
+            factor = triangular.stack(factor, as_one_matrix(self.factor))
+        return _with_mean_at(start, step, count, factor)
 
     def expanded(self, shape: Shape) -> VectorMoments:
         shape = shape + self.mean.shape[len(shape) : -1]
@@ -135,12 +135,12 @@ def for_each_row(weight: Real, vectors: Array) -> Real:
     return np.reshape(weight, weight.shape + (1,) * absent) if np.ndim(weight) else weight
 
 
-def end_to_end(matrices: Array) -> Array:
+def as_one_matrix(matrices: Array) -> Array:
     """The matrices on the first axis as one tall matrix, for each member of the batch."""
     count, *batch, height, width = matrices.shape
     return np.moveaxis(matrices, 0, -3).reshape(*batch, count * height, width)
 
 
-def _moved(start: Array, step: Array, count: Real, factor: Array) -> VectorMoments:
+def _with_mean_at(start: Array, step: Array, count: Real, factor: Array) -> VectorMoments:
     mean = start + step
     return VectorMoments(mean, count, factor, residue=step - (mean - start))

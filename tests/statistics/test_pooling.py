@@ -51,11 +51,11 @@ def test_weighting_and_merging(x):
     assert_exact(halves, x, weights)
 
 
-@pytest.mark.parametrize("side_by_side", [False, True])
-def test_grouping_with_an_empty_group(x, side_by_side):
+@pytest.mark.parametrize("as_batch", [False, True])
+def test_grouping_with_an_empty_group(x, as_batch):
     codes = np.random.default_rng(3).choice(5, len(x), p=[0.7, 0, 0.2, 0.03, 0.07])
     over = EachGroup(codes, 5)
-    groups = over.side_by_side(statistics(x)) if side_by_side else statistics(x).pooled(over)
+    groups = over.pool_as_batch(statistics(x)) if as_batch else statistics(x).pooled(over)
     for group in range(5):
         assert_exact(groups[group], x, 1.0 * (codes == group))
 

@@ -1,12 +1,12 @@
-"""The triangular factor of many rows: as accurate as QR, and sooner where that is safe."""
+"""Three ways to find the triangular factor of some rows, each as accurate as QR or better."""
 
 import numpy as np
 
 from conjugate.numerics import triangular
 from conjugate.numerics.arrays import Array, Real
-from conjugate.statistics.pool import share
+from conjugate.statistics.pool import share, weigh
 
-_MANY_ROWS = 500
+MANY_ROWS = 500
 _TOLERABLE_INFLATION = 100.0
 """How much the normal equations may magnify rounding, if they are to stand in for QR."""
 
@@ -17,11 +17,11 @@ def by_normal_equations(design: Array, response: Array) -> Array | None:
     Forming X'X is several times quicker than QR. It magnifies rounding by the variance inflation
     of the worst column, which the factor itself reveals.
     """
-    if design.ndim != 2 or len(design) < _MANY_ROWS or response.shape != design.shape[:1]:
+    if design.ndim != 2 or len(design) < MANY_ROWS or response.shape != design.shape[:1]:
         return None
-    # A glance at a few rows spares most hopeless designs the cost of the attempt.
-    glance = design[:: max(len(design) // (8 * design.shape[1]), 1)]
-    if _safe_factor(glance.T @ glance, 3 * _TOLERABLE_INFLATION) is None:
+    # A sample of the rows spares most hopeless designs the cost of the attempt.
+    sample = design[:: max(len(design) // (8 * design.shape[1]), 1)]
+    if _safe_factor(sample.T @ sample, 3 * _TOLERABLE_INFLATION) is None:
         return None
     products = design.T @ design
     unused = products.diagonal() == 0
@@ -37,6 +37,20 @@ def by_normal_equations(design: Array, response: Array) -> Array | None:
     factor = np.zeros((len(upper) + 1,) * 2)
     factor[:-1, :-1], factor[:-1, -1], factor[-1, -1] = upper * ~unused, fitted, np.sqrt(squares)
     return factor
+
+
+def by_plain_qr(rows: Array, weight: Real) -> Array | None:
+    """The factor of a few rows, or None if a column is so far from 0 that it needs `centre`."""
+    if rows.ndim != 2 or not len(rows) or np.ndim(weight) > 1:
+        return None
+    heaviest = weight.argmax() if isinstance(weight, np.ndarray) else 0
+    gaps = rows - rows[heaviest]
+    if type(weight) is not float or weight != 1:
+        rows, gaps = weigh(rows, np.sqrt(weight)), weigh(gaps, np.sqrt(weight))
+    spread = np.vecdot(gaps.T, gaps.T)
+    if np.count_nonzero(spread[spread <= 1e-4 * rows[heaviest] ** 2]):
+        return None
+    return triangular.triangulate(rows)
 
 
 def _safe_factor(products: Array, limit: float) -> Array | None:

@@ -1,28 +1,12 @@
 """What a statistic is pooled over: all the rows, or each group of them."""
 
-from abc import ABC, abstractmethod
+from functools import cached_property
 
 import attrs
 import numpy as np
 
 from conjugate.numerics.arrays import Array, Real
-from conjugate.statistics.pool import Pool, concatenate
-
-
-class Over(ABC):
-    """Reductions along the first axis, so that one formula serves for totals and for groups."""
-
-    @abstractmethod
-    def sum(self, part: Real) -> Real:
-        """Add up the rows. A lone number counts once for each."""
-
-    @abstractmethod
-    def max(self, part: Real) -> Real:
-        """The largest of the rows, or -inf where there are none."""
-
-    @abstractmethod
-    def spread(self, pooled: Real) -> Real:
-        """Give each row the pooled value that it is part of."""
+from conjugate.statistics.pool import Over, Pool, concatenate
 
 
 @attrs.frozen
@@ -41,20 +25,17 @@ class AllRows(Over):
         return pooled
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class EachGroup(Over):
     """Row i goes to group ``codes[i]``, one of ``count``. A group may be empty."""
 
     codes: Array
     count: int
-    _sizes: list[Array] = attrs.field(factory=list, init=False)
 
-    @property
+    @cached_property
     def sizes(self) -> Array:
-        """The number of rows in each group, counted once."""
-        if not self._sizes:
-            self._sizes.append(np.bincount(self.codes, minlength=self.count))
-        return self._sizes[0]
+        """The number of rows in each group."""
+        return np.bincount(self.codes, minlength=self.count)
 
     def sum(self, part: Real) -> Real:
         if not np.ndim(part):
@@ -74,7 +55,7 @@ class EachGroup(Over):
         operation.at(result, self.codes, part)
         return result
 
-    def side_by_side(self, pool: Pool) -> Pool:
+    def pool_as_batch(self, pool: Pool) -> Pool:
         """Group a statistic that can only pool all its rows, such as a QR factor.
 
         Groups of like size are laid side by side as a batch, padded with rows of weight 0.
