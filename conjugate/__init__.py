@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from conjugate.analysis.trials.stopping import StoppingRule
     from conjugate.combinators.hurdle import Hurdle
     from conjugate.combinators.mixture import Mixture
-    from conjugate.saving import dumps, load, loads, save
+    from conjugate.saving.documents import dumps, load, loads, save
     from conjugate.teaching.derivation import explain
     from conjugate.teaching.plots import (
         plot_changepoints,
@@ -122,7 +122,7 @@ __all__ = [
 _LAZY = {
     "combinators.hurdle": ["Hurdle"],
     "combinators.mixture": ["Mixture"],
-    "saving": ["dumps", "load", "loads", "save"],
+    "saving.documents": ["dumps", "load", "loads", "save"],
     "analysis.arms.comparing": ["compare"],
     "analysis.trials.stopping": ["StoppingRule"],
     "analysis.trials.optimal": ["optimal_stopping"],

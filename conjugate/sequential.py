@@ -47,7 +47,7 @@ class Buffered:
         return twin
 
 
-class SequentialUpdater(Buffered, Saveable, Generic[Belief]):
+class SequentialUpdater(Buffered, Saveable, Generic[Belief], kind="stream"):
     """Condition on observations as they arrive, in constant memory, or O(window).
 
     Parameters

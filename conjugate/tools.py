@@ -1,5 +1,6 @@
 """What a tool needs, beyond the public calls, to work for any family."""
 
+from conjugate import saving
 from conjugate.beliefs.batches import (
     Belief,
     alike,
@@ -100,6 +101,7 @@ __all__ = [
     "require_room",
     "require_single",
     "row_statistics",
+    "saving",
     "settled",
     "summarize_blocks",
     "summarize_rows",

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-import conjugate
 from conjugate import registry
 from conjugate.beliefs import batches
 from conjugate.data.columns import Source
@@ -12,10 +11,9 @@ from conjugate.domains import CovarianceMatrix, Domain, Labels, PositiveDefinite
 from conjugate.errors import InvalidFileError, UnsupportedError
 from conjugate.fields import Beliefs, Field
 from conjugate.pair import ConjugatePair
+from conjugate.saving.kinds import COMBINATORS, exported
 from conjugate.saving.labels import read_labels, write_label
 from conjugate.saving.values import Node, write_real
-
-COMBINATORS = {"mixture": "Mixture", "hurdle": "Hurdle"}
 
 
 def write_belief(belief: ConjugatePair) -> dict[str, Any]:
@@ -54,17 +52,17 @@ def read_belief(node: Node) -> ConjugatePair:
 def write_family(family: type[ConjugatePair]) -> dict[str, str]:
     """The entry that names a family."""
     for name, public_name in COMBINATORS.items():
-        if family is getattr(conjugate, public_name):
+        if family is exported(public_name):
             return {"combinator": name}
     return {"family": registry.name_of(family)}
 
 
 def read_family(node: Node) -> type[ConjugatePair]:
     """The class that an object names. Only the registry ever turns a name into code."""
-    if not node.has("combinator"):
+    if not node.get("combinator"):
         return registry.family(node["family"].text())
     public_name = COMBINATORS[node["combinator"].choice(COMBINATORS)]
-    combinator: type[ConjugatePair] = getattr(conjugate, public_name)
+    combinator: type[ConjugatePair] = exported(public_name)
     return combinator
 
 

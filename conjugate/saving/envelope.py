@@ -10,13 +10,13 @@ from conjugate import registry
 from conjugate.errors import InvalidFileError, TooLargeError, UnknownFamilyError, suggest
 
 FORMAT = "conjugate"
-VERSION = 1
+VERSION = 2
 MAX_DEPTH = 64
 
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', re.DOTALL)
 
 
-def sealed(content: Any) -> str:
+def wrap(content: Any) -> str:
     """The text of the document that holds this JSON value."""
     header = {"format": FORMAT, "version": VERSION, "checksum": checksum(content)}
     text = json.dumps({**header, "content": content}, allow_nan=False)
@@ -25,7 +25,7 @@ def sealed(content: Any) -> str:
     return text
 
 
-def unsealed(text: str) -> Any:
+def unwrap(text: str) -> Any:
     """The JSON value in a document, if it is whole and this installation can read it."""
     families: set[str] = set()
     document = _parsed(text, families)

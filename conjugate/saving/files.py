@@ -1,5 +1,6 @@
 """Replacing a file so that it always holds the old text or the new."""
 
+import errno
 import os
 import stat
 from contextlib import suppress
@@ -49,6 +50,9 @@ def _existing(target: str) -> os.stat_result | None:
         return None
     if not stat.S_ISREG(found.st_mode):
         raise InvalidDataError(f"path is {target!r}, which exists but is not a regular file")
+    # Renaming needs no right to the file itself. The mode is read too, since root may write any.
+    if not found.st_mode & 0o222 or not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "The file is read-only", target)
     return found
 
 

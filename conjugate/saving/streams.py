@@ -10,9 +10,9 @@ import numpy as np
 from conjugate.beliefs import batches
 from conjugate.numerics.arrays import Shape
 from conjugate.pair import ConjugatePair
-from conjugate.saving.beliefs import read_belief, write_belief
-from conjugate.saving.summaries import read_statistics, write_statistics
-from conjugate.saving.values import Node, write_real
+from conjugate.saving.beliefs import read_belief
+from conjugate.saving.summaries import read_statistics
+from conjugate.saving.values import Node
 from conjugate.streams.memory import Fading, Memory, Sliding
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ def write_stream(stream: SequentialUpdater[Any]) -> dict[str, Any]:
     """All that a stream needs in order to carry on."""
     memory, posterior, count, log_evidence = stream.state
     return {
-        "prior": write_belief(stream.prior),
+        "prior": stream.prior,
         "discount": None if stream.discount is None else float(stream.discount),
         "window": memory.window if isinstance(memory, Sliding) else None,
         "count": int(count),
-        "log_evidence": write_real(log_evidence),
-        "posterior": write_belief(posterior),
+        "log_evidence": log_evidence,
+        "posterior": posterior,
         "memory": _write_memory(memory, stream.prior.batch_shape),
     }
 
@@ -54,12 +54,12 @@ def read_stream(cls: type[Stream], node: Node) -> Stream:
 
 def _write_memory(memory: Memory, batch: Shape) -> dict[str, Any]:
     if isinstance(memory, Fading):
-        return {"total": write_statistics(memory.total.expanded(batch))}
+        return {"total": (memory.total.expanded(batch))}
     # The newest rows' total could be worked out again, but not to the same last bit.
     return {
-        "rows": write_statistics(memory.held()[0]),
+        "rows": (memory.held()[0]),
         "newest": sum(length for _, length in memory.newer),
-        "total": write_statistics(memory.newer_total.expanded(batch)),
+        "total": (memory.newer_total.expanded(batch)),
     }
 
 

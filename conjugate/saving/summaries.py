@@ -1,7 +1,7 @@
 """Statistics and summaries in a document.
 
 A document never names a kind of statistic. The family supplies one for no data, and the saved
-numbers are poured into its parts, so a plugin's own kinds need no registry.
+numbers are put into its parts, so a plugin's own kinds need no registry.
 """
 
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def read_statistics(node: Node, belief: ConjugatePair, shape: Shape, exact: bool
     Unless ``exact``, a part may be left to broadcast against the shape.
     """
     with np.errstate(all="ignore"):
-        pool = _poured(node, _no_statistics(belief), shape, exact)
+        pool = _read_parts(node, _no_statistics(belief), shape, exact)
         if not _keeps_proper(belief, pool.expanded(shape)):
             node.refuse("statistics that some data could have")
     return pool
@@ -58,16 +58,9 @@ def write_summary(summary: Summary) -> dict[str, Any]:
 
 def read_summary(node: Node) -> Summary:
     """A summary that any belief of its family can absorb."""
-    belief, count = _stand_in(_read_signature(node)), read_count(node["count"])
+    belief, count = _stand_in(_read_signature(node)), node["count"].count()
     statistics = read_statistics(node["statistics"], belief, np.shape(count), exact=False)
     return Summary(belief.signature, statistics, count)
-
-
-def read_count(node: Node, shape: Shape | None = None) -> Real:
-    """Numbers of rows, each row counted by its weight."""
-    if np.any((count := node.real(shape)) < 0):
-        node.refuse("at least 0")
-    return count
 
 
 def _write_signature(signature: Signature) -> dict[str, Any]:
@@ -103,16 +96,16 @@ def _no_statistics(belief: ConjugatePair) -> Pool:
 
 
 def _stand_in(signature: Signature) -> ConjugatePair:
-    """A belief with this likelihood, so slight that a negative total would make it improper."""
+    """A belief with this likelihood, so weak that a negative total would make it improper."""
     family: Any = signature.family
-    held = {name: _slight(it, name, signature) for name, it in family.schema.fields.items()}
+    held = {name: _weakest_value(it, name, signature) for name, it in family.schema.fields.items()}
     belief = assembled(family, held)
     if any(isinstance(it, Signature) for it in signature.known.values()):
         belief.validate()
     return belief
 
 
-def _slight(field: Field, name: str, signature: Signature) -> Any:
+def _weakest_value(field: Field, name: str, signature: Signature) -> Any:
     if name in signature.known:
         known = signature.known[name]
         return _stand_in(known) if isinstance(known, Signature) else known
@@ -135,11 +128,11 @@ def _keeps_proper(belief: ConjugatePair, pool: Pool) -> bool:
     return True
 
 
-def _poured(node: Node, blank: Pool, shape: Shape, exact: bool) -> Pool:
+def _read_parts(node: Node, blank: Pool, shape: Shape, exact: bool) -> Pool:
     if isinstance(blank, Bundle):
         node.require_keys(blank.pools)
         return Bundle(
-            {key: _poured(node[key], it, shape, exact) for key, it in blank.pools.items()}
+            {key: _read_parts(node[key], it, shape, exact) for key, it in blank.pools.items()}
         )
     node.require_keys(_part_names(blank))
     pool = blank.map(lambda part: part)

@@ -44,9 +44,9 @@ class Node:
             self.refuse(f'an object with the key "{key}"')
         return Node(self.value[key], f"{self.place}.{key}")
 
-    def has(self, key: str) -> bool:
-        """Whether this is an object with that key."""
-        return isinstance(self.value, dict) and key in self.value
+    def get(self, key: str) -> Node | None:
+        """The value under a key, or None if it is null or absent."""
+        return None if isinstance(self.value, dict) and self.value.get(key) is None else self[key]
 
     def require_keys(self, keys: Iterable[str]) -> None:
         """Refuse anything but an object with exactly these keys."""
@@ -81,6 +81,12 @@ class Node:
         if shape is not None and found.shape != shape:
             self.refuse(f"an array of shape {shape}" if shape else "a number")
         return found if found.ndim else float(found)
+
+    def count(self, shape: Shape | None = None) -> Real:
+        """`real`, but never negative, as a total weight is."""
+        if np.any((found := self.real(shape)) < 0):
+            self.refuse("at least 0")
+        return found
 
     def _array(self) -> Real:
         self.require_keys(["shape", "values"])

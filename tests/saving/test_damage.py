@@ -50,8 +50,8 @@ def test_an_edit_is_named_but_reformatting_is_harmless():
 
 
 def test_a_newer_version_is_named_whatever_else_has_changed():
-    with pytest.raises(cj.InvalidFileError, match=r"version 2, which is newer.*upgrade"):
-        cj.loads('{"format": "conjugate", "version": 2}')
+    with pytest.raises(cj.InvalidFileError, match=r"version 3, which is newer.*upgrade"):
+        cj.loads('{"format": "conjugate", "version": 3}')
 
 
 def test_an_absent_plugin_is_named():

@@ -44,7 +44,7 @@ class DetectorState(NamedTuple):
     statistics: Pool
 
 
-class ChangepointDetector(Buffered, saving.Saveable):
+class ChangepointDetector(Buffered, saving.Saveable, kind="detector"):
     """Follow the length of the current segment, in O(max_run) memory and time for each row.
 
     Before each observation but the first, a new segment starts with probability ``hazard``, and
@@ -170,15 +170,15 @@ class ChangepointDetector(Buffered, saving.Saveable):
         """All that the detector needs in order to carry on."""
         state = self.state
         return {
-            "prior": saving.write_belief(self.prior),
+            "prior": self.prior,
             "hazard": self.hazard,
             "max_run": self.max_run,
             "count": state.rows,
-            "log_evidence": saving.write_real(state.log_evidence),
+            "log_evidence": state.log_evidence,
             "starts": state.starts.tolist(),
-            "log_probabilities": saving.write_real(state.log_probabilities),
+            "log_probabilities": state.log_probabilities,
             "leads": state.leads.tolist(),
-            "statistics": saving.write_statistics(state.statistics),
+            "statistics": state.statistics,
         }
 
     @classmethod

@@ -70,7 +70,7 @@ def update_groups(
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)
-class Groups(Result, saving.Saveable, Mapping[Any, Any]):
+class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
     """What `update_groups` returns: a mapping from each label to that group's posterior.
 
     Attributes
@@ -221,10 +221,10 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
         sources = dict(self._layout.sources)
         columns = {"by": self._layout.by, "value": sources.pop("data"), **sources}
         return {
-            "prior": saving.write_belief(self.prior),
+            "prior": self.prior,
             "labels": saving.write_label(self.labels),
-            "count": saving.write_real(self.count),
-            "statistics": saving.write_statistics(self.summary.statistics),
+            "count": self.count,
+            "statistics": self.summary.statistics,
             "dropped": self.dropped,
             "columns": columns,
             "library": self._library,
@@ -245,7 +245,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any]):
             node["zones"].refuse("a time zone, or null, for each key")
         shape = (len(labels),)
         statistics = saving.read_statistics(node["statistics"], prior, shape)
-        summary = Summary(prior.signature, statistics, saving.read_count(node["count"], shape))
+        summary = Summary(prior.signature, statistics, node["count"].count(shape))
         grouped = Grouped(labels, summary, node["dropped"].whole())
         return cls(prior, grouped, layout, node["library"].choice(frames.LIBRARIES), zones)
 
