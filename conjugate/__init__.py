@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from conjugate.analysis.criticism.priors import log_bayes_factor, sensitivity
     from conjugate.analysis.segments.detector import ChangepointDetector
     from conjugate.analysis.segments.segmentation import changepoints
-    from conjugate.analysis.shrinkage.empirical import fit_prior
+    from conjugate.analysis.shrinkage.empirical_bayes import fit_prior
     from conjugate.analysis.tables.groups import Groups, update_groups
     from conjugate.analysis.trials.optimal import optimal_stopping
     from conjugate.analysis.trials.planning import plan_comparison
@@ -132,7 +132,7 @@ _LAZY = {
     "analysis.segments.segmentation": ["changepoints"],
     "analysis.segments.detector": ["ChangepointDetector"],
     "analysis.tables.groups": ["Groups", "update_groups"],
-    "analysis.shrinkage.empirical": ["fit_prior"],
+    "analysis.shrinkage.empirical_bayes": ["fit_prior"],
     "teaching.derivation": ["explain"],
     "teaching.plots": [
         "plot_changepoints",

@@ -1,3 +1,5 @@
+import pickle
+
 import mpmath as mp
 import numpy as np
 import pandas as pd
@@ -8,8 +10,8 @@ from scipy.special import digamma
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis.shrinkage import climbing
-from conjugate.analysis.shrinkage.hyperspace import Hyperspace
+from conjugate.analysis.shrinkage import newton
+from conjugate.analysis.shrinkage.coordinates import Coordinates
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple
 
@@ -66,7 +68,7 @@ def test_no_nearby_prior_has_more_evidence_for_the_rows(name):
     def evidence(prior):
         return cj.stack([prior] * 60).log_evidence(data, **given).sum()
 
-    space, best = Hyperspace(truth), evidence(fitted)
+    space, best = Coordinates(truth, [0 for _ in cj.tools.hyperparameters(truth)]), evidence(fitted)
     assert best > evidence(truth)
     for step in 1e-4 * rng.normal(size=(6, len(space.names))):
         assert evidence(space.belief(space.point(fitted) + step)) < best + 1e-10
@@ -203,7 +205,7 @@ def test_the_verdict_on_chance_alone_follows_the_sample_variance(seed):
         (COIN, [0, 1, 1], {"groups": [1, 2]}, "one label for each row"),
         (COIN, [0, 1], {"groups": [1, 2], "trails": 2}, "did you mean 'trials'"),
         (cj.stack([COIN, COIN]), [0, 1], {}, "is a batch"),
-        (EXAMPLES["LinearRegression"][0], [0, 1], {}, "unlike the precision"),
+        (EXAMPLES["LinearRegression"][0], [0, 1], {}, "cannot fit the `precision`"),
         (f.DirichletCategorical(alpha=[1] * 101), [0, 1], {}, "the limit is 100"),
     ],
 )
@@ -213,7 +215,7 @@ def test_other_refusals_say_why(start, data, options, complaint):
 
 
 def test_a_search_that_runs_out_of_moves_raises(monkeypatch):
-    monkeypatch.setattr(climbing, "MAX_MOVES", 2)
+    monkeypatch.setattr(newton, "MAX_MOVES", 2)
     with pytest.raises(cj.ConvergenceError, match="still rising"):
         cj.fit_prior(COIN, HITS, trials=10)
 
@@ -245,3 +247,13 @@ def test_groups_of_one_outcome_each_are_extreme_however_many_the_categories(seed
     counts = 20 * np.random.default_rng(seed).multinomial(1, np.ones(12) / 12, 200)
     with pytest.raises(cj.ConvergenceError, match=r"at infinity.*extreme enough"):
         cj.fit_prior(f.DirichletMultinomial(alpha=np.ones(12)), counts)
+
+
+def test_eight_schools_have_no_maximum_and_the_error_holds_the_pooled_belief():
+    """Rubin (1981), as in Gelman et al., Bayesian Data Analysis 3, 5.5."""
+    effects, sd = [28, 8, -3, 7, -1, 1, 18, 12], np.array([15, 10, 16, 11, 9, 11, 10, 18])
+    with pytest.raises(cj.ConvergenceError, match="few groups cannot rule out a spread") as caught:
+        cj.fit_prior(f.NormalKnownVariance.reference(noise_sd=1), effects, row_sd=sd)
+    pooled = pickle.loads(pickle.dumps(caught.value)).pooled
+    assert pooled.mean == pytest.approx(7.686, abs=5e-4)
+    assert pooled.sd == pytest.approx(np.sum(sd**-2.0) ** -0.5)
