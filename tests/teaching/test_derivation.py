@@ -151,7 +151,7 @@ def test_the_predictive_says_which_covariates_it_took():
     prior = f.BetaBinomial(alpha=1, beta=1)
     text = words(cj.explain(prior, [3, 7], trials=[10, 20]))
     assert "Take trials = 20, as in the last row" in text
-    assert "BetaBinomial(trials = 20, α = 11, β = 21)" in text
+    assert "BetaBinomial(trials = 20, α' = 11, β' = 21)" in text
     summary = prior.summarize([3, 7], trials=[10, 20])
     assert "ask posterior.predictive(trials=...)" in words(cj.explain(prior, summary))
 
@@ -253,3 +253,15 @@ def test_a_family_and_its_display_load_no_teaching_code():
         "assert not [it for it in sys.modules if it.startswith('conjugate.teaching')]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_symbol_keeps_its_meaning_from_step_to_step():
+    assert set(re.findall(r"α = \d+", str(cj.explain(PRIOR, PENCILS)))) == {"α = 5"}
+    normal = EXAMPLES["NormalInverseGamma"][0]
+    mixture = cj.Mixture(components=[normal, normal.update(3)], probabilities=[0.5, 0.5])
+    assert not re.search("θ|mean of mean", str(cj.explain(mixture, [1, 2])))
+    hurdle = cj.explain(EXAMPLES["Hurdle"][0], [0, 2, 3])
+    for part, absent in ("Occurrence", "θ"), ("Amount", "ψ"):
+        lines = [line.plain for it in hurdle.steps if part in it.title for line in it.lines]
+        assert len(lines) > 10
+        assert absent not in "".join(lines)

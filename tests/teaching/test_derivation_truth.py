@@ -213,6 +213,7 @@ def test_typesetting_never_changes_a_formulas_value(text):
         ("data: s = sum(2 * x) = events; t = sum(exposure) = exposure", "data: s"),
         ("likelihood: theta^s * exp(-theta / t)", "likelihood"),
         ("update: a' = a + s; b' = b + 1", "update: b'"),
+        ("update: a' = a + s", "update"),
         ("predictive: exp(-a / b) * (a / b)^x / factorial(x)", "predictive"),
         ("average: a / b by a; s / t by s", "average"),
     ],
@@ -221,3 +222,24 @@ def test_the_check_finds_a_false_line(line, blamed):
     mistaken = type("Mistaken", (f.GammaPoisson,), {"derivation": line})
     with pytest.raises(cj.FamilyDefinitionError, match=f"^Mistaken.derivation: {blamed}"):
         check_derivation(mistaken(shape=5, rate=3))
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        f.GammaPoisson(shape=400, rate=0.5),  # its gamma function overflows
+        f.BetaBernoulli(alpha=3000, beta=2000),
+        f.NormalKnownMean(shape=0.7, scale=3, known_mean=1),  # its mean is infinite
+        f.NormalInverseGamma(mean=1e9, kappa=2, alpha=4, beta=3),
+        f.GammaExponential(shape=0.3, rate=1e-4),
+        f.VonMises(direction=3, concentration=900, noise_concentration=800),
+        f.DirichletCategorical(alpha=[0.2, 1, 3], labels=[2, 0, 1]),
+        f.LinearRegression(mean=np.full(7, 1e6), precision=np.eye(7), alpha=3, beta=2),
+        EXAMPLES["GammaMaxwell"][0],  # it has no text
+    ],
+    ids=lambda it: type(it).__name__,
+)
+def test_the_check_passes_true_text_at_awkward_numbers(prior):
+    design = {"design": np.random.default_rng(0).normal(size=(5, 7))}
+    for seed in range(3):
+        check_derivation(prior, rng=seed, **(design if "design" in prior.covariates else {}))

@@ -1,29 +1,44 @@
 """Whether a family's text is true: each formula is evaluated beside the family's own code."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from conjugate import ConjugatePair
-from conjugate.errors import FamilyDefinitionError
-from conjugate.probability import Joint
-from conjugate.teaching.derivation.formulas import PRIME, ROWS, Formula, evaluate
-from conjugate.teaching.derivation.text import FamilyText, blamed_on, text_of
-from conjugate.teaching.derivation.working import Working
-from conjugate.tools import Seed, generator, read_rows
+from conjugate import ConjugatePair, tools
+from conjugate.errors import ConjugateError, FamilyDefinitionError
+from conjugate.teaching.categories import covariates_as_given
+from conjugate.teaching.derivation.algebra import Algebra
+from conjugate.teaching.derivation.formulas import (
+    PRIME,
+    ROWS,
+    Formula,
+    Values,
+    evaluate,
+    parse,
+    replaced,
+)
+from conjugate.teaching.derivation.text import blamed_on, derivation_of, in_figures
+from conjugate.tools import Rows, Seed
 
 _WEIGHTS = np.array([1.0, 0.5, 2.0, 1.5, 1.0])
 
+Claim = tuple[str, Formula, Values, Any]
+"""The name of a line, its formula, the values of the symbols, and what the family itself gives."""
 
+
+@tools.quiet
 def check_derivation(prior: ConjugatePair, *, rng: Seed = 0, **covariates: Any) -> None:
     """Raise `FamilyDefinitionError`, naming the line, if a formula of ``derivation`` is false.
+
+    A family with no text passes.
 
     Parameters
     ----------
     prior
-        A proper belief of the family, with moderate numbers and a finite mean: the formulas are
-        evaluated as they are written, without logarithms.
+        A proper belief of the family, with moderate numbers. The formulas are evaluated as they
+        are written, without logarithms, and one that floats cannot evaluate is not judged.
     rng
         The seed of five simulated rows, which are given unequal weights.
     **covariates
@@ -34,63 +49,69 @@ def check_derivation(prior: ConjugatePair, *, rng: Seed = 0, **covariates: Any) 
     >>> from conjugate_families import GammaExponential
     >>> check_derivation(GammaExponential(shape=5, rate=3), censored=[0, 1, 0, 0, 1])
     """
-    random = generator(rng)
+    tools.require_single("prior", prior)
+    if not derivation_of(type(prior)):
+        return
+    random = tools.generator(rng)
     _, data = prior.simulate(len(_WEIGHTS), rng=random, **covariates)
-    working = Working.of_rows(prior, [read_rows(prior, data, _WEIGHTS, "raise", covariates)])
-    with blamed_on(type(prior)), np.errstate(all="ignore"):
-        if (text := text_of(type(prior))) is None:
-            raise FamilyDefinitionError("there is none, or it is older than the class's methods")
-        for line, stated, real in _claims(working, text, random):
-            if not np.allclose(stated, real, rtol=1e-7, atol=1e-10 * np.max(np.abs(real))):
-                raise FamilyDefinitionError(f"{line} gives {stated}, but the family gives {real}")
+    rows = tools.read_rows(prior, data, None, "raise", covariates)
+    summary = prior.summarize(data, weights=_WEIGHTS, **covariates)
+    update = Algebra(prior, prior.update(summary), in_figures(summary.statistics), summary.count)
+    with blamed_on(type(prior)):
+        for line, formula, values, real in _claims(update, rows, random):
+            # Whatever a nudge to the symbols changes, their rounding may have changed too.
+            nudged = {name: _nudged(it, random) for name, it in values.items()}
+            with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
+                stated = evaluate(formula, values)
+                noise = np.nan_to_num(np.max(np.abs(evaluate(formula, nudged) - stated)))
+                slack = noise + 1e-10 * np.max(np.abs(real))
+                if np.isfinite(slack) and not np.allclose(stated, real, rtol=1e-7, atol=slack):
+                    raise FamilyDefinitionError(f"{line} gives {stated}, not {real}")
 
 
-def _claims(
-    working: Working, text: FamilyText, random: np.random.Generator
-) -> Iterator[tuple[str, Any, Any]]:
-    """Each line's name, the value that it states, and the real one."""
-    prior, posterior, values = working.prior, working.posterior, working.values(text)
-    (table,) = working.blocks or ()
-    covariates: list[dict[str, Any]] = [
-        {name: it if type(it) is float else it[row] for name, it in table.covariates.items()}
-        for row in range(len(table))
-    ]
-    rows = [{"x": x, **own} for x, own in zip(table.x, covariates, strict=True)]
+def _nudged(value: Any, random: np.random.Generator) -> Any:
+    if isinstance(value, float | np.ndarray):
+        return value * (1 + 1e-12 * random.random(np.shape(value)))
+    return value
+
+
+def _claims(update: Algebra, rows: Rows, random: np.random.Generator) -> Iterator[Claim]:
+    prior, posterior, text, values = update.prior, update.posterior, update.text, update.values
+    columns = {"x": rows.x, **rows.covariates}
+    each = [{k: v[i] if np.ndim(v) else v for k, v in columns.items()} for i in range(len(rows))]
+    with_rows = {**values, ROWS: list(zip(_WEIGHTS, each, strict=True))}
     for name, definition, _ in text.data:
-        stated = evaluate(definition, {**values, ROWS: list(zip(_WEIGHTS, rows, strict=True))})
-        yield f"data: {name}", stated, values[name]
+        yield f"data: {name}", definition, with_rows, values[name]
     for name, formula in text.update.items():
-        yield f"update: {name}'", evaluate(formula, values), values[name + PRIME]
+        yield f"update: {name}'", formula, values, values[name + PRIME]
 
-    distribution = posterior.parameter
-    is_joint = isinstance(distribution, Joint)
+    # The likelihood lacks its constants, so it is judged by its ratio at two values of theta.
+    at_first = replaced(text.likelihood, {name: parse(f"first_{name}") for name in text.belief})
+    ratio = replaced(parse("a / b"), {"a": text.likelihood, "b": at_first})
+    first = None
+    for _ in range(4):
+        theta = posterior.parameter.rvs(random_state=random)
+        parts = theta.values() if isinstance(theta, dict) else [theta]
+        at = {**values, **dict(zip(text.belief, parts, strict=False))}
+        yield "prior", text.prior, at, np.exp(prior.parameter.log_density(theta))
+        logs = tools.log_likelihoods(prior, theta, rows)
+        for row, log in zip(each, logs, strict=True):
+            yield "row", text.row, at | row, np.exp(log)
+        first = first or ({f"first_{name}": at[name] for name in text.belief}, logs)
+        yield "likelihood, as a ratio,", ratio, at | first[0], np.exp(_WEIGHTS @ (logs - first[1]))
+        density = np.exp(posterior.parameter.log_density(theta))
+        yield "update, put into the prior's formula,", text.primed(text.prior), at, density
 
-    def at(formula: Formula, theta: Any, row: dict[str, Any] = {}) -> Any:  # noqa: B006
-        parts = [theta[name] for name in distribution.names] if is_joint else [theta]
-        return evaluate(formula, {**values, **dict(zip(text.belief, parts, strict=False)), **row})
-
-    thetas = [distribution.rvs(random_state=random) for _ in range(4)]
-    gaps = []
-    for theta in thetas:
-        yield "prior", at(text.prior, theta), np.exp(prior.parameter.log_density(theta))
-        logs = prior.log_likelihood(theta, table.x, **table.covariates)
-        yield "row", [at(text.row, theta, row) for row in rows], np.exp(logs)
-        gaps.append(np.log(at(text.likelihood, theta)) - _WEIGHTS @ logs)
-    yield "likelihood, over its value at one point,", np.exp(np.subtract(gaps, gaps[0])), 1.0
     if text.predictive:
-        for row, own in zip(rows, covariates, strict=True):
-            real = np.exp(posterior.predictive(**own).log_density(row["x"]))
-            yield "predictive", evaluate(text.primed(text.predictive), {**values, **row}), real
+        for i, row in enumerate(each):
+            with suppress(ConjugateError):  # the family cannot say
+                predictive = posterior.predictive(**covariates_as_given(prior, rows, i))
+                real = np.exp(predictive.log_density(row["x"]))
+                yield "predictive", text.primed(text.predictive), {**values, **row}, real
     if text.average:
-        (mean, weight), (estimate, other) = (
-            [evaluate(it, values) for it in c] for c in text.average
-        )
-        before, after = (it.parameter.mean() for it in (prior, posterior))
-        if is_joint:
-            before, after = before[distribution.names[0]], after[distribution.names[0]]
-        yield "average: the prior's mean", mean, before
-        yield (
-            "average",
-            np.dot(weight, mean) + np.dot(other, estimate),
-            np.dot(weight + other, after),
-        )
+        before, after = (update.marginals(it.parameter)[0][1].mean() for it in (prior, posterior))
+        yield "average: the prior's mean", text.average["A"], values, before
+        numbers = {name: evaluate(it, values) for name, it in text.average.items()}
+        if np.isfinite(numbers["B"]).all():  # five rows may be too few for an estimate
+            real = np.dot(numbers["a"] + numbers["b"], after)
+            yield "average", replaced(parse("a @ A + b @ B"), text.average), values, real

@@ -1,147 +1,146 @@
-"""Beliefs made of beliefs: each part has its own derivation, and a few lines join them."""
+"""Beliefs made of beliefs: each part has its own account, and a few lines join them."""
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 
-from conjugate.notation import SHOWN, Math, fill, number, typed, written
-from conjugate.teaching.derivation import accounts
-from conjugate.teaching.derivation.accounts import THETA, X
-from conjugate.teaching.derivation.page import (
-    DATA,
-    EQUALS,
-    PROPORTIONAL,
-    Step,
-    display,
-    equal,
-    expectation,
-    p,
-    say,
-)
-from conjugate.teaching.derivation.working import Working
-
-Teller = Callable[[Working], list[Step]]
-
-_K, _SHARE, _NEW_SHARE = Math("k", "k"), Math("π_k", r"\pi_k"), Math("π'_k", r"\pi'_k")
+from conjugate import ConjugatePair, Hurdle, Mixture
+from conjugate.notation import SHOWN, Math, join
+from conjugate.teaching.derivation.account import Account, unlabelled
+from conjugate.teaching.derivation.algebra import Algebra
+from conjugate.teaching.derivation.page import Line, Step, display, equation, math, say
+from conjugate.teaching.derivation.text import derivation_of
 
 
-def mixture(working: Working, steps_of: Teller) -> list[Step]:
+def account_of(prior: ConjugatePair, **update: Any) -> Account:
+    """The fullest account that can be given of this kind of belief."""
+    if isinstance(prior, Mixture):
+        return OfMixture(prior, **update)
+    if isinstance(prior, Hurdle):
+        return OfHurdle(prior, **update)
+    return (Algebra if derivation_of(type(prior)) else Account)(prior, **update)
+
+
+class Combined(Account):
+    """An account that leaves the statistics and the prior's worth to its parts."""
+
+    prior: Any
+    posterior: Any
+
+    def part(self, **changes: Any) -> Account:
+        """The account of one part."""
+        return account_of(**attrs.asdict(self, recurse=False) | changes | {"is_part": True})
+
+    def sums(self) -> list[Line]:
+        return []
+
+    def worth(self) -> list[Line]:
+        return []
+
+
+class OfMixture(Combined):
     """Each component updates alone, and gains probability in proportion to its evidence."""
-    prior: Any = working.prior
-    posterior: Any = working.posterior
-    parts = [
-        attrs.evolve(working, prior=first, posterior=second)
-        for first, second in zip(prior.components, posterior.components, strict=True)
-    ]
-    shares, new_shares = prior.probabilities, posterior.probabilities
-    components = [
-        (typed(f"component {k}"), EQUALS, accounts.fields_of(part.prior))
-        for k, part in enumerate(parts[:SHOWN])
-    ]
-    model = [
-        say(f"The prior is a mixture of {len(parts)} components, which share a likelihood:"),
-        display(
-            (p(THETA), EQUALS, _summed(_SHARE, p(THETA, _K))),
-            (Math("π", r"\pi"), EQUALS, written(shares)),
-            *components,
-        ),
-        say("Each component is first worked as if it were the whole prior."),
-    ]
-    steps = [Step("The mixture", model), *_titled("Component 0", steps_of(parts[0]))]
-    for k, part in enumerate(parts[1:SHOWN], 1):
-        lines = [
-            say("The same algebra gives:"),
-            accounts.changes(part),
-            *accounts.log_evidence(part),
-        ]
-        steps.append(Step(f"Component {k}", lines))
-    gains = np.exp(posterior.log_probabilities - prior.log_probabilities)
-    gain = fill("#1 / #2", r"\frac{#1}{#2}", p(DATA, _K), p(DATA))
-    lines = [
-        say(
+
+    @cached_property
+    def parts(self) -> list[Account]:
+        """The first few components."""
+        pairs = zip(self.prior.components[:SHOWN], self.posterior.components, strict=False)
+        return [self.part(prior=before, posterior=after) for before, after in pairs]
+
+    @property
+    def unknown(self) -> Math:
+        return self.parts[0].unknown
+
+    def marginals(self, distribution: Any) -> list[tuple[Math, Any]]:
+        return self.parts[0].marginals(distribution)
+
+    def model(self) -> list[Line]:
+        words = "The prior is a mixture of #1 components, which share a likelihood:"
+        equations = [equation("p(#1) &= Σ_j π_j · p(#1 | j)", self.unknown)]
+        equations.append(equation("π &= #1", self.prior.probabilities))
+        for j, part in enumerate(self.parts):
+            equations.append(equation("j = #1 &: #2", j, unlabelled(part.prior)))
+        return [say(words, len(self.prior.components)), display(*equations)]
+
+    def algebra(self) -> list[Step]:
+        steps = _titled("Component 0", self.parts[0].steps())
+        for j, part in enumerate(self.parts[1:], 1):
+            lines = [say("The same algebra gives:"), part.updates(), *part.evidence()]
+            steps.append(Step(f"Component {j}", lines))
+        return steps
+
+    def result(self) -> list[Line]:
+        words = (
             "A component's prior times the likelihood is its own posterior times its evidence. "
             "So the posterior is a mixture too, and favours what predicted the data better:"
-        ),
-        display(
-            (p(THETA, DATA), EQUALS, _summed(_NEW_SHARE, p(THETA, _K, DATA))),
-            (_NEW_SHARE, EQUALS, fill("#1 · #2", r"#1\,#2", _SHARE, gain)),
-            *[
-                (fill("π'_#1", r"\pi'_{#1}", number(k)), EQUALS, _gained(*it))
-                for k, it in enumerate(zip(shares[:SHOWN], gains, new_shares, strict=False))
-            ],
-        ),
-    ]
-    for name, marginal in accounts.marginals(posterior.parameter):
-        lines += accounts.figures(name, marginal)
-    average = _summed(_NEW_SHARE, expectation(THETA, _K, DATA))
-    lines += [
-        say(
-            "A mixture is worth no fixed number of observations. Its mean averages the components':"
-        ),
-        display((expectation(THETA, DATA), EQUALS, average)),
-    ]
-    return [*steps, Step("The posterior of the mixture", lines)]
+        )
+        equations = [equation("p(#1 | data) &= Σ_j π'_j · p(#1 | j, data)", self.unknown)]
+        equations.append(equation("π'_j &= π_j · p(data | j) / p(data)"))
+        for j in range(len(self.parts)):
+            old, new = self.prior.probabilities[j], self.posterior.probabilities[j]
+            template = "π'_#1 &= #2 · #3 = #4" if np.isfinite(new / old) else "π'_#1 &= #4"
+            equations.append(equation(template, j, old, new / old, new))
+        return [say(words), display(*equations)]
+
+    def predictive_density(self) -> Math:
+        return math("Σ_j π'_j · p(x | j, data)")
+
+    def predictive_by_name(self, predictive: Any) -> list[Line]:
+        return []
 
 
-def _summed(share: Math, density: Math) -> Math:
-    return fill("Σ_k #1 · #2", r"\sum_k #1\,#2", share, density)
-
-
-def _gained(share: float, gain: float, new_share: float) -> Math:
-    if not share or not np.isfinite(gain):
-        return number(new_share)
-    return equal(fill("#1 · #2", r"#1 \cdot #2", number(share), number(gain)), number(new_share))
-
-
-def hurdle(working: Working, steps_of: Teller) -> list[Step]:
+class OfHurdle(Combined):
     """The likelihood splits in two, so each part learns by itself."""
-    occurrence, amount = (
-        fill("#1_#2", "#1_{#2}", THETA, typed(it)) for it in ("occurrence", "amount")
-    )
-    zero, nonzero = Math("x = 0", "x = 0"), Math("x ≠ 0", r"x \ne 0")
-    product = Math("#1 · #2", r"#1\,#2")
-    model = [
-        say("x is either 0 or an amount. One unknown is the probability that it is not 0:"),
-        display(
-            (p(zero, THETA), EQUALS, fill("1 - #1", "1 - #1", occurrence)),
-            (
-                p(X, THETA),
-                EQUALS,
-                fill(
-                    "#1 · #2 for #3",
-                    r"#1\,#2 \quad\text{for } #3",
-                    occurrence,
-                    p(X, amount),
-                    nonzero,
-                ),
-            ),
-            (p(THETA), EQUALS, fill(*product, p(occurrence), p(amount))),
-        ),
-        say(
-            "The likelihood and the prior each split into a factor for either unknown, so the two "
-            "parts update separately. For the occurrence, x stands for 1 if the row is not 0, and "
-            "0 if it is. For the amount, only the rows that are not 0 count."
-        ),
-    ]
-    steps = [Step("The hurdle", model)]
-    for name in ("occurrence", "amount"):
-        prior, posterior = getattr(working.prior, name), getattr(working.posterior, name)
-        count = working.count * (name == "occurrence" or prior != posterior)
-        part = Working(prior, posterior, working.statistics[name], count, None, working.weighted)
-        steps += _titled(name.capitalize(), steps_of(part))
-    joined = [
-        say("The two unknowns are still independent:"),
-        display(
-            (
-                p(THETA, DATA),
-                EQUALS if working.posterior.is_proper else PROPORTIONAL,
-                fill(*product, p(occurrence, DATA), p(amount, DATA)),
-            )
-        ),
-    ]
-    return [*steps, Step("The posterior of both parts", joined)]
+
+    @cached_property
+    def parts(self) -> dict[str, Account]:
+        """The occurrence, whose unknown is called psi, and the amount."""
+        parts = {}
+        for name, theta in {"occurrence": "psi", "amount": self.theta}.items():
+            prior, posterior = getattr(self.prior, name), getattr(self.posterior, name)
+            own = {"statistics": self.statistics[name], "rows": None, "theta": theta}
+            count = self.count if prior != posterior else 0.0
+            parts[name] = self.part(prior=prior, posterior=posterior, count=count, **own)
+        return parts
+
+    @property
+    def unknown(self) -> Math:
+        return join(part.unknown for part in self.parts.values())
+
+    def marginals(self, distribution: Any) -> list[tuple[Math, Any]]:
+        each = [part.marginals(distribution.marginal(name)) for name, part in self.parts.items()]
+        return each[0] + each[1]
+
+    def model(self) -> list[Line]:
+        unknowns = [part.unknown for part in self.parts.values()]
+        model = display(
+            equation("p(x = 0 | #1, #2) &= 1 - #1", *unknowns),
+            equation("p(x | #1, #2) &= #1 · p(x | #2) for any other x", *unknowns),
+            equation("p(#1, #2) &= p(#1) · p(#2)", *unknowns),
+        )
+        split = say(
+            "The likelihood and the prior each split into two factors, so the parts update "
+            "separately, each with hyperparameters of its own. For the occurrence, x stands for 1 "
+            "if the row is not 0, and 0 if it is. For the amount, only rows that are not 0 count."
+        )
+        return [say("x is an amount with probability #1, and else 0:", unknowns[0]), model, split]
+
+    def algebra(self) -> list[Step]:
+        occurrence, amount = (part.steps() for part in self.parts.values())
+        return _titled("Occurrence", occurrence) + _titled("Amount", amount)
+
+    def result(self) -> list[Line]:
+        unknowns = [part.unknown for part in self.parts.values()]
+        product = equation("p(#1, #2 | data) &= p(#1 | data) · p(#2 | data)", *unknowns)
+        return [say("The two parts are still independent:"), display(product)]
+
+    def predictive_by_name(self, predictive: Any) -> list[Line]:
+        occurs = self.posterior.occurrence.parameter.mean()
+        named = self.parts["amount"].predictive_by_name(predictive.amount)
+        words = "x is an amount with probability #1." + (" If it is:" if named else "")
+        return [say(words, occurs), *named]
 
 
 def _titled(part: str, steps: list[Step]) -> list[Step]:

@@ -25,6 +25,11 @@ ROWS = "the rows"
 """The key under which values hold a ``(weight, values)`` for each row. No symbol can spell it."""
 
 
+def _gamma(x: Any) -> Any:
+    """Through NumPy's exp, which unlike scipy's gamma reports an overflow."""
+    return special.gammasgn(x) * np.exp(special.gammaln(x))
+
+
 def _beta(*shapes: Any) -> Any:
     every = np.hstack(shapes)
     return np.exp(special.gammaln(every).sum() - special.gammaln(every.sum()))
@@ -44,11 +49,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "atan2": np.arctan2,
     "max": np.maximum,
     "min": np.minimum,
-    "gamma": special.gamma,
+    "gamma": _gamma,
     "multigamma": lambda a, d: np.exp(special.multigammaln(a, int(d))),
     "B": _beta,
-    "I0": special.i0,
-    "factorial": lambda n: special.gamma(n + 1),
+    "I0": lambda x: special.i0e(x) * np.exp(np.abs(x)),
+    "factorial": lambda n: _gamma(n + 1),
     "choose": special.binom,
     "det": np.linalg.det,
     "inv": _inverse,
@@ -166,11 +171,6 @@ def replaced(formula: Formula, by: Mapping[str, Formula]) -> Formula:
     return rebuilt(formula, lambda it: replaced(it, by))
 
 
-def primed(formula: Formula, names: Collection[str]) -> Formula:
-    """The same formula, about the posterior."""
-    return replaced(formula, {name: ast.Name(name + PRIME) for name in names})
-
-
 def with_numbers(formula: Formula, values: Values) -> Formula:
     """The formula with numbers in place of the symbols that have them, and nothing worked out."""
     return replaced(formula, {name: ast.Constant(it) for name, it in values.items()})
@@ -178,8 +178,8 @@ def with_numbers(formula: Formula, values: Values) -> Formula:
 
 def worked_out(formula: Formula, values: Values, arrays: bool = False) -> Formula:
     """The formula with each part that has a value replaced by it: only scalars, unless asked."""
-    is_law = isinstance(formula, ast.Call) and ast.unparse(formula.func) not in FUNCTIONS
-    if not is_law and symbols(formula) <= {"pi", *values}:
+    is_distribution = isinstance(formula, ast.Call) and ast.unparse(formula.func) not in FUNCTIONS
+    if not is_distribution and symbols(formula) <= {"pi", *values}:
         value = evaluate(formula, values)
         if arrays or not np.ndim(value):
             return ast.Constant(value)

@@ -9,15 +9,19 @@ from typing import Any, NamedTuple
 import attrs
 
 from conjugate import ConjugatePair
-from conjugate.notation import Math, fill, join, typed
+from conjugate.notation import Math, fill, join, typed, written
 
 WIDTH = 88
 _GLUE = "\0"  # a space in a formula or a label, at which no line may break
-EQUALS, PROPORTIONAL, FOLLOWS = Math("=", "="), Math("∝", r"\propto"), Math("~", r"\sim")
-TIMES = Math("  ×", r"\quad{}\times")
-DATA = typed("data")
 
-Row = tuple[Math | None, Math, Math]
+# How the signs of a template are spelt in LaTeX. Other words are set upright.
+_COMMANDS = {"∝": "propto", "~": "sim", "|": "mid", "×": "times", "→": "to", "≠": "ne", "π": "pi"}
+_COMMANDS |= {"Σ": "sum", "Π": "prod", "∫": "int", "log": "log", "·": "cdot", "...": "ldots"}
+_UPRIGHT = r"d(?=\(?#)|E|[a-z]{2,}| [a-z]{2,} [a-z ]*"
+_TOKEN = re.compile("|".join([*map(re.escape, _COMMANDS), _UPRIGHT]))
+
+Equation = tuple[Math, Math]
+"""A left side, and the relation and right side that follow it."""
 
 
 class Line(NamedTuple):
@@ -34,60 +38,72 @@ class Step(NamedTuple):
     lines: Sequence[Line]
 
 
-def label(text: Any) -> Line:
-    """Somebody's own text. In a code span, neither Markdown nor a typesetter of LaTeX reads it."""
-    plain = typed(text).plain
-    fence = "`" * (1 + max(map(len, re.findall("`+", plain)), default=0))
-    padding = " " * (not plain or plain[0] in "` " or plain[-1] in "` ")
-    return Line(plain, fence + padding + plain + padding + fence)
+def math(template: str, *pieces: Any) -> Math:
+    """A formula from its plain spelling, with the pieces in place of ``#1``, ``#2`` and so on.
+
+    Examples
+    --------
+    >>> math("p(x | data) ∝ #1", 0.5).latex
+    'p(x \\\\mid \\\\text{data}) \\\\propto 0.5'
+    """
+
+    def spell(token: re.Match[str]) -> str:
+        return f"\\{_COMMANDS[token[0]]}" if token[0] in _COMMANDS else rf"\text{{{token[0]}}}"
+
+    latex = re.sub(r"([_^])(#\d|w_i)", r"\1{\2}", _TOKEN.sub(spell, template))
+    return fill(template, latex, *map(written, pieces))
 
 
-def say(*pieces: str | Math | Line) -> Line:
-    """A paragraph of words, mathematics and labels."""
-    lines = list(map(_inline, pieces))
-    words = "".join(it.plain for it in lines)
-    wrapped = textwrap.fill(words, WIDTH, break_long_words=False, break_on_hyphens=False)
-    return Line(wrapped.replace(_GLUE, " "), "".join(it.markdown for it in lines))
-
-
-def _inline(piece: str | Math | Line) -> Line:
-    if isinstance(piece, Math):
-        piece = Line(piece.plain, f"${piece.latex}$")
-    if isinstance(piece, Line):
-        return Line(piece.plain.replace(" ", _GLUE), piece.markdown)
-    escaped = re.sub(r"([\\`*_\[\]])", r"\\\1", html.escape(piece, quote=False))
-    return Line(piece, escaped.replace("$", "`$`"))
+def equation(template: str, *pieces: Any) -> Equation:
+    """As `math`. Equations are lined up at the ``&``, which may come first to carry one on."""
+    left, right = template.split("&")
+    return math(left.strip(), *pieces), math(right, *pieces)
 
 
 def equal(*sides: Math) -> Math:
-    """``a = b = c``, without a side that only repeats the one before."""
-    kept = [it for it, before in zip(sides, (None, *sides), strict=False) if it != before]
-    return join(kept, " = ", " = ")
+    """``a = b = c``, without a side that only repeats an earlier one."""
+    return join(dict.fromkeys(sides), " = ", " = ")
 
 
-def given(what: Math, *conditions: Math) -> Math:
-    """``what | conditions``."""
-    return fill("#1 | #2", r"#1 \mid #2", what, join(conditions)) if conditions else what
+def display(*equations: Equation) -> Line:
+    """Equations, one under another."""
+    width = max(len(left.plain) for left, _ in equations)
+    plain = "\n".join(f"    {left.plain:>{width}} {right.plain}" for left, right in equations)
+    latex = " \\\\\n".join(f"{left.latex} &{right.latex}" for left, right in equations)
+    return Line(plain, f"$$\n\\begin{{aligned}}\n{latex}\n\\end{{aligned}}\n$$")
 
 
-def p(what: Math, *conditions: Math) -> Math:
-    """``p(what | conditions)``."""
-    return fill("p(#1)", "p(#1)", given(what, *conditions))
+def labels(*texts: Any) -> Line:
+    """Users' own texts. In a code span, neither Markdown nor a typesetter of LaTeX reads them."""
+    plains, spans = [typed(it).plain for it in texts], []
+    for plain in plains:
+        fence = "`" * (1 + max(map(len, re.findall("`+", plain)), default=0))
+        padding = " " if plain.strip("` ") != plain or not plain else ""
+        spans.append(fence + padding + plain + padding + fence)
+    return Line(", ".join(it.replace(" ", _GLUE) for it in plains), ", ".join(spans))
 
 
-def expectation(what: Math, *conditions: Math) -> Math:
-    """``E[what | conditions]``."""
-    return fill("E[#1]", r"\mathrm{E}[#1]", given(what, *conditions))
+def say(template: str, *pieces: Any) -> Line:
+    """A paragraph, with words, labels, mathematics or numbers in place of ``#1`` and so on."""
+    parts = re.split(r"#(\d)", template)
+    return paragraph([pieces[int(it) - 1] if k % 2 else it for k, it in enumerate(parts)])
 
 
-def display(*rows: Row) -> Line:
-    """Rows of (left side, relation, right side), lined up. None carries on from the row above."""
-    sides = [(left or Math("", ""), relation, right) for left, relation, right in rows]
-    width = max(len(left.plain) for left, _, _ in sides)
-    plain = [f"    {a.plain:>{width}} {b.plain} {c.plain}" for a, b, c in sides]
-    latex = [f"{a.latex} &{b.latex} {c.latex}" for a, b, c in sides]
-    aligned = "\\begin{aligned}\n" + " \\\\\n".join(latex) + "\n\\end{aligned}"
-    return Line("\n".join(plain), f"$$\n{aligned}\n$$")
+def paragraph(pieces: Sequence[Any]) -> Line:
+    """Words, labels, mathematics and numbers, one after another."""
+    plain, markdown = map("".join, zip(*map(_inline, pieces), strict=True))
+    wrapped = textwrap.fill(plain, WIDTH, break_long_words=False, break_on_hyphens=False)
+    return Line(wrapped.replace(_GLUE, " "), markdown)
+
+
+def _inline(piece: Any) -> Line:
+    if isinstance(piece, Line):
+        return piece
+    if isinstance(piece, str):
+        escaped = re.sub(r"([\\`*_\[\]])", r"\\\1", html.escape(piece, quote=False))
+        return Line(piece, escaped.replace("$", "`$`"))
+    plain, latex = written(piece)
+    return Line(plain.replace(" ", _GLUE), f"${latex}$")
 
 
 @attrs.frozen(repr=False, eq=False)
@@ -116,7 +132,7 @@ class Derivation:
 
     @property
     def _title(self) -> Line:
-        return say("From prior to posterior: ", label(self.prior.schema.name))
+        return say("From prior to posterior: #1", labels(type(self.prior).__name__))
 
     def __repr__(self) -> str:
         blocks = [self._title.plain]

@@ -4,14 +4,26 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import attrs
+import numpy as np
 
 from conjugate import ConjugatePair
 from conjugate.errors import FamilyDefinitionError, suggest
+from conjugate.statistics import Bundle, Moments, Pool, VectorMoments
 from conjugate.teaching.derivation import formulas
-from conjugate.teaching.derivation.formulas import PRIME, Formula, parse
+from conjugate.teaching.derivation.formulas import (
+    PRIME,
+    Formula,
+    Values,
+    evaluate,
+    look_up,
+    parse,
+    symbols,
+)
+from conjugate.tools import LeastSquares, Triangle
 
 _REQUIRED = ("model", "belief", "prior", "row", "data", "likelihood", "update")
 _OPTIONAL = ("let", "predictive", "worth", "average", "note")
@@ -28,7 +40,7 @@ class Statistic(NamedTuple):
 
 @attrs.frozen
 class FamilyText:
-    """A family's lines, parsed. docs/plugins.md says what each one means."""
+    """A family's lines, parsed. docs/derivation-language.md says what each one means."""
 
     let: dict[str, Formula]
     model: tuple[Formula, Formula]
@@ -39,7 +51,7 @@ class FamilyText:
     likelihood: Formula
     update: dict[str, Formula]
     predictive: Formula | None
-    average: list[tuple[Formula, Formula]]
+    average: dict[str, Formula]  # the prior's mean A by its weight a, and the estimate B by b
     worth: list[str | Formula]
     note: list[str | Formula]
 
@@ -50,16 +62,49 @@ class FamilyText:
 
     def primed(self, formula: Formula) -> Formula:
         """A formula about the prior, turned into one about the posterior."""
-        return formulas.primed(formula, self.update)
+        return formulas.replaced(formula, {name: ast.Name(name + PRIME) for name in self.update})
 
-    def values(self, belief: ConjugatePair) -> dict[str, Any]:
-        """What the symbols stand for in a belief."""
-        named = [it.keyword for it in belief.schema.fields.values()]
-        named += [name for it in self.let.values() for name in sorted(formulas.symbols(it))]
-        fields = {name: getattr(belief, name) for name in named if hasattr(belief, name)}
+    def constants(self, belief: ConjugatePair) -> dict[str, Any]:
+        """What the symbols stand for in one belief."""
         sizes = {name: float(it) for name, it in belief.known.items() if type(it) is int}
-        values = sizes | fields
-        return values | {name: formulas.evaluate(it, values) for name, it in self.let.items()}
+        named = [name for it in self.let.values() for name in sorted(symbols(it))]
+        values = sizes | fields_of(belief)
+        values |= {name: getattr(belief, name) for name in named if hasattr(belief, name)}
+        for name, formula in self.let.items():
+            values[name] = evaluate(formula, values)
+        return values
+
+    def values(self, prior: ConjugatePair, statistics: Values, posterior: ConjugatePair) -> Values:
+        """What the symbols stand for in one update."""
+        values, after = self.constants(prior), self.constants(posterior)
+        values |= {it.symbol: evaluate(it.source, {**values, **statistics}) for it in self.data}
+        values |= {name + PRIME: look_up(name, after, "hyperparameter") for name in self.update}
+        # A misspelt symbol would otherwise be displayed as if it were one more unknown.
+        known = values | dict.fromkeys(["x", "pi", *self.belief, *prior.covariates])
+        for formula in filter(None, [self.prior, self.row, self.likelihood, self.predictive]):
+            for name in sorted(symbols(formula)):
+                look_up(name, known, "symbol")
+        return values
+
+
+def fields_of(belief: ConjugatePair) -> dict[str, Any]:
+    """The arguments of a belief's constructor."""
+    return {it.keyword: getattr(belief, it.keyword) for it in belief.schema.fields.values()}
+
+
+def in_figures(pool: Pool) -> Any:
+    """A pooled statistic as a textbook has it: sums of products in place of triangular factors."""
+    if isinstance(pool, Bundle):
+        return {name: in_figures(it) for name, it in pool.pools.items()}
+    if isinstance(pool, Moments):
+        return {"count": pool.count, "mean": pool.mean, "squares": pool.squares}
+    if isinstance(pool, VectorMoments):
+        factor = pool.factor if np.ndim(pool.factor) == 2 else np.zeros((1, len(pool.mean)))
+        return {"count": pool.count, "mean": pool.mean, "scatter": factor.T @ factor}
+    if isinstance(pool, LeastSquares | Triangle):
+        products = pool.value.T @ pool.value
+        return {"gram": products[:-1, :-1], "cross": products[:-1, -1], "squares": products[-1, -1]}
+    return pool.value
 
 
 @contextmanager
@@ -71,17 +116,22 @@ def blamed_on(family: type) -> Iterator[None]:
         raise FamilyDefinitionError(f"{family.__name__}.derivation: {error}") from None
 
 
-def text_of(family: type) -> FamilyText | None:
-    """A class's lines over those of its bases, or None if they cannot be about its mathematics."""
-    written = [it for it in family.__mro__ if vars(it).get("derivation")]
-    if not written:
-        return None
-    newer = family.__mro__[: family.__mro__.index(written[0])]
-    if any(name in vars(it) for it in newer for name in _MATHEMATICS):
-        return None
+def derivation_of(family: type) -> list[Any]:
+    """The texts of a class and its bases, oldest first: none if its mathematics are newer."""
+    texts: list[Any] = []
+    for base in family.__mro__:
+        if vars(base).get("derivation"):
+            texts.insert(0, vars(base)["derivation"])
+        elif not texts and any(name in vars(base) for name in _MATHEMATICS):
+            break
+    return texts
+
+
+def read_text(texts: list[Any], theta: str = "theta") -> FamilyText:
+    """Each text's lines over those of the earlier ones, perhaps with another name for theta."""
     lines: dict[str, str] = {}
-    for base in reversed(written):
-        own = _lines(vars(base)["derivation"])
+    for text in texts:
+        own = {key: re.sub(r"\btheta\b", theta, it) for key, it in _lines(text).items()}
         lines |= own | {"let": "; ".join(filter(None, [lines.get("let"), own.get("let")]))}
     if absent := [key for key in _REQUIRED if not lines.get(key)]:
         raise FamilyDefinitionError(f"it needs a line for each of {', '.join(absent)}")
@@ -99,7 +149,7 @@ def text_of(family: type) -> FamilyText | None:
         likelihood=parse(lines["likelihood"]),
         update={name.removesuffix(PRIME): it for name, it in update.items()},
         predictive=parse(lines["predictive"]) if lines.get("predictive") else None,
-        average=average,
+        average=dict(zip("AaBb", chain(*average), strict=False)),
         worth=_sentence(lines.get("worth", "")),
         note=_sentence(lines.get("note", "")),
     )

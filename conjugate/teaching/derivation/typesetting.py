@@ -88,11 +88,10 @@ class Typesetter:
 
     def _name(self, name: str) -> Math:
         piece = symbol(name.removesuffix(PRIME))
-        prime = "'" * name.endswith(PRIME)
-        if subscript := "i" * (name in self.per_row) + self.element:
-            latex = f"{{#1'_{{{subscript}}}}}" if prime else f"#1_{{{subscript}}}"
-            return fill(f"#1{prime}_{subscript}", latex, piece)
-        return fill("#1'", "{#1'}", piece) if prime else piece
+        if name.endswith(PRIME):
+            piece = fill("#1'", "{#1'}", piece)
+        subscript = "i" + self.element if name in self.per_row else self.element
+        return fill(f"#1_{subscript}", f"#1_{{{subscript}}}", piece) if subscript else piece
 
     def _operation(self, left: Formula, op: ast.operator, right: Formula) -> tuple[Math, int]:
         if isinstance(op, ast.Add | ast.Sub):
@@ -116,15 +115,12 @@ class Typesetter:
         slashed = fill("#1 / #2", "#1 / #2", first, self._held(below, _POWER))
         if self.is_small:
             return slashed
-        (_, top), strength = self._set(above)
-        bottom = self(below).latex
-        if isinstance(above, ast.Call) and top.startswith(r"\exp"):  # too tall to stack
-            return Math(slashed.plain, rf"\frac{{1}}{{{bottom}}}\,{top}")
-        sign = "-" * (top.startswith("-") and strength > _SUM)
-        top = (
-            self(above.operand).latex if isinstance(above, ast.UnaryOp) else top.removeprefix(sign)
-        )
-        return Math(slashed.plain, rf"{sign}\frac{{{top}}}{{{bottom}}}")
+        top, bottom = self(above), self(below)
+        if isinstance(above, ast.Call) and top.plain.startswith("exp("):  # too tall to stack
+            return fill(slashed.plain, r"\frac{1}{#2}\,#1", top, bottom)
+        if isinstance(above, ast.UnaryOp):
+            return fill(slashed.plain, r"-\frac{#1}{#2}", self(above.operand), bottom)
+        return fill(slashed.plain, r"\frac{#1}{#2}", top, bottom)
 
     def _call(self, name: str, arguments: list[Formula]) -> tuple[Math, int]:
         match name, arguments:
@@ -146,6 +142,5 @@ class Typesetter:
             return fill(*templates, *pieces), _ATOM
         title = _FUNCTION_NAMES.get(name) or Math(name, rf"\mathrm{{{name}}}".replace("_", r"\_"))
         is_one_vector = [np.ndim(getattr(it, "value", 0)) for it in arguments] == [1]
-        return fill(
-            "#1#2", "#1#2", title, pieces[0] if is_one_vector else bracketed(join(pieces))
-        ), _ATOM
+        inside = pieces[0] if is_one_vector else bracketed(join(pieces))
+        return fill("#1#2", "#1#2", title, inside), _ATOM

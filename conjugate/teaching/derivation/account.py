@@ -1,0 +1,272 @@
+"""The order in which an update is told, and what can be said of it with no text from its family."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import attrs
+import numpy as np
+
+from conjugate import ConjugatePair, tools
+from conjugate.domains import Category
+from conjugate.errors import ConjugateError, KeywordError
+from conjugate.notation import DIGITS, SHOWN, Math, listing, number, symbol, typed, written
+from conjugate.probability import Compound, Univariate
+from conjugate.teaching import rounding
+from conjugate.teaching.categories import covariates_as_given
+from conjugate.teaching.derivation.page import Line, Step, display, equation, labels, math, say
+from conjugate.teaching.derivation.text import fields_of
+from conjugate.tools import Rows
+
+
+@attrs.frozen(slots=False, eq=False)
+class Account:
+    """One update. A subclass says more where it knows more.
+
+    ``rows`` is None if only their summary is at hand. A part of a combined belief leaves the rows
+    and the predictive to the whole, and may have another name for ``theta``.
+    """
+
+    prior: ConjugatePair
+    posterior: ConjugatePair
+    statistics: Mapping[str, Any]
+    count: float
+    rows: Rows | None = None
+    weighted: bool = False
+    is_part: bool = False
+    theta: str = "theta"
+
+    def steps(self) -> list[Step]:
+        """The whole derivation."""
+        steps = [Step("The model", [*self.model(), *self._caveats()])]
+        if self.count:
+            steps += [Step("The data", [*self._rows(), *self.sums()]), *self.algebra()]
+        else:
+            unchanged = "No row counts, so the likelihood is 1 and the posterior is the prior."
+            steps.append(Step("The data", [say(unchanged)]))
+        if self.posterior.is_proper:
+            steps.append(Step("The posterior", [*self.result(), *self._alone(), *self.evidence()]))
+            steps.append(Step("The predictive", [] if self.is_part else self._predictive()))
+        else:
+            improper = say(
+                "The posterior is still improper: it is no distribution, so it has no mean, "
+                "interval or predictive. It needs more data, or a proper prior."
+            )
+            steps.append(Step("The posterior", [improper]))
+        steps.append(Step("What the prior is worth", self.worth()))
+        return [step for step in steps if step.lines]
+
+    # What a subclass may tell in its own way
+
+    @property
+    def unknown(self) -> Math:
+        """The symbol of the unknown, or a list of them."""
+        return symbol(self.theta)
+
+    def marginals(self, distribution: Any) -> list[tuple[Math, Any]]:
+        """The symbol and the distribution of each unknown."""
+        if names := getattr(distribution, "names", None):
+            return [(symbol(name), distribution.marginal(name)) for name in names]
+        return [(self.unknown, distribution)]
+
+    def model(self) -> list[Line]:
+        """The likelihood and the prior."""
+        equations = [equation("prior &= #1", unlabelled(self.prior))]
+        if self.prior.is_proper:
+            equations.append(equation("#1 &~ #2", self.unknown, unlabelled(self.prior.parameter)))
+        words = "Each observation x has a likelihood #1, and #2 has a prior:"
+        return [say(words, math("p(x | #1)", self.unknown), self.unknown), display(*equations)]
+
+    def sums(self) -> list[Line]:
+        """The sufficient statistics."""
+        return [SUFFICIENT, display(*[equation("#1 &= #2", *it) for it in _named(self.statistics)])]
+
+    def algebra(self) -> list[Step]:
+        """The steps from Bayes' rule to the new hyperparameters."""
+        rule = display(equation("p(#1 | data) &∝ p(#1) · p(data | #1)", self.unknown))
+        words = say("The prior is conjugate: this product has its form, with new values.")
+        return [Step("Prior × likelihood", [rule, words, self.updates()])]
+
+    def updates(self) -> Line:
+        """Each hyperparameter, before and after."""
+        before, after = fields_of(self.prior), fields_of(self.posterior)
+        names = [name for name in before if name not in self.prior.known]
+        return display(*[equation("#1 &: #2 → #3", symbol(k), before[k], after[k]) for k in names])
+
+    def result(self) -> list[Line]:
+        """The posterior by name."""
+        named = unlabelled(self.posterior.parameter)
+        return [display(equation("#1 | data &~ #2", self.unknown, named))]
+
+    def predictive_density(self) -> Math | None:
+        """What the predictive integral comes to, if that is known."""
+        return None
+
+    def predictive_by_name(self, predictive: Any) -> list[Line]:
+        """The distribution of one more observation."""
+        if not isinstance(predictive, Compound):
+            return [display(equation("x | data &~ #1", self.primed(unlabelled(predictive))))]
+        if self.predictive_density():
+            return []
+        return [say("The family gives no closed form, so this is computed numerically.")]
+
+    def primed(self, named: Math) -> Math:
+        """A distribution by name, in whose keywords no symbol takes a second meaning."""
+        return named
+
+    def worth(self) -> list[Line]:
+        """How far the data moved the belief."""
+        if not self.count:
+            return []
+        if not self.prior.is_proper:
+            return [say("An improper prior has no mean to be averaged with the data.")]
+        name, before = self.marginals(self.prior.parameter)[0]
+        _, after = self.marginals(self.posterior.parameter)[0]
+        with suppress(ConjugateError):
+            words = "Before the data, the mean of #1 is #2. After them, it is #3."
+            return [say(words, name, _mean(before), _mean(after))]
+        return []
+
+    # What is told in one way for all
+
+    def evidence(self) -> list[Line]:
+        """The constant that Bayes' rule divides by, if the rows are at hand."""
+        if self.rows is not None and self.prior.is_proper and self.count:
+            total = "sum of" if self.prior.parameter.discrete else "area under"
+            with suppress(ConjugateError):
+                stated = math("log p(data) = #1", tools.log_evidence(self.prior, [self.rows]))
+                return [say("The #1 prior × likelihood is the evidence: #2.", total, stated)]
+        return []
+
+    def _caveats(self) -> list[Line]:
+        lines = []
+        if names := self.prior.known.get("labels"):
+            lines.append(say("The labels, in order from 0, are #1.", _some(names, len(names))))
+        if not self.prior.is_proper:
+            improper = (
+                "This prior is improper: no constant makes it integrate to 1. The algebra needs "
+                "no such constant, and the posterior may still be proper."
+            )
+            lines.append(say(improper))
+        return lines
+
+    def _rows(self) -> list[Line]:
+        """How many rows there are, and the first few."""
+        if self.is_part:
+            return []
+        if self.rows is None:
+            return [say("The data come as a summary, whose sums count each row by its weight.")]
+        size, first = len(self.rows), self.rows[:SHOWN]
+        words = f"There are {size:,} rows" if size > 1 else "There is one row"
+        columns = {"x": first.x, **covariates_as_given(self.prior, first, slice(None))}
+        if self.weighted:
+            words += ", with weights #1 that add up to #2"
+            columns["w"] = first.weights
+        categories = None
+        if isinstance(self.prior.observation, Category) and self.prior.known.get("labels"):
+            words += ": #3"
+            categories = _some([self.prior.known["labels"][int(x)] for x in columns.pop("x")], size)
+        lines = [say(words + ".", symbol("w"), self.count, categories)]
+        equations = [equation("#1 &= #2", symbol(k), _column(columns[k], size)) for k in columns]
+        return [*lines, display(*equations)] if equations else lines
+
+    def _alone(self) -> list[Line]:
+        parts = self.marginals(self.posterior.parameter)
+        lines = [line for name, part in parts for line in _figures(name, part)]
+        if len(parts) > 1 and lines:
+            lines.insert(0, say("For each unknown alone, with the rest averaged out:"))
+        return lines
+
+    def _predictive(self) -> list[Line]:
+        if self.posterior.parameter.discrete:
+            average = "Σ_#1 p(x | #1) · p(#1 | data)"
+        else:
+            average = "∫ p(x | #1) · p(#1 | data) " + ("d(#1)" if "," in self.unknown[0] else "d#1")
+        equations = [equation("p(x | data) &= " + average, self.unknown)]
+        if density := self.predictive_density():
+            equations.append(equation("&= #1", density))
+        lines = [say("For one more x, average the likelihood over the posterior:")]
+        lines.append(display(*equations))
+        try:
+            predictive, taken = self._next_observation()
+        except KeywordError:
+            call = f"posterior.predictive({', '.join(f'{it}=...' for it in self.prior.covariates)})"
+            return [*lines, say("It depends on the new row: ask #1.", labels(call))]
+        except ConjugateError as error:
+            return [*lines, say("It cannot be computed here: #1", labels(error))]
+        return lines + taken + self.predictive_by_name(predictive) + _figures(math("x"), predictive)
+
+    def _next_observation(self) -> tuple[Any, list[Line]]:
+        """The predictive at the default covariates or else the last row's, and which they are."""
+        try:
+            predictive, words = self.posterior.predictive(), "Take #1."
+            covariates = tools.read_covariates(self.posterior, 1, {})
+        except KeywordError:
+            if not self.rows:
+                raise
+            covariates = covariates_as_given(self.prior, self.rows, -1)
+            predictive = self.posterior.predictive(**covariates)
+            words = "Take #1, as in the last row."
+        settings = [math("#1 = #2", symbol(name), it) for name, it in covariates.items()]
+        return predictive, [say(words, listing(settings))] if settings else []
+
+
+SUFFICIENT = say("All that the rows say about the unknown is in these statistics:")
+
+
+def unlabelled(value: Any) -> Math:
+    """A belief or a distribution by name. Its labels are listed elsewhere."""
+    if getattr(value, "labels", None):
+        value = copy.copy(value)
+        object.__setattr__(value, "labels", None)
+    return written(value)
+
+
+def _named(statistics: Mapping[str, Any], prefix: str = "") -> list[tuple[Math, Any]]:
+    """Nested statistics under dotted names."""
+    named = []
+    for name, value in statistics.items():
+        if isinstance(value, dict):
+            named += _named(value, f"{prefix}{name}.")
+        else:
+            named.append((typed(prefix + name), value))
+    return named
+
+
+def _some(names: Sequence[Any], length: int) -> Line:
+    more = " and so on" if length > SHOWN else ""
+    plain, markdown = labels(*names[:SHOWN])
+    return Line(plain + more, markdown + more)
+
+
+def _column(values: Any, size: int) -> Math:
+    if not np.ndim(values):
+        return math("#1 in every row", values)
+    if np.ndim(values) > 1 and size > 3:  # vectors fill a line sooner
+        return math("#1, ...", listing(list(values[:3])))
+    return listing(list(values), size)
+
+
+def _figures(name: Math, distribution: Any) -> list[Line]:
+    """A sentence with the mean and a 95% interval, as far as the distribution can give them."""
+    with suppress(ConjugateError):
+        if not isinstance(distribution, Univariate):
+            return [say("The mean of #1 is #2.", name, _mean(distribution))]
+        if getattr(distribution, "labels", None):
+            return []
+        if distribution.discrete and distribution.support() == (0, 1):
+            return [say("#1 is 1 with probability #2.", name, distribution.mean())]
+        low, high = distribution.interval(0.95)
+        digits = max(DIGITS, rounding.digits(low, high))
+        ends = number(low, digits), number(high, digits)
+        words = "The mean of #1 is #2. Its central 95% interval runs from #3 to #4."
+        return [say(words, name, _mean(distribution, digits), *ends)]
+    return []
+
+
+def _mean(distribution: Any, digits: int = DIGITS) -> str | Math:
+    mean = distribution.mean()
+    if np.isfinite(mean).all():
+        return written(mean) if np.ndim(mean) else number(mean, digits)
+    return "not defined" if np.isnan(mean).any() else "infinite"
