@@ -41,6 +41,7 @@ nav:
       - lessons/README.md
   - Inside:
       - plugins.md
+      - derivation-language.md
       - accuracy.md
       - speed.md
       - architecture.md
