@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from conjugate.beliefs.batches import allclose, stack
+from conjugate.beliefs.batches import stack
+from conjugate.beliefs.equality import allclose
 from conjugate.errors import (
     BatchIndexError,
     ConjugateError,
@@ -21,9 +22,9 @@ from conjugate.errors import (
     UnknownNameError,
     UnsupportedError,
 )
-from conjugate.fields import Covariate, constant, hyperparameter
-from conjugate.numerics.arrays import Real
+from conjugate.numerics.arrays import Numbers, Real
 from conjugate.pair import ConjugatePair
+from conjugate.protocol import Covariate, constant, hyperparameter
 from conjugate.registry import families, family, register
 from conjugate.sequential import SequentialUpdater
 from conjugate.summary import Summary
@@ -76,6 +77,7 @@ __all__ = [
     "KeywordError",
     "MissingExtraError",
     "Mixture",
+    "Numbers",
     "Real",
     "SequentialUpdater",
     "StoppingRule",

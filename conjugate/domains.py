@@ -17,10 +17,11 @@ from typing import Any, Self, TypeAlias
 import attrs
 import numpy as np
 
+from conjugate.data import names
+from conjugate.data.columns import NUMBER_TYPES, as_array, as_floats, first_true, is_missing
 from conjugate.data.columns import Source as Source
-from conjugate.data.columns import as_array, as_floats, first_true, is_missing
 from conjugate.errors import ConjugateError, InvalidDataError, InvalidPriorError, suggest
-from conjugate.numerics.arrays import Array, Real, plain, require_room
+from conjugate.numerics.arrays import Array, Real, Shape, plain, require_room
 
 Known: TypeAlias = Mapping[str, Any]
 
@@ -33,6 +34,12 @@ class Domain(ABC):
 
     axes: tuple[str, ...] = ()  # the names of the axes of one value
 
+    def __init_subclass__(cls) -> None:
+        # A subclass with rules of its own cannot use the quick tests of its base.
+        if vars(cls).keys() & {"contains", "encode"}:
+            for name in {"admits", "admits_all"} - vars(cls).keys():
+                setattr(cls, name, getattr(Domain, name))
+
     @abstractmethod
     def contains(self, values: Real, known: Known) -> Real:
         """Which of these encoded values are allowed. NaN never is."""
@@ -41,16 +48,47 @@ class Domain(ABC):
     def describe(self, known: Known) -> str:
         """What is allowed, to follow the words "must be"."""
 
+    def event_shape(self, known: Known) -> Shape:
+        """The shape of one value."""
+        return tuple(map(known.__getitem__, self.axes))
+
+    def batch_shape(self, values: Real) -> Shape:
+        """The shape of some values, their own axes aside."""
+        shape: Shape = getattr(values, "shape", ())
+        return shape[: len(shape) - len(self.axes)]
+
     def arrange(self, given: Any, source: Source, known: Known) -> Any:
-        """The container before it becomes an array: the chance to order it by its labels."""
-        return given
+        """The container before it becomes an array, its named elements in the labels' order."""
+        if not self.axes or type(given) is np.ndarray:
+            return given
+        names.refuse_categorical(given, source)
+        if self._is_one_column(given, known):
+            return given
+        labels = known.get("labels") if self.axes[-1] == DIMENSION else None
+        if labels and self.axes == (DIMENSION, DIMENSION) and names.index_of(given) is not None:
+            rows = names.by_name(given.T, labels, source).T  # a matrix has its rows named too
+            given = type(given)(rows, columns=given.columns)
+        return names.by_name(given, labels, source)
+
+    def names_in(self, given: Any, known: Known) -> tuple[Any, ...] | None:
+        """The names of the elements of these vectors, for a belief without labels to adopt."""
+        found = None if self._is_one_column(given, known) else names.own_names(given)
+        return found if found and len(found) == known[DIMENSION] else None
+
+    def _is_one_column(self, given: Any, known: Known) -> bool:
+        """Whether a pandas Series lists vectors of one element, so that its index names rows."""
+        return known.get(DIMENSION) == 1 and getattr(given, "ndim", 0) == 1
 
     def encode(self, given: Array, source: Source, known: Known) -> Array:
         """What the user gave, as the floats that a family computes with; NaN where missing."""
         return as_floats(given, source)
 
     def admits(self, value: float, known: Known) -> bool:
-        """A quick yes for one plain number that needs no encoding. A no decides nothing."""
+        """True if this lone number is certainly allowed. False means that `check` must decide."""
+        return False
+
+    def admits_all(self, values: Array, known: Known) -> bool:
+        """`admits`, for a whole array as the caller gave it."""
         return False
 
     def check(self, values: Array, source: Source, known: Known) -> None:
@@ -68,13 +106,26 @@ class Domain(ABC):
 
     def read(self, given: Any, source: Source, known: Known) -> Any:
         """One argument, checked, as a float or a new array."""
+        if type(given) in NUMBER_TYPES and self.admits(given, known):
+            return float(given)
+        values = self.read_unchecked(given, source, known)
+        if not self.admits_all(values, known):
+            self.check(values, source, known)
+        return plain(values)
+
+    def read_unchecked(self, given: Any, source: Source, known: Known) -> Array:
+        """One argument as a new array of encoded values, with the axes that the domain has."""
         array = as_array(self.arrange(given, source, known), source)
         if array.ndim < len(self.axes) or 0 in array.shape[array.ndim - len(self.axes) :]:
             kind = "a vector" if len(self.axes) == 1 else "a matrix"
-            raise source.error(f"{source.name} has shape {array.shape}, but must be {kind}")
-        values = np.array(self.encode(array, source, known))
-        self.check(values, source, known)
-        return plain(values)
+            raise source.fault(f"has shape {array.shape}, but must be {kind}")
+        return np.array(self.encode(array, source, known))
+
+    def fault_in(self, values: Real, name: str, known: Known) -> str:
+        """What is wrong with a hyperparameter that has left the domain."""
+        index = first_true(~np.asarray(self.contains(values, known)))
+        value = np.asarray(values)[index]
+        return f"{name}{list(index) or ''} is {value:g}, not {self.describe(known)}"
 
     def agree(self, first: Real, second: Real, rtol: float, spread: Real) -> Real:
         """Which values are equal to within ``rtol`` of the larger of their size and ``spread``."""
@@ -134,37 +185,51 @@ class Interval(Domain):
         inside = (values >= self.least) & (values <= self.most)
         if self.whole:
             inside = inside & (np.floor(values) == values)
-        return inside & self._meets_named_bounds(values, known)
-
-    def admits(self, value: float, known: Known) -> bool:
-        if self.axes or not self.least <= value <= self.most:
-            return False
-        if self.whole and not value.is_integer():
-            return False
-        return not self.is_relative or self._meets_named_bounds(value, known)
-
-    def check(self, values: Array, source: Source, known: Known) -> None:
-        if self.whole or self.is_relative or values.size < 1000 or not self._spans(values):
-            super().check(values, source, known)
-
-    def _spans(self, values: Array) -> bool:
-        """A pass or two with no temporary array, which is far faster than comparing each value."""
-        if math.isinf(self.low) and math.isinf(self.high) and values.flags.c_contiguous:
-            return bool(np.isfinite(np.vdot(values, values)))
-        return bool(values.min() >= self.least and values.max() <= self.most)
-
-    def _meets_named_bounds(self, values: Real, known: Known) -> Real:
-        inside = True
         if self.floor:
-            inside = values >= known[self.floor]
+            inside = inside & (values >= known[self.floor])
         if self.ceiling:
             inside = inside & (values <= known[self.ceiling])
         if self.exposure:
             inside = inside & ((values == 0) | (known[self.exposure] > 0))
         if self.total:
-            totals = np.sum(values, axis=-1) == known[self.total]
-            inside = inside & np.expand_dims(totals, -1)
+            inside = inside & np.expand_dims(np.sum(values, axis=-1) == known[self.total], -1)
         return inside
+
+    def admits(self, value: float, known: Known) -> bool:
+        if self.axes or not self.least <= value <= self.most or (self.whole and value % 1):
+            return False
+        return not self.is_relative or self._has_bounds(value, value, known)
+
+    def admits_all(self, values: Array, known: Known) -> bool:
+        """The two extremes decide, which needs no temporary array."""
+        kind = values.dtype.kind
+        if kind not in "biuf" or not values.size:
+            return False
+        if (
+            self.whole
+            and kind == "f"
+            and not np.logical_and.reduce(values == np.rint(values), None)
+        ):
+            return False
+        is_unbounded = math.isinf(self.low) and math.isinf(self.high) and not self.is_relative
+        if is_unbounded and values.dtype == np.float64 and values.flags.forc:
+            flat = values.ravel("K")
+            return math.isfinite(np.vdot(flat, flat))  # one pass, not two
+        smallest = float(np.minimum.reduce(values, None))
+        largest = float(np.maximum.reduce(values, None))
+        if not (self.least <= smallest and largest <= self.most):
+            return False
+        return not self.is_relative or self._has_bounds(smallest, largest, known)
+
+    def _has_bounds(self, smallest: float, largest: float, known: Known) -> bool:
+        """Whether the named bounds are lone numbers that these extremes respect."""
+        if self.floor and not (type(floor := known.get(self.floor)) is float and floor <= smallest):
+            return False
+        if self.ceiling and not (type(top := known.get(self.ceiling)) is float and largest <= top):
+            return False
+        if self.exposure and not (type(size := known.get(self.exposure)) is float and size > 0):
+            return False
+        return not self.total
 
     def describe(self, known: Known) -> str:
         if self.whole and (self.low, self.high) == (0, 1):
@@ -194,33 +259,11 @@ class PerCategory(Interval):
     """A number for each category. A dict, a pandas Series or a data frame is read by its keys."""
 
     def arrange(self, given: Any, source: Source, known: Known) -> Any:
-        if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
-            return [self.arrange(row, source, known) for row in given]
-        is_frame = hasattr(given, "columns")
-        if not is_frame and not hasattr(given, "keys"):
-            return given
-        if not is_frame and not isinstance(given, Mapping) and as_array(given, source).ndim > 1:
-            return given  # a column of whole rows
-        index = getattr(given, "column_names", given.columns) if is_frame else given.keys()
-        keys, labels = list(index), known.get("labels")
-        if not labels and hasattr(index, "step") and keys == list(range(len(keys))):
-            return given  # pandas' default numbering, so a short row has no zeros left out
-        names = labels or range(known.get(DIMENSION, len(keys)))
-        if set(keys) <= set(names) and len(set(keys)) == len(keys):
-            found = {key: np.array(given[key], object) for key in keys}
-            if len(shapes := {column.shape for column in found.values()} or {()}) > 1:
-                raise source.error(f"the columns of {source.name} have different shapes: {shapes}")
-            nothing = np.zeros(shapes.pop())
-            return np.stack([found.get(name, nothing) for name in names], axis=-1)
-        # Keys that cannot be categories say nothing of the order, unless they come from a tally.
-        is_numbered = keys == list(range(len(names))) and not set(keys) & set(names)
-        if is_numbered or (is_frame and not labels):
-            return given
-        raise source.error(
-            f"{source.name} is keyed by {keys!r:.200}, but each key must be a different one of "
-            f"the categories {list(names)!r:.200}"
-            + ("" if labels else ". To name them, give labels")
-        )
+        return names.tally_by_name(given, known.get("labels"), known.get(DIMENSION), source)
+
+    def names_in(self, given: Any, known: Known) -> tuple[Any, ...] | None:
+        """Only a table's names are adopted: the order of a tally's keys is an accident."""
+        return super().names_in(given, known) if names.is_frame(given) else None
 
 
 class DegreesOfFreedom(Domain):
@@ -243,7 +286,7 @@ class PositiveDefinite(Domain):
     def encode(self, given: Array, source: Source, known: Known) -> Array:
         matrix = as_floats(given, source)
         if matrix.shape[-1] != matrix.shape[-2]:
-            raise source.error(f"{source.name} has shape {matrix.shape}, but must be square")
+            raise source.fault(f"has shape {matrix.shape}, but must be square")
         real.check(matrix, source, known)
         mirror, size = matrix.mT, np.sqrt(np.abs(np.diagonal(matrix, axis1=-2, axis2=-1)))
         # Inverting a symmetric matrix leaves it asymmetric by about this much.
@@ -261,16 +304,29 @@ class PositiveDefinite(Domain):
         except np.linalg.LinAlgError:
             lowest = np.linalg.eigvalsh(matrix)[..., 0]
             index = first_true(lowest == lowest.min())
-            raise source.error(
-                f"{source.place(index)} has an eigenvalue of {lowest.min():.6g}, "
-                "but must be positive definite"
-            ) from None
+            complaint = f"has an eigenvalue of {lowest.min():.6g}, but must be positive definite"
+            raise source.fault(complaint, index) from None
 
     def contains(self, values: Real, known: Known) -> Real:
         return np.isfinite(values) & ((values != 0) | ~np.eye(values.shape[-1], dtype=bool))
 
     def describe(self, known: Known) -> str:
         return "part of a symmetric positive-definite matrix"
+
+    def fault_in(self, values: Real, name: str, known: Known) -> str:
+        """A 0 on the factor's diagonal marks a column that the earlier ones determine."""
+        *member, row, column = first_true(~np.asarray(self.contains(values, known)))
+        factor, labels = values[tuple(member)], known.get("labels") or range(values.shape[-1])
+        if row != column or not factor.any() or not np.isfinite(factor).all():
+            return super().fault_in(values, name, known)
+        target, earlier = factor[:column, column], factor[:column, :column]
+        sizes = np.linalg.norm(earlier, axis=0)
+        parts = np.linalg.lstsq(earlier / (sizes + (sizes == 0)), target)[0]
+        others = [labels[i] for i in np.flatnonzero(abs(parts) > 1e-8 * np.linalg.norm(target))]
+        if not others:
+            return f"column {labels[column]!r} has not varied in the data so far"
+        listed = ", ".join(map(repr, others[:10]))
+        return f"in the data so far, column {labels[column]!r} is collinear with {listed}"
 
     def agree(self, first: Real, second: Real, rtol: float, spread: Real) -> Real:
         """Compares the matrices, not their factors, each entry on the scale of its diagonals."""
@@ -301,7 +357,7 @@ class Category(Domain):
         try:
             strangers = set(cells) - index_of.keys()
         except TypeError as error:
-            raise source.error(f"{source.name} must hold labels: {error}") from error
+            raise source.fault(f"must hold labels: {error}") from error
         if unknown := {cell for cell in strangers if not is_missing(cell)}:
             bad = np.reshape([cell in unknown for cell in cells], given.shape)
             hint = suggest(given[first_true(bad)], labels)
@@ -332,7 +388,7 @@ class Labels(Domain):
             return tuple(given)
         array = as_array(given, source)
         if array.ndim != 1:
-            raise source.error(f"{source.name} is {given!r}, but must be a sequence of names")
+            raise source.fault(f"is {given!r:.80}, but must be a sequence of names")
         labels = np.fromiter((v.item() if isinstance(v, np.generic) else v for v in array), object)
         self.check(labels, source, known)
         return tuple(labels)
@@ -352,7 +408,7 @@ def read_number(
     """An option that is one number, checked."""
     number = domain.read(given, Source(name, error), {})
     if not isinstance(number, float):
-        raise error(f"{name} has shape {number.shape}, but must be one number")
+        raise Source(name, error).fault(f"has shape {number.shape}, but must be one number")
     return number
 
 
@@ -364,8 +420,11 @@ def read_dimension(name: str, given: Any) -> int:
 
 
 def vector(element: Interval, axis: str = DIMENSION) -> Interval:
-    """Vectors of such numbers. All of a family's axes of one name have one length."""
-    return attrs.evolve(element, axes=(axis,))
+    """Vectors of such values, so that ``vector(vector(d))`` is a matrix, a list of its rows.
+
+    All of a family's axes of one name have one length.
+    """
+    return attrs.evolve(element, axes=(axis, *element.axes))
 
 
 def per_category(element: Interval) -> Interval:

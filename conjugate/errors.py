@@ -5,7 +5,27 @@ from difflib import get_close_matches
 
 
 class ConjugateError(Exception):
-    """The base of all the library's errors."""
+    """The base of all the library's errors.
+
+    Attributes
+    ----------
+    argument
+        The name of the argument at fault, if there is one.
+    index
+        The position of the first bad value in it, as the caller would index it.
+    problem
+        What is wrong with that value: the message without its first word.
+    """
+
+    def __init__(
+        self,
+        *message: object,
+        argument: str | None = None,
+        index: tuple[int, ...] = (),
+        problem: str | None = None,
+    ) -> None:
+        super().__init__(*message)
+        self.argument, self.index, self.problem = argument, index, problem
 
 
 class InvalidDataError(ConjugateError, ValueError):
@@ -71,5 +91,7 @@ def suggest(name: object, known: Iterable[object]) -> str:
     choices = {str(choice).casefold(): choice for choice in known}
     if nearest := get_close_matches(str(name).casefold(), choices, n=1):
         return f"did you mean {choices[nearest[0]]!r}?"
-    shown = ", ".join(map(repr, list(choices.values())[:25])) + (", ..." * (len(choices) > 25))
+    shown = ", ".join(map(repr, list(choices.values())[:25]))
+    if len(choices) > 25:
+        shown += ", ..."
     return f"the choices are {shown}" if choices else "there are none to choose from"

@@ -8,84 +8,95 @@ At the posterior's centre no term is larger than it need be, so nothing cancels.
 ratio of normalising constants is wrong in the third decimal at counts of 1e12.
 """
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
+from conjugate.beliefs.properness import require_proper
 from conjugate.data.rows import Rows
 from conjugate.errors import ConvergenceError
-from conjugate.numerics.arrays import Real, plain
+from conjugate.numerics.arrays import Array, Real, plain
+from conjugate.numerics.elementwise import quiet, some, where
 from conjugate.probability import adapt
-from conjugate.statistics import AllRows
-from conjugate.summary import contributions, summarize_blocks
-
-if TYPE_CHECKING:
-    from conjugate.pair import ConjugatePair
+from conjugate.protocol import Family
+from conjugate.statistics import AllRows, Bundle
+from conjugate.summary import absorb, pool, row_statistics, weighted_statistics
 
 
-def log_likelihoods(belief: ConjugatePair, theta: Real, rows: Rows) -> Real:
-    """Each row's weighted term of the log likelihood at ``theta``."""
-    terms = belief.log_likelihood(theta, rows.x, **rows.covariates)
-    if rows.weights is None:
-        return terms
-    return np.where(rows.weights > 0, terms, 0.0) * rows.weights
-
-
-def is_whole(
-    belief: ConjugatePair, theta: Real, x: Real, covariates: Mapping[str, Real], rtol: float = 1e-5
-) -> Real:
-    """Whether each row's term at ``theta`` is the density at x, as a censored row's is not."""
-    density = adapt(belief.likelihood(theta, **covariates)).log_density(x)
-    return np.isclose(belief.log_likelihood(theta, x, **covariates), density, rtol=rtol)
-
-
-def log_evidence(prior: ConjugatePair, blocks: Sequence[Rows]) -> Real:
+@quiet
+def log_evidence(prior: Family, blocks: Sequence[Rows]) -> Real:
     """The log probability of all these rows."""
-    prior.require_proper()
-    summary = summarize_blocks(prior, blocks)
-    posterior = prior.update(summary)
-    with np.errstate(all="ignore"):
-        if prior.overrides("closed_form_log_evidence"):
-            return _vetted(prior.closed_form_log_evidence(posterior, **summary.statistics.value))
-        theta, total = _centre_and_log_ratio(prior, posterior)
-        for rows in blocks:
-            total = total + AllRows(len(rows)).sum(log_likelihoods(prior, theta, rows))
-        return _vetted(total)
+    require_proper(prior)
+    pooled = None
+    for rows in blocks:
+        pooled = pool(weighted_statistics(prior, rows), rows, pooled)
+    statistics = Bundle(pooled or {}).value
+    posterior = absorb(prior, statistics, rows.shape[1:])
+    if prior.overrides("closed_form_log_evidence"):
+        return _answer(prior.closed_form_log_evidence(posterior, **statistics))
+    theta, total = _centre_and_log_ratio(prior, posterior)
+    for rows in blocks:
+        terms = log_likelihoods(prior, theta, rows)
+        total = total + (AllRows(len(rows)).sum(terms) if rows.shape else terms)
+    return _answer(total)
 
 
-def log_scores(beliefs: ConjugatePair, rows: Rows) -> Real:
+@quiet
+def log_scores(beliefs: Family, rows: Rows) -> Real:
     """The log probability of each row alone. The batch of beliefs broadcasts against the rows.
 
     They must be proper, and may come straight from ``absorb``.
     """
-    with np.errstate(all="ignore"):
-        is_density = rows.weights is None and not beliefs.overrides("log_likelihood")
-        if is_density and (predictive := beliefs.closed_form_predictive(**rows.covariates)):
-            return _vetted(adapt(predictive).log_density(rows.x))
-        return log_scores_by_bayes(beliefs, rows)
+    if _is_density(beliefs, rows):
+        predictive = beliefs.closed_form_predictive(**rows.covariates)
+        if predictive is not None:
+            return _answer(adapt(predictive).log_density(rows.x))
+    return log_scores_by_bayes(beliefs, rows)
 
 
-def log_scores_by_bayes(beliefs: ConjugatePair, rows: Rows) -> Real:
-    """``log_scores``, without a closed-form predictive."""
-    with np.errstate(all="ignore"):
-        statistics = contributions(beliefs, rows).value
-        after = beliefs.absorb(**statistics)
-        if beliefs.overrides("closed_form_log_evidence"):
-            return _vetted(beliefs.closed_form_log_evidence(after, **statistics))
-        theta, log_ratio = _centre_and_log_ratio(beliefs, after)
-        return _vetted(log_likelihoods(beliefs, theta, rows) + log_ratio)
+@quiet
+def log_scores_by_bayes(beliefs: Family, rows: Rows) -> Real:
+    """`log_scores`, without a closed-form predictive."""
+    statistics = row_statistics(beliefs, rows).value
+    posteriors = beliefs.absorb(**statistics)
+    if beliefs.overrides("closed_form_log_evidence"):
+        return _answer(beliefs.closed_form_log_evidence(posteriors, **statistics))
+    theta, log_ratio = _centre_and_log_ratio(beliefs, posteriors)
+    return _answer(log_likelihoods(beliefs, theta, rows) + log_ratio)
 
 
-def _centre_and_log_ratio(prior: ConjugatePair, posterior: ConjugatePair) -> tuple[Real, Real]:
+def log_likelihoods(belief: Family, theta: Real, rows: Rows) -> Real:
+    """Each row's weighted term of the log likelihood at ``theta``."""
+    terms = belief.log_likelihood(theta, rows.x, **rows.covariates)
+    return terms if rows.weights is None else where(rows.weights > 0, terms, 0.0) * rows.weights
+
+
+def censored(belief: Family, rows: Rows) -> Array:
+    """Which rows are censored. It raises if the family has not declared enough to tell."""
+    found = np.zeros(rows.shape, bool)
+    for name in belief.censoring():
+        found = found | (rows.covariates[name] == 1)
+    return found
+
+
+def _centre_and_log_ratio(prior: Family, posterior: Family) -> tuple[Real, Real]:
+    """The posterior's centre t, and log p(t) / p(t | x)."""
     after = posterior.parameter
     theta = after.centre()
     return theta, prior.parameter.log_density(theta) - after.log_density(theta)
 
 
-def _vetted(log_probability: Real) -> Real:
-    if np.isnan(log_probability).any():
+def _is_density(belief: Family, rows: Rows) -> bool:
+    """Whether each row's term is simply the density at x: not weighted, and not censored."""
+    if rows.weights is not None or belief.overrides("log_likelihood"):
+        return False
+    for name, covariate in belief.covariates.items():
+        if covariate.censors and some(rows.covariates[name] == 1):
+            return False
+    return True
+
+
+def _answer(log_probability: Real) -> Real:
+    if some(log_probability != log_probability):
         raise ConvergenceError("the log probability of the data is beyond the range of a float")
     return plain(log_probability)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -80,9 +81,13 @@ def name_of(wanted: type[ConjugatePair]) -> str:
     for name, registered in _registered.items():
         if repr(registered) == repr(wanted):
             return name
-    for name, entries in _installed().items():
-        if any(_points_at(entry, wanted) for entry in entries):
-            return name
+    entries = [entry for claims in _installed().values() for entry in claims]
+    # An entry point may name an alias, so only loading it tells. The likeliest go first.
+    entries.sort(key=lambda it: (not _points_at(it, wanted), it.module not in sys.modules))
+    for entry in entries:
+        with suppress(Exception):  # another package's broken plugin is no reason not to save
+            if repr(entry.load()) == repr(wanted):
+                return entry.name
     raise UnknownFamilyError(
         f"{wanted.__name__} has no name: decorate it with @register, or give it an entry point"
     )

@@ -10,17 +10,17 @@ import numpy as np
 
 from conjugate import evidence, shortcuts
 from conjugate.beliefs import batches
-from conjugate.beliefs.batches import Belief
-from conjugate.data.reader import as_one_row, read_blocks
+from conjugate.data.reader import read_blocks
 from conjugate.domains import Interval
-from conjugate.lineup import MISSING_POLICIES
 from conjugate.numerics.arrays import Real, plain
+from conjugate.numerics.elementwise import quiet
+from conjugate.protocol import Belief
 from conjugate.saving import Node, Saveable, streams
-from conjugate.shortcuts import PLAIN_TYPES
+from conjugate.shortcuts import MISSING_POLICIES, PLAIN_TYPES, as_one_row
 from conjugate.statistics import Bundle, Pool
 from conjugate.streams.forgetting import blank_memory, fitting, follow
 from conjugate.streams.memory import Fading, Memory
-from conjugate.summary import summarize_rows
+from conjugate.summary import absorb, summarize_rows
 
 BUFFER = 8192
 """Lone observations wait until there are this many, since arrays process them far faster."""
@@ -168,7 +168,7 @@ class SequentialUpdater(Buffered, Saveable, Generic[Belief], kind="stream"):
             return False
         if not shortcuts.is_moderate(each := Bundle(pools)):
             return False
-        batches.absorbed(self._prior, each.value)
+        quiet(absorb)(self._prior, each.value)
         if covariates:
             filled = shortcuts.plain_covariates(self._prior, covariates)
             self._waiting_covariates[len(self._waiting)] = filled or {}
@@ -189,7 +189,7 @@ class SequentialUpdater(Buffered, Saveable, Generic[Belief], kind="stream"):
             pools = shortcuts.lone_statistics(self._prior, waiting[row], given) or {}
             total = total.faded(memory.discount).merge(Bundle(pools))
         self._peeked = len(waiting), total
-        return batches.absorbed(self._prior, total.value)
+        return quiet(absorb)(self._prior, total.value)
 
     def _after(
         self,
@@ -201,7 +201,7 @@ class SequentialUpdater(Buffered, Saveable, Generic[Belief], kind="stream"):
     ) -> StreamState[Belief]:
         prior, (memory, belief, count, log_evidence) = self._prior, state
         forgets = self.window is not None or self.discount not in (None, 1)
-        blocks = read_blocks(prior, xs, weights, missing, covariates, in_order=forgets)
+        blocks = read_blocks(prior, xs, weights, missing, covariates)
         if not forgets and isinstance(memory, Fading):
             for rows in filter(len, fitting(prior, blocks)):
                 pooled = summarize_rows(prior, rows).statistics
@@ -209,7 +209,7 @@ class SequentialUpdater(Buffered, Saveable, Generic[Belief], kind="stream"):
                     memory = Fading(memory.total.merge(pooled))
                 if prior.is_proper:
                     log_evidence = log_evidence + evidence.log_evidence(belief, [rows])
-                belief, count = batches.absorbed(prior, memory.total.value), count + rows.count
+                belief, count = quiet(absorb)(prior, memory.total.value), count + len(rows)
             return StreamState(memory, belief, count, log_evidence)
         for rows, path, memory in follow(prior, state.memory, blocks):  # noqa: B007
             if prior.is_proper:

@@ -1,21 +1,19 @@
-"""Quick routes for the commonest calls. Each gives None when the general route must decide.
-
-Making one NumPy array costs more than a whole update in Python floats, so lone numbers never
-become arrays. No shortcut raises: errors and their messages belong to the general route.
-"""
+"""Scaffolding for callers that have yet to move to the one reader."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
+from conjugate.data.columns import Source, as_array
 from conjugate.domains import DIMENSION, Domain, real, vector
+from conjugate.errors import InvalidDataError, KeywordError, suggest
 from conjugate.numerics.arrays import Array
+from conjugate.probability import adapt
 from conjugate.statistics import Pool
+from conjugate.summary import summarize_rows
 
 if TYPE_CHECKING:
     from conjugate.pair import ConjugatePair
@@ -64,7 +62,7 @@ def lone_statistics(
     """The statistics of one allowed number."""
     if (x := as_float(data)) is None or (covariates := plain_covariates(belief, given)) is None:
         return None
-    is_enough = belief.schema.stands_alone or belief.observation is real
+    is_enough = belief.observation is real
     known = covariates if is_enough else {**belief.known, **covariates}
     if not belief.observation.admits(x, known):
         return None
@@ -74,55 +72,51 @@ def lone_statistics(
         return None
 
 
-def lone_update(belief: ConjugatePair, data: Any, given: Mapping[str, Any]) -> Any:
-    """The posterior after one number, if it is an ordinary unbatched belief."""
-    if not (schema := belief.schema).bounds:
-        return None
-    values = None if given else schema.remembered.get(data)
-    if values is None:
-        if (pools := lone_statistics(belief, data, given)) is None:
-            return None
-        values = {name: pool.value for name, pool in pools.items()}
-        # Small counts recur. Statistics made with no belief at all must hold for every belief.
-        if type(data) is not float and schema.stands_alone and not given and 0 <= data < 256:
-            with suppress(AttributeError):
-                lone_statistics(object.__new__(type(belief)), data, given)
-                schema.remembered[data] = values
-    try:
-        posterior = belief.absorb(**values)
-    except ArithmeticError:
-        return None
-    return posterior if is_ordinary(posterior) else None
-
-
 def is_ordinary(belief: ConjugatePair) -> bool:
-    """Whether the belief is proper and made of plain floats, which needs no further check."""
-    held, bounds = belief.__dict__, belief.schema.bounds
-    for name, least, most in bounds:
-        value = held[name]
-        if type(value) is not float:
-            if type(value) is not np.float64:
-                return False
-            value = held[name] = float(value)
-        if not least <= value <= most:
-            return False
-    return bool(bounds)
+    return not belief.batch_shape and belief.is_proper
 
 
-def settle_lone(belief: ConjugatePair) -> bool:
-    """Make a fresh belief fit for users, if it is unbatched and all its numbers are finite."""
-    held = belief.__dict__
-    for name, field in belief.schema.hyperparameters.items():
-        value, own_axes = held[name], len(field.domain.axes)
-        if isinstance(value, float) and math.isfinite(value):
-            held[name] = float(value)
-        elif own_axes and type(value) is np.ndarray and value.ndim == own_axes:
-            if not math.isfinite(np.vdot(value, value)):
-                return False
-            value.setflags(write=False)
-        else:
-            return False
-    return True
+MISSING_POLICIES = ("raise", "drop")
+
+
+def with_defaults(belief: Any, given: Mapping[str, Any], observed: bool = False) -> dict[str, Any]:
+    declared, family = belief.covariates, belief.schema.name
+    for name in given:
+        if name not in declared:
+            raise KeywordError(f"{family} has no covariate {name!r}; {suggest(name, declared)}")
+    filled = {}
+    for name, covariate in declared.items():
+        default = None if callable(covariate.default) and not observed else covariate.default
+        if default is None and name not in given:
+            raise KeywordError(f"{family} needs the covariate {name!r}")
+        filled[name] = given.get(name, belief.known[default] if type(default) is str else default)
+    return filled
+
+
+def event_shape(domain: Domain, known: Any) -> tuple[int, ...]:
+    return domain.event_shape(known)
+
+
+def is_whole(belief: Any, theta: Any, x: Any, covariates: Any, rtol: float = 1e-5) -> Any:
+    density = adapt(belief.likelihood(theta, **covariates)).log_density(x)
+    return np.isclose(belief.log_likelihood(theta, x, **covariates), density, rtol=rtol)
+
+
+def summarize_blocks(belief: Any, blocks: Any) -> Any:
+    return sum(summarize_rows(belief, rows) for rows in blocks)
+
+
+def as_one_row(belief: Any, x: Any, weights: Any, covariates: Mapping[str, Any]) -> Any:
+    def lifted(name: str, value: Any) -> Any:
+        array = as_array(value, Source(name))
+        return array[None] if array.ndim else value
+
+    x = as_array(belief.observation.arrange(x, Source("x"), belief.known), Source("x"))
+    one = belief.batch_shape + event_shape(belief.observation, belief.known)
+    if x.ndim not in (0, len(one)):
+        raise InvalidDataError(f"x has shape {x.shape}, but must have {one}; extend takes many")
+    weights = None if weights is None else lifted("weights", weights)
+    return lifted("x", x), weights, {name: lifted(name, it) for name, it in covariates.items()}
 
 
 def is_moderate(statistic: Pool) -> bool:
@@ -132,19 +126,3 @@ def is_moderate(statistic: Pool) -> bool:
         lambda part: sizes.append(abs(part) if type(part) is float else np.abs(part).max())
     )
     return all(size < _SAFELY_FINITE for size in sizes)
-
-
-def count_ones(values: Array) -> int | None:
-    """The number of ones, if these are integers and all the others are zeros."""
-    if values.dtype.kind == "b":
-        return int(np.count_nonzero(values))
-    if values.dtype.kind not in "iu":
-        return None
-    unsigned = values.view(values.dtype.str.replace("i", "u"))  # a negative number looks huge
-    ones, step = 0, 2**19 // values.itemsize  # the second pass then reads from the cache
-    for start in range(0, len(values), step):
-        block = unsigned[start : start + step]
-        if np.maximum.reduce(block) > 1:
-            return None
-        ones += int(np.einsum("i->", block) if values.itemsize > 2 else np.count_nonzero(block))
-    return ones

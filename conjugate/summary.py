@@ -1,48 +1,26 @@
-"""Sufficient statistics with no prior in them."""
+"""Sufficient statistics: those of each row, their pooled `Summary`, and absorbing them.
+
+NumPy's warnings are left to the caller to silence. An overflow is reported by `absorb`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
 
-from conjugate.beliefs import batches
-from conjugate.beliefs.batches import Belief, same_constant
-from conjugate.data.rows import BLOCK, Rows
-from conjugate.errors import InvalidDataError
-from conjugate.numerics.arrays import Real, plain, require_room
+from conjugate.beliefs import batches, definition
+from conjugate.data.rows import Rows
+from conjugate.data.schema import Signature
+from conjugate.errors import FamilyDefinitionError, InvalidDataError
+from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.elementwise import quiet, some
+from conjugate.protocol import Belief, Family, is_ordinary
 from conjugate.statistics import AllRows, Bundle, Over, Pool
 
-if TYPE_CHECKING:
-    from conjugate.pair import ConjugatePair
-
-
-@attrs.frozen(eq=False)
-class Signature:
-    """What two beliefs must share for a summary made by one to suit the other."""
-
-    family: type
-    known: Mapping[str, Any]
-
-    def difference(self, other: Signature) -> str | None:
-        """The first difference, as "theirs, not mine", if there is one."""
-        if self.family is not other.family and repr(self.family) != repr(other.family):
-            return f"{other.family.__name__}, not {self.family.__name__}"  # a rerun cell is alike
-        for name, mine in self.known.items():
-            theirs = other.known.get(name)
-            if isinstance(mine, Signature) and isinstance(theirs, Signature):
-                if inner := mine.difference(theirs):
-                    return f"{name} {inner}"
-            elif not same_constant(mine, theirs):
-                return f"{name} {theirs!r}, not {mine!r}"
-        return None
-
-    def require(self, other: Signature) -> None:
-        """Refuse a summary that was made for another likelihood."""
-        if difference := self.difference(other):
-            raise InvalidDataError(f"the summary is for {difference}")
+_TOO_LARGE = "the data are too large: the posterior overflows a float"
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -70,14 +48,13 @@ class Summary:
     statistics: Pool
     count: Real
 
+    @quiet
     def __add__(self, other: Summary) -> Summary:
         if not isinstance(other, Summary):
             raise InvalidDataError(f"only a Summary adds to a Summary, not {other!r:.80}")
-        self.signature.require(other.signature)
-        require_broadcast(np.shape(self.count), other)
-        with np.errstate(all="ignore"):
-            merged = self.statistics.merge(other.statistics)
-            return Summary(self.signature, merged, self.count + other.count)
+        signature = self.signature.joined(other.signature)
+        other.require_shape(np.shape(self.count))
+        return Summary(signature, self.statistics.merge(other.statistics), self.count + other.count)
 
     def __radd__(self, other: Any) -> Summary:
         return self if type(other) is int and other == 0 else self + other  # as sum() starts
@@ -94,57 +71,82 @@ class Summary:
     def __repr__(self) -> str:
         return f"Summary({self.signature.family.__name__}, count={self.count})"
 
+    def require_shape(self, batch: Shape) -> None:
+        """Refuse a batch shape that this summary was not made for."""
+        try:
+            np.broadcast_shapes(batch, np.shape(self.count))
+        except ValueError:
+            raise InvalidDataError(
+                f"the summary is for a batch of shape {np.shape(self.count)}, not {batch}"
+            ) from None
 
-def require_broadcast(shape: tuple[int, ...], summary: Summary) -> None:
-    """Refuse a summary made for another batch shape."""
+
+def has_weight(rows: Rows) -> bool:
+    """Whether any of the rows counts at all."""
+    if rows.shape and not rows.shape[0]:
+        return False
+    return rows.weights is None or some(rows.weights > 0)
+
+
+def weighted_statistics(belief: Family, rows: Rows) -> dict[str, Pool]:
+    """The family's statistics of each row, counted by the row's weight."""
     try:
-        np.broadcast_shapes(shape, np.shape(summary.count))
-    except ValueError:
-        raise InvalidDataError(
-            f"the summary is for a batch of shape {np.shape(summary.count)}, not {shape}"
-        ) from None
+        each = belief.statistics(rows.x, **rows.covariates)
+    except (OverflowError, ZeroDivisionError) as error:  # floats raise where arrays give inf
+        raise InvalidDataError(_TOO_LARGE) from error
+    if not hasattr(each, "items"):
+        raise definition.explain_statistics(belief, each)
+    weighted = {}
+    for name, statistic in each.items():
+        if not hasattr(statistic, "merge"):
+            raise definition.explain_statistics(belief, each)
+        weighted[name] = statistic if rows.weights is None else statistic.scaled(rows.weights)
+    return weighted
 
 
-def contributions(belief: ConjugatePair, rows: Rows) -> Pool:
-    """The statistics of each row, weighted. Overflow is left for ``absorbed`` to report."""
-    with np.errstate(all="ignore"):
-        each = Bundle(belief.statistics(rows.x, **rows.covariates))
-        return each if rows.weights is None else each.scaled(rows.weights)
+def row_statistics(belief: Family, rows: Rows) -> Bundle:
+    """The weighted statistics of each row, as one object to scan, merge or index."""
+    return Bundle(weighted_statistics(belief, rows))
 
 
-def absorb_each(prior: Belief, rows: Rows) -> Belief:
-    """A posterior from each row alone. Many are made in blocks, as temporaries outweigh them."""
-    is_paired = prior.batch_shape[:1] == rows.shape[:1]
-    per_row = batches.cells(prior) // (max(len(rows), 1) if is_paired else 1)
-    require_room("the batch of beliefs", len(rows), per_row)
-    step = max(32 * BLOCK // max(per_row, 1), 1)
-    if len(rows.x) <= step:
-        return batches.absorbed(prior, contributions(prior, rows).value, rows.shape)
-    blocks = [slice(start, start + step) for start in range(0, len(rows), step)]
-    posteriors = [absorb_each(prior[it] if is_paired else prior, rows[it]) for it in blocks]
-    return batches.concatenate(posteriors)
+def pool(each: dict[str, Pool], rows: Rows, earlier: dict[str, Pool] | None) -> dict[str, Pool]:
+    """The statistics of all these rows together, and of any earlier ones."""
+    for name, statistic in each.items():
+        if rows.shape:
+            statistic = statistic.pooled(AllRows(rows.shape[0]))
+        each[name] = earlier[name].merge(statistic) if earlier else statistic
+    return each
 
 
-def summarize_rows(belief: ConjugatePair, rows: Rows, over: Over | None = None) -> Summary:
+def absorb(prior: Belief, statistics: Mapping[str, Any], shape: Shape = ()) -> Belief:
+    """The family's ``absorb``, made fit for users: of one batch shape, or refused if too large."""
+    try:
+        posterior = prior.absorb(**statistics)
+    except (OverflowError, ZeroDivisionError) as error:
+        raise InvalidDataError(_TOO_LARGE) from error
+    except TypeError:
+        definition.require_signature(type(prior), "absorb", [], statistics)
+        raise
+    if type(posterior) is not type(prior):
+        raise FamilyDefinitionError(
+            f"{prior.schema.name}.absorb returned {posterior!r:.60}, "
+            "but must return a belief: write return self.replace(...)"
+        )
+    if not shape and is_ordinary(posterior):
+        return posterior
+    batches.require_finite(prior, posterior)
+    return batches.settled(posterior, shape)
+
+
+@quiet
+def summarize_rows(belief: Family, rows: Rows, over: Over | None = None) -> Summary:
     """Pool the rows: all together, or by group into a batch."""
+    rows = rows if rows.shape else rows[None]
     over = over or AllRows(len(rows))
-    with np.errstate(all="ignore"):
-        pooled = contributions(belief, rows).pooled(over)
-        count = over.sum(1.0 if rows.weights is None else rows.weights)
+    pooled = row_statistics(belief, rows).pooled(over)
+    count = over.sum(1.0 if rows.weights is None else rows.weights)
     if batch := rows.shape[1:]:
         groups = () if isinstance(over, AllRows) else np.shape(count)[:1]
         count = np.reshape(count, np.shape(count) + (1,) * (len(groups + batch) - np.ndim(count)))
         count = np.broadcast_to(count, groups + batch)
     return Summary(belief.signature, pooled, plain(count))
-
-
-def summarize_blocks(belief: ConjugatePair, blocks: Iterable[Rows]) -> Summary:
-    """Pool one or more blocks of rows."""
-    remaining = iter(blocks)
-    first = summarize_rows(belief, next(remaining))
-    statistics, count = first.statistics, first.count
-    for rows in remaining:
-        more = summarize_rows(belief, rows)
-        with np.errstate(all="ignore"):
-            statistics, count = statistics.merge(more.statistics), count + more.count
-    return Summary(first.signature, statistics, count)

@@ -1,25 +1,22 @@
 """What a tool needs, beyond the public calls, to work for any family."""
 
-from conjugate import saving
+from conjugate import saving, summary
 from conjugate.beliefs.batches import (
-    Belief,
     alike,
     cells,
     concatenate,
-    proper_members,
     require_belief,
     require_single,
     settled,
 )
-from conjugate.beliefs.batches import absorbed as absorb
 from conjugate.beliefs.batches import leaves as hyperparameters
 from conjugate.beliefs.batches import map_leaves as map_hyperparameters
+from conjugate.beliefs.properness import proper_members
 from conjugate.combinators.mixture import LogShares
 from conjugate.data.columns import Source, as_array, is_missing, unnested
-from conjugate.data.reader import as_one_row, no_rows, read_blocks, read_covariates, read_rows
+from conjugate.data.reader import no_rows, read_blocks, read_covariates, read_row, read_rows
 from conjugate.data.rows import BLOCK, Rows
-from conjugate.evidence import is_whole, log_evidence, log_likelihoods, log_scores
-from conjugate.lineup import MISSING_POLICIES, event_shape, with_defaults
+from conjugate.evidence import censored, log_evidence, log_likelihoods, log_scores
 from conjugate.numerics.arrays import (
     Array,
     Seed,
@@ -38,14 +35,26 @@ from conjugate.numerics.quadrature import (
     widen,
 )
 from conjugate.numerics.roots import first_integer
+from conjugate.predictive import predictive
 from conjugate.probability.checks import points, probabilities
 from conjugate.probability.continuous.base import Line
 from conjugate.probability.continuous.von_mises import Circular
 from conjugate.probability.mixtures.compound_kinds import CircularCompound
 from conjugate.probability.vectors.base import position
+from conjugate.protocol import Belief
+from conjugate.shortcuts import (
+    MISSING_POLICIES,
+    as_one_row,
+    event_shape,
+    is_whole,
+    summarize_blocks,
+    with_defaults,
+)
 from conjugate.statistics.least_squares import LeastSquares, Triangle
-from conjugate.summary import contributions as row_statistics
-from conjugate.summary import summarize_blocks, summarize_rows
+from conjugate.summary import summarize_rows
+
+absorb = quiet(summary.absorb)
+row_statistics = quiet(summary.row_statistics)
 
 __all__ = [
     "BLOCK",
@@ -69,6 +78,7 @@ __all__ = [
     "as_one_row",
     "branch",
     "cells",
+    "censored",
     "concatenate",
     "event_shape",
     "exp",
@@ -90,12 +100,14 @@ __all__ = [
     "plain",
     "points",
     "position",
+    "predictive",
     "probabilities",
     "proper_members",
     "quantile_edges",
     "quiet",
     "read_blocks",
     "read_covariates",
+    "read_row",
     "read_rows",
     "require_belief",
     "require_room",

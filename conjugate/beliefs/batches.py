@@ -1,28 +1,47 @@
-"""Working on all of a belief's hyperparameters at once: shaping, stacking and comparing."""
+"""Working on all of a belief's hyperparameters at once: shaping, indexing and stacking."""
 
-from __future__ import annotations
-
+import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from conjugate import domains, shortcuts
-from conjugate.data.columns import Source, first_true
+from conjugate.data.columns import Source
+from conjugate.data.schema import Field, same_constant
+from conjugate.domains import Domain, Known, labels
 from conjugate.errors import BatchIndexError, InvalidDataError, InvalidPriorError
-from conjugate.fields import Beliefs, Field, Schema
-from conjugate.numerics.arrays import Array, Real, Shape, require_room
-from conjugate.probability import Univariate
+from conjugate.numerics.arrays import Real, Shape, require_room
+from conjugate.protocol import Belief, Family
 
-if TYPE_CHECKING:
-    from conjugate.pair import ConjugatePair
 
-Belief = TypeVar("Belief", bound="ConjugatePair")
+class Beliefs(Domain):
+    """The domain of a hyperparameter that is itself a belief, or a tuple of them."""
+
+    def read(self, given: Any, source: Source, known: Known) -> Any:
+        several = isinstance(given, list | tuple)
+        for part in given if several else [given]:
+            if not isinstance(part, Family):
+                raise source.fault(f"holds {part!r}, which is not a belief")
+        return tuple(given) if several else given
+
+    def batch_shape(self, values: Any) -> Shape:
+        shapes = {part.batch_shape for part in _as_tuple(values)}
+        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+
+    def contains(self, values: Any, known: Known) -> Real:
+        return all(part.is_proper for part in _as_tuple(values))
+
+    def describe(self, known: Known) -> str:
+        return "a proper belief"
+
+
+def _as_tuple(parts: Any) -> tuple[Any, ...]:
+    return parts if type(parts) is tuple else (parts,)
 
 
 def require_belief(name: str, value: Any) -> None:
     """Refuse an argument that should be a belief and is not."""
-    if not isinstance(getattr(type(value), "schema", None), Schema):
+    if not isinstance(value, Family):
         raise InvalidPriorError(
             f"{name} is {value!r:.80}, but must be a belief: a family with its hyperparameters"
         )
@@ -37,15 +56,35 @@ def require_single(name: str, value: Any) -> None:
         )
 
 
-def leaves(belief: ConjugatePair) -> Iterator[tuple[ConjugatePair, Field, Real]]:
+def leaves(belief: Family) -> Iterator[tuple[Family, Field, Real]]:
     """Each numeric hyperparameter with its owner and declaration, those of inner beliefs too."""
     for name, field in belief.schema.hyperparameters.items():
         value = belief.__dict__[name]
         if type(field.domain) is Beliefs:
-            for part in value if type(value) is tuple else [value]:
+            for part in _as_tuple(value):
                 yield from leaves(part)
         else:
             yield belief, field, value
+
+
+def parts(belief: Family) -> list[Family]:
+    """The beliefs that a combinator is made of. An ordinary family has none."""
+    fields = belief.schema.hyperparameters.items()
+    names = [name for name, field in fields if type(field.domain) is Beliefs]
+    return [part for name in names for part in _as_tuple(belief.__dict__[name])]
+
+
+def labelled(belief: Belief, names: tuple[Any, ...]) -> Belief:
+    """The belief with these labels, given also to any of its parts that has none yet."""
+    changes: dict[str, Any] = {}
+    for name, field in belief.schema.fields.items():
+        value = belief.__dict__[name]
+        if name == "labels" and value is None:
+            changes[name] = labels.read(names, Source("the names of the columns"), {})
+        elif type(field.domain) is Beliefs:
+            named = tuple(labelled(part, names) for part in _as_tuple(value))
+            changes[name] = named if type(value) is tuple else named[0]
+    return belief.replace(**changes)
 
 
 def map_leaves(function: Callable[..., Real], belief: Belief, *others: Belief) -> Belief:
@@ -62,29 +101,19 @@ def map_leaves(function: Callable[..., Real], belief: Belief, *others: Belief) -
     return belief.replace(**changes)
 
 
-def batch_shape(belief: ConjugatePair) -> Shape:
-    """The shape to which the hyperparameters broadcast, their own axes aside."""
-    shapes = {
-        value.shape[: value.ndim - len(field.domain.axes)]
-        for _, field, value in leaves(belief)
-        if isinstance(value, np.ndarray)
-    }
-    try:
-        return np.broadcast_shapes(*shapes) if len(shapes) > 1 else next(iter(shapes), ())
-    except ValueError:
-        found = ", ".join(f"{field.keyword} {np.shape(it)}" for _, field, it in leaves(belief))
-        raise InvalidPriorError(f"the shapes of {found} do not broadcast into one batch") from None
-
-
-def cells(belief: ConjugatePair) -> int:
+def cells(belief: Family) -> int:
     """How many numbers the belief holds."""
     return sum(np.size(value) for _, _, value in leaves(belief))
 
 
 def settled(belief: Belief, shape: Shape = ()) -> Belief:
     """The belief as users see it: plain floats, or read-only arrays of one batch shape."""
-    if (own := batch_shape(belief)) != shape:
-        shape = np.broadcast_shapes(shape, own) if shape else own
+    try:
+        if (own := belief.batch_shape) != shape:
+            shape = np.broadcast_shapes(shape, own) if shape else own
+    except ValueError:
+        found = ", ".join(f"{field.keyword} {np.shape(it)}" for _, field, it in leaves(belief))
+        raise InvalidPriorError(f"the shapes of {found} do not broadcast into one batch") from None
 
     def settle(own_axes: int, value: Real) -> Real:
         if not shape and not own_axes:
@@ -98,19 +127,14 @@ def settled(belief: Belief, shape: Shape = ()) -> Belief:
     return map_leaves(settle, belief)
 
 
-def absorbed(prior: Belief, statistics: dict[str, Any], shape: Shape = ()) -> Belief:
-    """``prior.absorb``, made fit for users: settled, and refused if it overflowed."""
-    with np.errstate(all="ignore"):
-        try:
-            posterior = prior.absorb(**statistics)
-        except OverflowError as error:
-            raise InvalidDataError("the data are too large: the posterior overflows") from error
-    if not shape and (shortcuts.is_ordinary(posterior) or shortcuts.settle_lone(posterior)):
-        return posterior
-    for (_, field, before), (_, _, after) in zip(leaves(prior), leaves(posterior), strict=True):
-        if not np.isfinite(after).all() and not np.all(np.isfinite(after) | (after == before)):
+def require_finite(prior: Family, posterior: Family) -> None:
+    """Refuse a posterior that overflowed. An improper prior's own infinities may remain."""
+    for position, (_, field, after) in enumerate(leaves(posterior)):
+        if math.isfinite(after if isinstance(after, float) else np.vdot(after, after)):
+            continue
+        _, _, before = list(leaves(prior))[position]
+        if not np.all(np.isfinite(after) | (after == before)):
             raise InvalidDataError(f"the data are too large: {field.keyword} overflows a float")
-    return settled(posterior, shape)
 
 
 def select(belief: Belief, index: Any) -> Belief:
@@ -169,67 +193,3 @@ def alike(first: Any, second: Any) -> bool:
         if not same:
             return False
     return True
-
-
-def same_constant(one: Any, other: Any) -> bool:
-    """Whether two known constants are equal, be they numbers, arrays or labels."""
-    return bool(np.array_equal(one, other) if isinstance(one, np.ndarray) else one == other)
-
-
-def equal(first: ConjugatePair, second: ConjugatePair) -> bool:
-    """Whether two beliefs are the same, exactly."""
-    pairs = zip(leaves(first), leaves(second), strict=True)
-    return alike(first, second) and all(np.array_equal(one[2], other[2]) for one, other in pairs)
-
-
-def allclose(a: ConjugatePair, b: ConjugatePair, rtol: float = 1e-9) -> bool:
-    """Whether two beliefs agree: the same model, and hyperparameters equal to within ``rtol``.
-
-    A location is judged relative to the larger of its size and its spread, so that a mean of
-    1e-17 agrees with a mean of 0.
-
-    >>> from conjugate_families import GammaPoisson
-    >>> prior = GammaPoisson(shape=2, rate=0.1)
-    >>> allclose(prior.update([1, 2], exposure=[0.2, 0.3]), prior.update(3, exposure=0.5))
-    True
-    """
-    require_belief("a", a)
-    require_belief("b", b)
-    rtol = domains.read_number("rtol", rtol, domains.non_negative)
-    with np.errstate(all="ignore"):
-        return alike(a, b) and all(
-            np.all(field.domain.agree(one, other, rtol, 0.0))
-            or np.all(field.domain.agree(one, other, rtol, _spread(owner, field)))
-            for (owner, field, one), (_, _, other) in zip(leaves(a), leaves(b), strict=True)
-        )
-
-
-def _spread(belief: ConjugatePair, field: Field) -> Real:
-    if field.spread:
-        return np.nan_to_num(field.spread(belief), nan=0.0, posinf=0.0)
-    if field.domain not in (domains.real, domains.angle) or not belief.is_proper:
-        return 0.0
-    unknown = belief.parameter
-    if field.keyword in getattr(unknown, "names", ()):
-        unknown = unknown.marginal(field.keyword)
-    return unknown.ppf(0.84) - unknown.ppf(0.5) if isinstance(unknown, Univariate) else 0.0
-
-
-def proper_members(beliefs: ConjugatePair, shape: int | Shape) -> Array:
-    """``is_proper`` for each member of a batch of this shape."""
-    proper = np.ones(shape, bool)
-    for owner, field, value in leaves(beliefs):
-        inside = field.domain.contains(value, owner.known)
-        proper &= np.all(inside, axis=tuple(range(-len(field.domain.axes), 0)))
-    return proper
-
-
-def impropriety(belief: ConjugatePair) -> str | None:
-    """What keeps the belief from being a distribution, if anything does."""
-    for owner, field, value in leaves(belief):
-        known = owner.known
-        if not (inside := np.asarray(field.domain.contains(value, known))).all():
-            index = first_true(~inside)
-            place = Source(field.keyword).place(index)
-            return f"{place} is {np.asarray(value)[index]:g}, not {field.domain.describe(known)}"
-    return None

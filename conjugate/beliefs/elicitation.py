@@ -8,22 +8,28 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from conjugate.beliefs.batches import Belief
 from conjugate.data.columns import Source
 from conjugate.domains import open_unit, positive, read_number, real
 from conjugate.errors import ConjugateError, ConvergenceError, InvalidPriorError, UnsupportedError
 from conjugate.numerics.arrays import Array
 from conjugate.probability import Continuous
+from conjugate.protocol import Belief
 
 
-def from_mean(family: type[Belief], mean: Any, strength: Any, given: Mapping[str, Any]) -> Belief:
+def from_mean(
+    family: type[Belief],
+    with_mean: Callable[..., Any],
+    mean: Any,
+    strength: Any,
+    given: Mapping[str, Any],
+) -> Belief:
     """The family's own ``with_mean``, with its arguments and its answer checked."""
     mean = real.read(mean, Source("mean", InvalidPriorError), {})
     strength = positive.read(strength, Source("strength", InvalidPriorError), {})
     constants = _constants(family, given)
     try:
         with np.errstate(all="ignore"):
-            return family(**family.with_mean(np.asarray(mean), strength, **constants), **given)
+            return family(**with_mean(np.asarray(mean), strength, **constants), **given)
     except UnsupportedError:
         raise
     except (ValueError, ArithmeticError) as error:

@@ -6,16 +6,18 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from conjugate.beliefs.batches import Beliefs
+from conjugate.data.reader import read_covariates
+from conjugate.data.schema import Signature
 from conjugate.domains import Domain, Interval, Known
-from conjugate.errors import InvalidPriorError
-from conjugate.fields import Beliefs, Covariate, hyperparameter
-from conjugate.lineup import with_defaults
+from conjugate.errors import InvalidDataError, InvalidPriorError, KeywordError
 from conjugate.numerics.arrays import Real
 from conjugate.pair import ConjugatePair
+from conjugate.predictive import predictive
 from conjugate.probability import Independent, ZeroInflated, adapt
-from conjugate.shortcuts import plain_covariates
+from conjugate.protocol import Covariate, hyperparameter
 from conjugate.statistics import Bundle, Pool
-from conjugate.summary import Signature
+from conjugate.summary import Summary
 
 
 @attrs.frozen(slots=False)
@@ -61,10 +63,7 @@ class Hurdle(ConjugatePair):
     def validate(self) -> None:
         if type(self.occurrence) is tuple or type(self.amount) is tuple:
             raise InvalidPriorError("occurrence and amount must each be one belief, not a list")
-        defaults = plain_covariates(self.occurrence, {})
-        domain, known = self.occurrence.observation, {**self.occurrence.known, **(defaults or {})}
-        allowed = (x for x in (0.0, 0.5, 1.0, 2.0) if domain.admits(x, known))
-        if defaults is None or list(allowed) != [0, 1]:
+        if not self._has_binary_occurrence():
             raise InvalidPriorError(
                 f"occurrence is {self.occurrence!r}, but its observations must be 0 or 1"
             )
@@ -75,6 +74,13 @@ class Hurdle(ConjugatePair):
                 "mass at zero, or a zero could come from either part"
             )
 
+    def _has_binary_occurrence(self) -> bool:
+        try:
+            known = self.occurrence.known | self._once
+        except KeywordError:
+            return False
+        return [x for x in (0, 0.5, 1, 2) if self.occurrence.observation.admits(x, known)] == [0, 1]
+
     @property
     def observation(self) -> Domain:  # type: ignore[override]
         return OrZero(self.amount.observation)
@@ -84,7 +90,7 @@ class Hurdle(ConjugatePair):
         return dict(self.amount.covariates)
 
     @property
-    def known(self) -> Known:
+    def known(self) -> dict[str, Any]:
         return dict(self.amount.known)
 
     @property
@@ -111,7 +117,8 @@ class Hurdle(ConjugatePair):
 
     def likelihood(self, theta: Mapping[str, Real], **covariates: Real) -> ZeroInflated:
         occurs = adapt(self.occurrence.likelihood(theta["occurrence"], **self._once))
-        amounts = self.amount.likelihood(theta["amount"], **with_defaults(self.amount, covariates))
+        covariates = covariates or read_covariates(self.amount, None, {})
+        amounts = self.amount.likelihood(theta["amount"], **covariates)
         return ZeroInflated(occurs.mean(), adapt(amounts))
 
     def log_likelihood(self, theta: Mapping[str, Real], x: Real, **covariates: Real) -> Real:
@@ -121,8 +128,27 @@ class Hurdle(ConjugatePair):
         return of_occurrence + np.where(occurred, of_amount, 0.0)
 
     def closed_form_predictive(self, **covariates: Real) -> ZeroInflated:
-        occurs, amounts = self.occurrence.predictive(), self.amount.predictive(**covariates)
+        occurs = self.occurrence.predictive()
+        amounts: Any = predictive(self.amount, covariates)
         return ZeroInflated(occurs.pmf(1), amounts, probability_zero=occurs.pmf(0))
+
+    def censoring(self) -> dict[str, str]:
+        return dict(self.amount.censoring())
+
+    def summary_from(self, *, occurrence: Mapping[str, Any], amount: Mapping[str, Any]) -> Summary:
+        """The published figures of each part, as its own ``summary_from`` takes them.
+
+        Those of ``amount`` describe the values that were not 0. If all were, give ``{}``.
+        """
+        for name, figures in ("occurrence", occurrence), ("amount", amount):
+            if not isinstance(figures, Mapping):
+                raise InvalidDataError(f"{name} is {figures!r:.80}, but must be a dict of figures")
+        occurred = self.occurrence.summary_from(**occurrence)
+        amounts = self.amount.summary_from(**amount) if amount else self.amount.summarize([])
+        count = np.maximum(occurred.count, amounts.count)
+        return self.summary_of(
+            float(count), occurrence=occurred.statistics, amount=amounts.statistics
+        )
 
     def quantity(self, theta: Mapping[str, Real]) -> Real:
         """The expected value of one observation, by which ``compare`` ranks."""
@@ -131,7 +157,7 @@ class Hurdle(ConjugatePair):
     @property
     def _once(self) -> dict[str, Any]:
         """The covariates of a single yes or no."""
-        return plain_covariates(self.occurrence, {}) or {}
+        return read_covariates(self.occurrence, None, {})
 
     def _split(self, x: Real, covariates: Mapping[str, Real]) -> tuple[Real, Real]:
         """Whether each x occurred, and the amounts with an allowed stand-in for each zero."""

@@ -6,15 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from conjugate.beliefs.batches import Beliefs
 from conjugate.data.columns import Source, as_floats, first_true
+from conjugate.data.schema import Signature
 from conjugate.domains import Domain, Known, probability
 from conjugate.errors import ImproperPriorError, InvalidPriorError
-from conjugate.fields import Beliefs, Covariate, hyperparameter
 from conjugate.numerics.arrays import Array, Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, MixtureOf, adapt
+from conjugate.protocol import Covariate, hyperparameter
 from conjugate.statistics import Pool
-from conjugate.summary import Signature, Summary
+from conjugate.summary import Summary
 
 
 class LogShares(Domain):
@@ -27,7 +29,7 @@ class LogShares(Domain):
         probability.check(shares, source, known)
         total = shares.sum(axis=-1, keepdims=True)
         if (wrong := np.abs(total - 1) > 1e-6).any():
-            raise source.error(f"{source.name} sum to {total[first_true(wrong)]:g}, not to 1")
+            raise source.fault(f"sum to {total[first_true(wrong)]:g}, not to 1")
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(shares / total))
 
@@ -88,8 +90,9 @@ class Mixture(ConjugatePair):
         posteriors = tuple(component.absorb(**statistics) for component in self.components)
         pairs = list(zip(self.components, posteriors, strict=True))
         if vague := {name: 1.0 for name, least, _ in self._any.schema.bounds if least > 0}:
-            witness = self._any.replace(**vague)
-            pairs.append((witness, witness.absorb(**statistics)))
+            probe = self._any.replace(**vague)
+            if probe.is_proper:
+                pairs.append((probe, probe.absorb(**statistics)))
         logs = _weighted_evidence(self.log_probabilities, pairs, len(posteriors))
         logs = logs - logs.max(axis=-1, keepdims=True)
         logs = logs - np.log(np.exp(logs).sum(axis=-1, keepdims=True))
@@ -122,12 +125,16 @@ class Mixture(ConjugatePair):
         return self._any.covariates
 
     @property
-    def known(self) -> Known:
+    def known(self) -> dict[str, Any]:
         return self._any.known
 
     @property
     def signature(self) -> Signature:
         return self._any.signature
+
+    @property
+    def unknown_name(self) -> str | None:  # type: ignore[override]
+        return self._any.unknown_name
 
     @property
     def quantity(self) -> Any:
@@ -146,8 +153,12 @@ class Mixture(ConjugatePair):
     def summary_from(self, **figures: Any) -> Summary:
         return self._any.summary_from(**figures)
 
-    def overrides(self, hook: str) -> bool:
-        return self._any.overrides(hook) if hook == "log_likelihood" else super().overrides(hook)
+    def overrides(self, method: str) -> bool:
+        owner = self._any if method == "log_likelihood" else super()
+        return owner.overrides(method)
+
+    def censoring(self) -> dict[str, str]:
+        return self._any.censoring()
 
 
 def _weighted_evidence(
@@ -158,21 +169,21 @@ def _weighted_evidence(
     A component's evidence is p(x | t) p(t) / p(t | x) at its own centre t. The rows are gone, but
     any (prior, posterior) pair shows how p(x | t) differs between two centres, as the change in
     p(t | x) / p(t). The pair with the smallest log densities there loses the fewest digits.
-    The first ``size`` pairs are the components; others only serve as such witnesses.
+    The first ``size`` pairs are the components; any other is a vague prior, there only for this.
     """
-    laws = [belief.parameter for pair in pairs for belief in pair]
-    centres = [posterior.centre() for posterior in laws[1 : 2 * size : 2]]
-    logs = [law.log_density(t) for law in laws for t in centres]
+    distributions = [belief.parameter for pair in pairs for belief in pair]
+    centres = [posterior.centre() for posterior in distributions[1 : 2 * size : 2]]
+    logs = [each.log_density(t) for each in distributions for t in centres]
     *logs, _ = np.broadcast_arrays(*logs, log_probabilities[..., 0])
     table = np.stack(logs, axis=-1).reshape(*logs[0].shape, len(pairs), 2, size)
-    gain = table[..., 1, :] - table[..., 0, :]  # [..., witness, centre]
+    gain = table[..., 1, :] - table[..., 0, :]  # [..., pair, centre]
     magnitude = np.abs(table).sum(axis=-2)
     own = log_probabilities - np.diagonal(gain, axis1=-2, axis2=-1)
 
     def against(leader: Array) -> Array:
         at_leader = partial(np.take_along_axis, indices=leader[..., None, None], axis=-1)
-        witness = (magnitude + at_leader(magnitude)).argmin(axis=-2, keepdims=True)
-        return np.asarray(own + np.take_along_axis(gain - at_leader(gain), witness, -2)[..., 0, :])
+        best = (magnitude + at_leader(magnitude)).argmin(axis=-2, keepdims=True)
+        return np.asarray(own + np.take_along_axis(gain - at_leader(gain), best, -2)[..., 0, :])
 
     rough = against(np.zeros(own.shape[:-1], int))
     return against(np.asarray(rough.argmax(axis=-1)))

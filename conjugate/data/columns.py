@@ -1,9 +1,10 @@
 """Values as people hold them, turned into arrays."""
 
+import datetime
 import reprlib
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from numbers import Real as RealNumber
 from typing import Any, NoReturn
 
@@ -12,6 +13,9 @@ import numpy as np
 
 from conjugate.errors import ConjugateError, InvalidDataError
 from conjugate.numerics.arrays import Array
+
+NUMBER_TYPES = frozenset({bool, int, float, np.bool_, np.int32, np.int64, np.float64})
+"""The types of a lone number that can be checked as it is, without becoming an array."""
 
 # Known by name, so that pandas need not be imported to recognise its markers.
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
@@ -23,9 +27,21 @@ class Source:
 
     name: str
     error: type[ConjugateError] = InvalidDataError
-    first_row: int = 0
+    first_row: int = 0  # the caller's number for the first row of a block
     given_axes: tuple[int, int] | None = None  # of a table's column: leading, and of one value
     stand_ins: Array | None = None  # cells that copy another, and so are not to blame
+    columns: list[int] | None = None  # where each element was before it was put in order
+
+    def fault(self, complaint: str, index: tuple[int, ...] = ()) -> ConjugateError:
+        """The error that says this of one value, or of the whole argument."""
+        position = [index[0] + self.first_row, *index[1:]] if index else []
+        if position and self.columns:
+            position[-1] = self.columns[position[-1]]
+        if self.given_axes:
+            leading, own = self.given_axes
+            position = position[:leading] + position[len(position) - own :]
+        message = f"{self.name}{position or ''} {complaint}"
+        return self.error(message, argument=self.name, index=tuple(position), problem=complaint)
 
     def first(self, bad: Array) -> tuple[int, ...]:
         """The index of the first bad value."""
@@ -37,23 +53,18 @@ class Source:
         """Raise an error about the first value where ``bad`` is true."""
         index = self.first(bad)
         value = np.broadcast_to(values, np.shape(bad))[index]
-        value = value.item() if isinstance(value, np.number | np.str_ | np.bool_) else value
+        if isinstance(value, np.timedelta64 | datetime.timedelta):
+            allowed += ": divide a duration by a unit, such as np.timedelta64(1, 'h')"
+        elif isinstance(value, np.number | np.str_ | np.bool_):
+            value = value.item()
         if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
             value = int(value)
+        shown = reprlib.repr(value)
         if is_missing(value) and self.error is InvalidDataError:
-            shown = f"missing ({value!r})"
-            allowed += ' (missing="drop" skips such rows)' * (self.given_axes is not None)
-        else:
-            shown = reprlib.repr(value)
-        raise self.error(f"{self.place(index)} is {shown}, but must be {allowed}")
-
-    def place(self, index: tuple[int, ...]) -> str:
-        """How the caller would write this position, such as ``data[3]``."""
-        position = [index[0] + self.first_row, *index[1:]] if index else []
-        if self.given_axes:
-            leading, own = self.given_axes
-            position = position[:leading] + position[len(position) - own :]
-        return f"{self.name}{position or ''}"
+            shown = f"missing ({shown})"
+            if self.given_axes:
+                allowed += ' (missing="drop" skips such rows)'
+        raise self.fault(f"is {shown}, but must be {allowed}", index)
 
 
 def first_true(mask: Array) -> tuple[int, ...]:
@@ -65,34 +76,88 @@ def is_missing(value: Any) -> bool:
     """Whether one Python object stands for an absent value."""
     if isinstance(value, Decimal):
         return value.is_nan()
-    is_float = isinstance(value, float | np.floating)
-    return bool(value != value) if is_float else type(value).__name__ in _MISSING_TYPES
+    if isinstance(value, float | np.floating | np.datetime64):
+        return bool(value != value)
+    return type(value).__name__ in _MISSING_TYPES
+
+
+def is_frame(value: Any) -> bool:
+    """Whether this is a table with named columns, of whatever library."""
+    return hasattr(type(value), "columns")
 
 
 def as_array(value: Any, source: Source) -> Array:
     """Any container as an array of its own dtype, with no copy where it already is one."""
     if type(value) is np.ndarray:
         return value
-    if isinstance(value, np.ma.MaskedArray):
-        numeric = value.dtype.kind in "biuf"
-        return np.where(value.mask, np.array(np.nan if numeric else None), value.data)
-    if isinstance(value, Set | Mapping):
-        raise source.error(
-            f"{source.name} is a {type(value).__name__}, but must be a number or a sequence"
-        )
-    is_sequence = isinstance(value, list | tuple | str | bytes) or hasattr(value, "__array__")
-    if not is_sequence and isinstance(value, Iterable):
-        value = list(value)
-    # NumPy would warn as it made a float of a masked element.
-    has_masked = isinstance(value, list | tuple) and type(np.ma.masked) in {*map(type, value)}
     try:
-        array = np.asarray(value, object if has_masked else None)
-        if array.dtype.kind == "O" and array.ndim == 1:
-            return unnested(array, (list, np.ndarray))  # a tuple may be one label
-        # NumPy would turn the 1 of [1, "a"] into text, and the message would blame it.
-        return np.asarray(value, dtype=object) if array.dtype.kind in "USc" else array
+        if isinstance(value, list | tuple):
+            if NUMBER_TYPES.issuperset(map(type, value)):
+                return np.array(value)
+            return _from_nested(value, source)
+        return _from_container(value, source)
+    except ConjugateError:
+        raise
     except (TypeError, ValueError) as error:
-        raise source.error(f"{source.name} is not a rectangular array: {error}") from error
+        raise source.fault(f"is not a rectangular array: {error}") from error
+
+
+def _from_container(value: Any, source: Source) -> Array:
+    if isinstance(value, Set | Mapping):
+        raise source.fault(f"is a {type(value).__name__}, but must be a number or a sequence")
+    if isinstance(value, np.ma.MaskedArray):
+        if value.dtype.kind in "biuf":
+            return np.where(value.mask, np.nan, value.data)
+        return np.where(value.mask, np.array(None), _as_objects(value.data))
+    if is_frame(value):
+        return _from_frame(value, source)
+    if hasattr(getattr(value, "type", None), "index_type"):
+        # Arrow would give each null of a chunked dictionary column some other row's value.
+        value = value.cast(value.type.value_type)
+    is_array_like = isinstance(value, str | bytes) or hasattr(value, "__array__")
+    if isinstance(value, Iterable) and not is_array_like:
+        return as_array(list(value), source)
+    return _from_cells(value)
+
+
+def _from_frame(frame: Any, source: Source) -> Array:
+    if not hasattr(frame, "items"):
+        columns = frame.columns if hasattr(frame, "column_names") else frame.get_columns()
+    elif len(types := set(frame.dtypes)) == 1 and isinstance(types.pop(), np.dtype):
+        return np.asarray(frame)  # pandas holds these as one array already
+    else:
+        columns = [column for _, column in frame.items()]
+    return as_array([as_array(column, source) for column in columns], source).T
+
+
+def _from_nested(rows: list[Any] | tuple[Any, ...], source: Source) -> Array:
+    """A list of anything. NumPy alone would drop the masks and the nulls of what is in it."""
+    cells: Any = rows
+    while (kinds := set(map(type, cells))) and kinds <= {list, tuple}:
+        cells = list(chain.from_iterable(cells))
+    if not any(hasattr(kind, "__array__") and not issubclass(kind, np.generic) for kind in kinds):
+        return _from_cells(rows)
+    arrays = [as_array(row, source) for row in rows]
+    if len({array.shape for array in arrays}) > 1:
+        return _from_cells(np.fromiter(rows, object))  # perhaps some whole rows are missing
+    if any(array.dtype.kind not in "biuf" for array in arrays):
+        return np.stack([_as_objects(array) for array in arrays])
+    return np.array(arrays)
+
+
+def _from_cells(value: Any) -> Array:
+    array = np.asarray(value)
+    if array.dtype.kind == "O" and array.ndim == 1:
+        return unnested(array, (list, np.ndarray))  # a tuple may be one label
+    # NumPy would turn the 1 of [1, "a"] into text, and the message would blame it.
+    return np.asarray(value, dtype=object) if array.dtype.kind in "USc" else array
+
+
+def _as_objects(array: Array) -> Array:
+    """The same cells as objects. ``astype`` would make integers of nanosecond times."""
+    if array.dtype.kind not in "mM":
+        return array.astype(object)
+    return np.fromiter(array.flat, object).reshape(array.shape)
 
 
 def unnested(cells: Array, containers: tuple[type, ...]) -> Array:
@@ -101,7 +166,8 @@ def unnested(cells: Array, containers: tuple[type, ...]) -> Array:
     if not isinstance(first, containers):
         return cells
     blank = np.full(np.asarray(first, object).shape, np.nan)
-    return np.array([blank if is_missing(cell) else cell for cell in cells], object)
+    rows = [blank if is_missing(cell) else as_array(cell, Source("data")) for cell in cells]
+    return np.array(rows)
 
 
 def as_floats(array: Array, source: Source) -> Array:
@@ -114,11 +180,18 @@ def as_floats(array: Array, source: Source) -> Array:
     if absent := {kind for kind in kinds if kind.__name__ in _MISSING_TYPES}:
         array = np.where(_has_type(array, absent), np.nan, array)
     if wrong := {kind for kind in kinds - absent if not _is_number(kind)}:
-        source.refuse(array, _has_type(array, wrong), "a real number")
+        bad = _has_type(array, wrong)
+        # One word makes text of a whole column in a file, so that word is the one to blame.
+        words = bad & ~np.vectorize(_spells_a_number, [bool])(array)
+        source.refuse(array, words if words.any() else bad, "a real number")
     try:
         return array.astype(np.float64)
     except (OverflowError, ValueError) as error:
-        raise source.error(f"{source.name} holds a number that no float can: {error}") from error
+        raise source.fault(f"holds a number that no float can: {error}") from error
+
+
+def _spells_a_number(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.strip("+- ").replace(".", "", 1).isdigit()
 
 
 def _is_number(kind: type) -> bool:

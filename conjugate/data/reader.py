@@ -1,26 +1,65 @@
-"""A caller's data as `Rows`: all at once, or in blocks that keep memory small."""
+"""The one route by which a caller's data become checked `Rows`.
 
-from __future__ import annotations
+Every argument is a lone number or a column. A lone number that its domain allows stays a float,
+since making one array costs more than a whole update. The columns are lined up, and are then
+converted and checked a block at a time.
+"""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from conjugate.data.columns import Source, as_array
+from conjugate.beliefs.batches import labelled
+from conjugate.data import missing as missing_rows
+from conjugate.data import names
+from conjugate.data.columns import NUMBER_TYPES, Source, as_array
 from conjugate.data.rows import BLOCK, Rows
-from conjugate.domains import real
-from conjugate.errors import InvalidDataError
-from conjugate.lineup import Lineup, event_shape, with_defaults
-from conjugate.numerics.arrays import Real
+from conjugate.domains import DIMENSION, Domain, Interval, non_negative
+from conjugate.errors import InvalidDataError, KeywordError, suggest
+from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.protocol import Family
 
-if TYPE_CHECKING:
-    from conjugate.pair import ConjugatePair
+Arguments: TypeAlias = Mapping[str, Any]
+Columns: TypeAlias = dict[str, tuple[Domain, Any]]
+
+
+def read_blocks(
+    belief: Family,
+    data: Any,
+    weights: Any = None,
+    missing: str = "raise",
+    covariates: Mapping[str, Any] = {},
+    *,
+    one_row: bool = False,
+    first_row: int = 0,
+) -> Iterable[Rows]:
+    """The rows in one or more blocks, so that no large array is made.
+
+    If ``one_row``, the data are one observation for each member of a batch, with no row axis.
+    Errors count rows from ``first_row``.
+    """
+    known = belief.known
+    numbers, columns = _sort_arguments(belief, known, weights, missing, covariates)
+    is_lone = type(data) in NUMBER_TYPES and not columns and not belief.batch_shape
+    if is_lone and belief.observation.admits(data, known):
+        return [Rows(float(data), known.get("weights"), numbers, (), belief)]
+    is_long = isinstance(data, Iterator) or (type(data) in (list, tuple) and len(data) > BLOCK)
+    if is_long and not (columns or one_row or belief.observation.axes):
+        return _piece_by_piece(belief, known, iter(data), missing, first_row)
+    table = Table(belief, known, columns, data, missing, one_row=one_row)
+    table.first_row = first_row
+    if table.shape == (1,):
+        return [table.lone_row()]
+    step = max(min(BLOCK, 8 * BLOCK // table.width), 16)
+    starts = range(0, max(table.shape[0], 1), step)
+    return map(table.block, starts, range(step, starts.stop + step, step))
 
 
 def read_rows(
-    belief: ConjugatePair,
+    belief: Family,
     data: Any,
     weights: Any = None,
     missing: str = "raise",
@@ -28,77 +67,274 @@ def read_rows(
     *,
     paired: bool = False,
 ) -> Rows:
-    """All the rows at once. If ``paired``, the row axis is also the belief's first batch axis."""
-    table = Lineup(belief, data, weights, missing, covariates, paired)
-    return table.checked(0, table.shape[0])
+    """All the rows at once, checked. Their arrays may be the caller's own: do not change them.
 
-
-def read_blocks(
-    belief: ConjugatePair,
-    data: Any,
-    weights: Any = None,
-    missing: str = "raise",
-    covariates: Mapping[str, Any] = {},
-    *,
-    in_order: bool = True,
-    first_row: int = 0,
-) -> Iterator[Rows]:
-    """The rows in one or more blocks, so that no large array is made.
-
-    Unless ``in_order``, equal rows may come as one with a weight. Errors count rows from
-    ``first_row``.
+    If ``paired``, the row axis is also the first axis of the belief's batch.
     """
-    for piece in _pieces(belief, data, [weights, *covariates.values()]):
-        table = Lineup(belief, piece, weights, missing, covariates, first_row=first_row)
-        rows = table.shape[0]
-        first_row += rows
-        if not in_order and rows > 1000 and (tallied := table.tallied()):
-            yield tallied
-            continue
-        step = max(min(BLOCK, 8 * BLOCK // table.width), 16)
-        for start in range(0, max(rows, 1), step):
-            yield table.checked(start, start + step)
+    known = belief.known
+    _, columns = _sort_arguments(belief, known, weights, missing, covariates)
+    table = Table(belief, known, columns, data, missing, paired=paired)
+    return table.block(0, table.shape[0])
 
 
-def as_one_row(
-    belief: ConjugatePair, x: Any, weights: Any, covariates: Mapping[str, Any]
-) -> tuple[Any, Any, dict[str, Any]]:
-    """One observation with its weight and covariates, given the row axis that they lack."""
-
-    def lifted(name: str, value: Any) -> Any:
-        array = as_array(value, Source(name))
-        return array[None] if array.ndim else value
-
-    x = as_array(belief.observation.arrange(x, Source("x"), belief.known), Source("x"))
-    one = belief.batch_shape + event_shape(belief.observation, belief.known)
-    if x.ndim not in (0, len(one)):
-        raise InvalidDataError(
-            f"x has shape {x.shape}, but one observation has shape {one}; extend takes many"
-        )
-    weights = None if weights is None else lifted("weights", weights)
-    return lifted("x", x), weights, {name: lifted(name, it) for name, it in covariates.items()}
+def read_row(belief: Family, x: Any, weights: Any, missing: str, covariates: Arguments) -> Rows:
+    """One observation, checked. If it is dropped, the result has no rows."""
+    rows = next(iter(read_blocks(belief, x, weights, missing, covariates, one_row=True)))
+    if rows.given != 1:
+        raise InvalidDataError(f"x holds {rows.given} observations, not one; extend takes many")
+    return rows
 
 
-def no_rows(belief: ConjugatePair) -> Rows:
+def no_rows(belief: Family) -> Rows:
     """An empty table that suits the belief."""
     return read_rows(belief, [])
 
 
-def read_covariates(belief: ConjugatePair, n: int, given: Mapping[str, Any]) -> dict[str, Real]:
-    """Covariates for ``n`` rows that are yet to be observed."""
-    shape = (n, *[1] * len(belief.batch_shape), *event_shape(belief.observation, belief.known))
-    table = Lineup(belief, np.broadcast_to(0.0, shape), None, "raise", with_defaults(belief, given))
-    table.columns["x"].domain = real
-    return table.checked(0, n).covariates
+def read_covariates(belief: Family, n: int | None, given: Arguments) -> dict[str, Real]:
+    """The covariates of ``n`` rows that are yet to be observed, checked.
+
+    With ``n=None`` they are those of one row, and their shapes broadcast against the batch.
+    """
+    known = belief.known
+    numbers, columns = _sort_arguments(belief, known, None, "raise", given)
+    if not columns:
+        return numbers
+    for name in columns.keys() - given.keys():
+        if columns[name][1] is None or callable(columns[name][1]):
+            raise KeywordError(f"{belief.schema.name} needs the covariate {name!r}", argument=name)
+    if n is not None:
+        return Table(belief, known, columns, n=n).block(0, n).covariates
+    for name, (domain, value) in columns.items():
+        known[name] = numbers[name] = domain.read(value, Source(name), known)
+        shape, event = np.shape(numbers[name]), domain.event_shape(known)
+        if shape[len(shape) - len(event) :] != event:
+            raise Source(name).fault(f"has shape {shape}, but its rows must have shape {event}")
+    shape_with(belief, numbers)
+    return numbers
 
 
-def _pieces(belief: ConjugatePair, data: Any, others: Sequence[Any]) -> Iterator[Any]:
-    """A generator or a long list is converted piece by piece, if no other column must keep step."""
-    is_long = isinstance(data, Iterator) or (isinstance(data, list | tuple) and len(data) > BLOCK)
-    if not is_long or belief.observation.axes or any(hasattr(it, "__iter__") for it in others):
-        yield data
-        return
-    remaining = iter(data)
-    yield list(islice(remaining, BLOCK))
-    while piece := list(islice(remaining, BLOCK)):
-        yield piece
+def shape_with(belief: Family, covariates: Mapping[str, Real]) -> Shape:
+    """The shape to which the batch and the covariates of one row broadcast."""
+    shape = belief.batch_shape
+    for name, value in covariates.items():
+        try:
+            shape = np.broadcast_shapes(shape, belief.covariates[name].domain.batch_shape(value))
+        except ValueError:
+            complaint = f"has shape {np.shape(value)}, which does not fit a batch of shape {shape}"
+            raise Source(name).fault(complaint) from None
+    return shape
+
+
+def _sort_arguments(
+    belief: Family, known: dict[str, Any], weights: Any, missing: str, given: Arguments
+) -> tuple[dict[str, Real], Columns]:
+    """The covariates that are allowed lone numbers, and the columns that remain to be read.
+
+    The numbers join ``known``, so that the observation's domain can refer to them.
+    """
+    if type(missing) is not str or missing not in ("raise", "drop"):
+        raise Source("missing").fault(f'is {missing!r}, but must be "raise" or "drop"')
+    declared = belief.covariates
+    for name in given:
+        if name not in declared:
+            message = f"{belief.schema.name} has no covariate {name!r}; {suggest(name, declared)}"
+            raise KeywordError(message, argument=name)
+    numbers: dict[str, Real] = {}
+    columns: Columns = {}
+    for name, covariate in declared.items():
+        if name in given:
+            value = given[name]
+        elif type(value := covariate.default) is str:
+            value = known[value]
+        if type(value) in NUMBER_TYPES and covariate.domain.admits(value, known):
+            known[name] = numbers[name] = float(value)
+        elif value is None and name in given:
+            columns[name] = covariate.domain, math.nan  # a missing value, not an absent argument
+        else:
+            columns[name] = covariate.domain, value
+    if weights is not None:
+        if type(weights) in NUMBER_TYPES and non_negative.admits(weights, known):
+            known["weights"] = float(weights)
+        else:
+            columns["weights"] = non_negative, weights
+    return numbers, columns
+
+
+def _piece_by_piece(
+    belief: Family, known: Arguments, data: Any, missing: str, first_row: int
+) -> Iterator[Rows]:
+    """A generator or a long list, converted without ever being one array."""
+    done = 0
+    while (piece := list(islice(data, BLOCK))) or not done:
+        table = Table(belief, dict(known), {}, piece, missing)
+        table.first_row, done = first_row + done, done + BLOCK
+        yield table.block(0, len(piece))
+
+
+class Table:
+    """The caller's columns, lined up as ``(rows, *batch, *event)`` but not yet converted."""
+
+    def __init__(
+        self,
+        belief: Family,
+        known: dict[str, Any],
+        unread: Columns,
+        data: Any = None,
+        missing: str = "raise",
+        *,
+        n: int | None = None,
+        paired: bool = False,
+        one_row: bool = False,
+    ) -> None:
+        self.belief, self.known, self.first_row = belief, known, 0
+        self.drop, self.paired = missing == "drop", paired
+        self.batch = belief.batch_shape[1:] if paired else belief.batch_shape
+        self.lacks_row_axis = one_row and bool(self.batch)
+        self.shape: Shape = (n or 0, *self.batch)
+        self.width = 1  # how many numbers a row has in its widest column
+        self.library: str | None = None
+        self.indexes: dict[str, Any] = {}
+        self.derived: dict[str, Any] = {}
+        self.columns: dict[str, tuple[Domain, Array, Source]] = {}
+        if n is None:
+            observations = self._read(belief.observation, data, Source("data"))
+        for name, (domain, value) in unread.items():
+            covariate = belief.covariates.get(name)
+            if covariate and callable(value) and value is covariate.default:
+                self.derived[name] = value
+            elif value is None and self.shape[0]:
+                raise KeywordError(f"{belief.schema.name} needs the covariate {name!r}")
+            else:
+                self.columns[name] = self._read(
+                    domain, () if value is None else value, Source(name)
+                )
+        if n is None:
+            self.columns["x"] = observations  # checked last, as its domain may refer to the others
+        if len(self.indexes) > 1:
+            names.require_same_order(self.indexes)
+
+    def _read(self, domain: Domain, given: Any, source: Source) -> tuple[Domain, Array, Source]:
+        """One argument as a lined-up array. Its names and its pandas index are noted."""
+        is_bare = type(given) is np.ndarray or (type(given) is list and not domain.axes)
+        if is_bare:
+            values = as_array(given, source)
+        else:
+            self._adopt_labels(domain, given)
+            self.library = self.library or names.library_of(given)
+            values = as_array(domain.arrange(given, source, self.known), source)
+        if self.lacks_row_axis and values.ndim:
+            values = values[None]
+        if values.ndim == 1 and not domain.axes and not self.batch:
+            source.given_axes = 1, 0  # a plain column, which is in line already
+        else:
+            values = self._lined_up(values, domain.event_shape(self.known), source)
+        if source.name == "data":
+            self.shape = (len(values), *self.shape[1:])
+        elif len(values) != self.shape[0]:
+            raise source.fault(
+                f"has shape {np.shape(values)}, but the length of data is {self.shape[0]}"
+            )
+        has_row_axis = source.given_axes and source.given_axes[0] and not self.lacks_row_axis
+        if not is_bare and has_row_axis and (index := names.index_of(given)) is not None:
+            self.indexes[source.name] = index
+        return domain, values, source
+
+    def _adopt_labels(self, domain: Domain, given: Any) -> None:
+        is_unnamed = domain.axes == (DIMENSION,) and self.known.get("labels", ()) is None
+        if is_unnamed and (labels := domain.names_in(given, self.known)):
+            self.belief = labelled(self.belief, labels)
+            self.known["labels"] = labels
+
+    def _lined_up(self, values: Array, event: Shape, source: Source) -> Array:
+        """The values with an axis for the rows, those of the batch, and then their own."""
+        given, is_data, rows = values.shape, source.name == "data", self.shape[0]
+        leading, full = len(given) - len(event), 1 + len(self.batch)
+        source.given_axes = leading, len(event)
+        if given == (0,) or (given == (rows,) and event == (1,) and not is_data):
+            values, leading, source.given_axes = values.reshape(len(values), *event), 1, (1, 0)
+        elif given[1:] == (1,) and not event and not self.batch:  # a table of one column
+            values, leading, source.given_axes = values[:, 0], 1, (1, 0)
+        elif leading == 0 and is_data and not (event and self.batch):
+            values, leading = values[None], 1
+        elif leading == 0 and not is_data and (rows == 1 or not event):
+            values, leading = values[None].repeat(rows, axis=0), 1
+        elif not 0 < leading <= full or (is_data and leading < full and not self.paired):
+            raise self._misshapen(source, given, event)
+        if values.shape[leading:] != event:
+            raise source.fault(
+                f"has rows of shape {values.shape[leading:]}, "
+                f"but the belief's dimension calls for {event}"
+            )
+        if self.batch:
+            values = values.reshape(values.shape[:leading] + (1,) * (full - leading) + event)
+            try:
+                batch = np.broadcast_shapes(self.shape[1:], values.shape[1:full])
+            except ValueError:
+                raise self._misshapen(source, given, event) from None
+            self.shape = (rows, *batch)
+        self.width = max(self.width, math.prod(self.shape[1:] + event))
+        return values
+
+    def _misshapen(self, source: Source, given: Shape, event: Shape) -> Exception:
+        wanted = str(("rows", *self.batch, *event)).replace("'", "")
+        complaint = f"has shape {given}, but must have shape {wanted}"
+        if source.name != "data":
+            complaint += f": the length of data is {self.shape[0]}"
+        elif self.batch and not self.paired:
+            complaint += (
+                f", for a batch of shape {self.batch}. Use update_each(data) to give each belief "
+                "its own row, or data[:, None] to give every row to all of them"
+            )
+        return source.fault(complaint)
+
+    def block(self, start: int, stop: int) -> Rows:
+        """These rows as floats, or an error about the first value that is not allowed."""
+        known, doubtful, earlier = dict(self.known), [], self.first_row
+        for name, (domain, column, source) in self.columns.items():
+            values, source.first_row, source.stand_ins = column[start:stop], earlier + start, None
+            if domain.admits_all(values, known):
+                known[name] = values.astype(np.float64, copy=False)
+            else:
+                known[name] = domain.encode(values, source, known)
+                doubtful.append(name)
+        absent = None
+        if doubtful and self.drop:
+            absent = missing_rows.fill_in(known, self.columns, len(self.shape))
+        for name, derive in self.derived.items():
+            known[name] = derive(np.nan_to_num(known["x"], nan=0.0, posinf=0.0, neginf=0.0))
+        if absent is None or not absent.all():
+            for name in doubtful:
+                domain, _, source = self.columns[name]
+                source.stand_ins = absent
+                domain.check(known[name], source, known)
+        covariates = {name: known[name] for name in self.belief.covariates}
+        positions = range(earlier + start, earlier + min(stop, self.shape[0]))
+        rows = Rows(
+            known.get("x"),
+            known.get("weights"),
+            covariates,
+            (len(positions), *self.shape[1:]),
+            self.belief,
+            positions,
+            earlier + self.shape[0],
+            next(iter(self.indexes.values()), None),
+            self.library,
+        )
+        return rows if absent is None else missing_rows.without(rows, absent)
+
+    def lone_row(self) -> Rows:
+        """The only row, without its row axis, so that it is worked on as a lone number is."""
+        rows = self.block(0, 1)
+        if not rows.shape[0]:
+            return rows
+        rows.x, rows.shape = _only(rows.x, self.belief.observation), ()
+        rows.weights = _only(rows.weights, non_negative)
+        for name, covariate in self.belief.covariates.items():
+            rows.covariates[name] = _only(rows.covariates[name], covariate.domain)
+        return rows
+
+
+def _only(column: Real, domain: Domain) -> Real:
+    if type(column) is not np.ndarray:
+        return column
+    return column.item() if column.ndim == 1 and isinstance(domain, Interval) else column[0]

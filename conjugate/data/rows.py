@@ -1,4 +1,4 @@
-"""Checked data, as families and statistics see them."""
+"""Checked data, as families and tools see them."""
 
 from __future__ import annotations
 
@@ -13,30 +13,65 @@ BLOCK = 2**16
 """Numbers handled at a time: few enough to stay in the processor's cache between passes."""
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Rows:
-    """Checked float64 data. Each array starts with the row axis and then every batch axis.
+    """Checked data as floats, a category as its index. ``rows[index]`` chooses some of them.
 
-    A covariate or weight that is the same for all rows is a float. No weights is None.
+    Attributes
+    ----------
+    x
+        The observations. Each array here starts with the row axis, and then every batch axis.
+    weights
+        None if there are none. A weight or a covariate that is the same for all rows is a float.
+    covariates
+        Every covariate of the family, defaults included.
+    shape
+        ``(rows, *batch)``, or ``()`` for a lone observation, which has no row axis.
+    prior
+        The belief that they were read for, with any labels that it adopted from a named table.
+    given
+        How many rows the caller gave, dropped ones included.
+    index, library
+        The caller's whole pandas index, and the data's library, or None.
     """
 
-    x: Array
+    x: Real
     weights: Real | None
     covariates: dict[str, Real]
-    shape: Shape  # (rows, *batch), to which those leading axes broadcast
-    repeats: int = 0  # how many of the caller's rows were folded into weights
+    shape: Shape
+    prior: Any = None
+    _positions: range | Array | None = None
+    given: int = 1
+    index: Any = None
+    library: str | None = None
 
     @property
-    def count(self) -> int:
-        """How many of the caller's rows these are."""
-        return self.shape[0] + self.repeats
+    def positions(self) -> Array:
+        """Each row's number among the caller's rows, counting those that were dropped."""
+        held = range(len(self)) if self._positions is None else self._positions
+        return np.arange(held.start, held.stop, held.step) if isinstance(held, range) else held
 
     def __len__(self) -> int:
-        return self.shape[0]
+        return self.shape[0] if self.shape else 1
 
     def __getitem__(self, index: Any) -> Rows:
+        """Some of the rows. ``rows[None]`` gives a lone observation its row axis."""
+
         def take(column: Real) -> Real:
             return column[index] if isinstance(column, np.ndarray) else column
 
-        x, covariates = self.x[index], {name: take(it) for name, it in self.covariates.items()}
-        return Rows(x, take(self.weights), covariates, (len(x), *self.shape[1:]))
+        x, covariates = np.asarray(self.x)[index], self.covariates
+        if index is None:
+            positions = self._positions
+        elif isinstance(index, slice) and self._positions is not None:
+            positions = self._positions[index]
+        else:
+            positions = self.positions[index]
+        return attrs.evolve(
+            self,
+            x=x,
+            weights=take(self.weights),
+            covariates={name: take(column) for name, column in covariates.items()},
+            shape=(len(x), *self.shape[1:]),
+            positions=positions,
+        )

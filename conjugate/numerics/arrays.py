@@ -2,7 +2,8 @@
 
 import math
 import operator
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,23 @@ Real: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+
+
+class _HasArray(Protocol):
+    def __array__(self) -> Array: ...
+
+
+_Nested: TypeAlias = float | _HasArray | Mapping[Any, float] | Sequence["_Flat"]
+_Flat: TypeAlias = float | _HasArray | Sequence[float] | Sequence[Sequence[float]]
+
+
+class Numbers(Protocol):
+    """The annotation of a numeric field: given as numbers in any container, and held as `Real`."""
+
+    def __get__(self, belief: object, family: object = None) -> Real: ...
+
+    def __set__(self, belief: object, given: _Nested) -> None: ...
+
 
 MAX_CELLS = 500_000_000
 """The most numbers that one result may hold: 4 GB of float64."""

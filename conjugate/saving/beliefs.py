@@ -6,10 +6,12 @@ import numpy as np
 
 from conjugate import registry
 from conjugate.beliefs import batches
+from conjugate.beliefs.batches import Beliefs
+from conjugate.beliefs.properness import impropriety
 from conjugate.data.columns import Source
+from conjugate.data.schema import Field
 from conjugate.domains import CovarianceMatrix, Domain, Labels, PositiveDefinite
 from conjugate.errors import InvalidFileError, UnsupportedError
-from conjugate.fields import Beliefs, Field
 from conjugate.pair import ConjugatePair
 from conjugate.saving.kinds import COMBINATORS, exported
 from conjugate.saving.labels import read_labels, write_label
@@ -42,7 +44,7 @@ def read_belief(node: Node) -> ConjugatePair:
         fields.refuse("hyperparameters of one batch shape")
     belief = batches.settled(belief)
     if node["proper"].choice([True, False]) != belief.is_proper:
-        reason = batches.impropriety(belief) or "it is marked improper, and is not"
+        reason = impropriety(belief) or "it is marked improper, and is not"
         raise InvalidFileError(f"{node.place} is no {family.__name__}: {reason}")
     if belief.is_proper or any(type(it.domain) is Beliefs for it in belief.schema.fields.values()):
         belief.validate()

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from conjugate.beliefs import batches
+from conjugate.beliefs.batches import Beliefs
 from conjugate.data.reader import no_rows
+from conjugate.data.schema import Field
 from conjugate.errors import InvalidDataError, TooLargeError
-from conjugate.fields import Beliefs, Field
 from conjugate.numerics.arrays import Real, Shape
 from conjugate.pair import ConjugatePair
 from conjugate.saving.beliefs import assembled, read_family, read_field, write_family, write_field

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugate.beliefs import batches
-from conjugate.beliefs.batches import Belief
 from conjugate.data.reader import no_rows
 from conjugate.data.rows import BLOCK, Rows
 from conjugate.domains import read_number, real
 from conjugate.errors import InvalidDataError
 from conjugate.numerics.arrays import require_room, whole_number
+from conjugate.numerics.elementwise import quiet
+from conjugate.protocol import Belief
 from conjugate.streams.memory import Fading, Memory, Sliding
-from conjugate.summary import contributions, summarize_rows
+from conjugate.summary import absorb, row_statistics, summarize_rows
 
 if TYPE_CHECKING:
     from conjugate.pair import ConjugatePair
@@ -44,6 +45,7 @@ def blank_memory(prior: ConjugatePair, discount: Any, window: Any) -> Memory:
 def fitting(prior: ConjugatePair, blocks: Iterable[Rows]) -> Iterator[Rows]:
     """The same blocks, refused if they would make the batch of beliefs grow along the way."""
     for block in blocks:
+        block = block if block.shape else block[None]
         if block.shape[1:] != prior.batch_shape:
             raise InvalidDataError(
                 f"each row of data has shape {block.shape[1:]}, "
@@ -61,9 +63,9 @@ def follow(
         for start in range(0, len(block), step):
             rows = block[start : start + step]
             with np.errstate(all="ignore"):
-                each = contributions(prior, rows).expanded(rows.shape)
+                each = row_statistics(prior, rows).expanded(rows.shape)
                 path, memory = memory.advance(each, len(rows))
-            yield rows, batches.absorbed(prior, path.value, rows.shape), memory
+            yield rows, quiet(absorb)(prior, path.value, rows.shape), memory
 
 
 def trajectory(prior: Belief, blocks: Iterable[Rows], discount: Any, window: Any) -> Belief:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.beliefs.batches import allclose
+from conjugate.beliefs.equality import allclose
 from conjugate.errors import ConjugateError
 from conjugate.pair import ConjugatePair
 from conjugate.testing.law import BrokenLawError, Example, Law, Same

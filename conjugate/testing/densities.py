@@ -7,11 +7,10 @@ import numpy as np
 from hypothesis import assume
 
 from conjugate.errors import ConvergenceError
-from conjugate.evidence import is_whole
 from conjugate.numerics.arrays import Real
 from conjugate.probability import Distribution, Univariate, adapt
 from conjugate.sequential import SequentialUpdater
-from conjugate.shortcuts import plain_covariates
+from conjugate.shortcuts import is_whole, plain_covariates
 from conjugate.testing.law import EXACT, INTEGRATED, Claims, Example, Same, law, require
 
 SCIPY_DECADES = 3

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 
 from conjugate import domains, registry
 from conjugate.beliefs import batches
+from conjugate.beliefs.batches import Beliefs
 from conjugate.combinators.hurdle import Hurdle
 from conjugate.combinators.mixture import LogShares, Mixture
 from conjugate.data.columns import Source
 from conjugate.errors import ConjugateError, InvalidPriorError, UnsupportedError
-from conjugate.fields import Beliefs
 from conjugate.pair import ConjugatePair
 from conjugate.testing.data import Data
 from conjugate.testing.values import Scale, draw_value, values

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from conjugate import ConjugatePair, Covariate, Real, Summary, hyperparameter
+from conjugate import ConjugatePair, Covariate, Numbers, Real, Summary, hyperparameter
 from conjugate.domains import Interval, count, positive, read_number
 from conjugate.probability import Beta, BetaBinomial, Binomial
 from conjugate.statistics import Sum
@@ -24,10 +24,11 @@ class BetaBernoulli(ConjugatePair):
     BetaBernoulli(alpha=9, beta=31)
     """
 
-    alpha: Real = hyperparameter(positive)
-    beta: Real = hyperparameter(positive)
+    alpha: Numbers = hyperparameter(positive)
+    beta: Numbers = hyperparameter(positive)
     observation = count.at_most("trials")
     covariates = {"trials": Covariate(count, default=1)}
+    unknown_name = "probability of success"
     derivation = """
         model: x ~ Binomial(trials, theta)
         belief: theta ~ Beta(alpha, beta)

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, Real, hyperparameter
+from conjugate import ConjugatePair, Numbers, Real, hyperparameter
 from conjugate.domains import positive
 from conjugate.probability import Beta
 
@@ -16,8 +16,9 @@ class BetaPrior(ConjugatePair):
     count its successes and failures.
     """
 
-    alpha: Real = hyperparameter(positive)
-    beta: Real = hyperparameter(positive)
+    alpha: Numbers = hyperparameter(positive)
+    beta: Numbers = hyperparameter(positive)
+    unknown_name = "probability of success"
     derivation = """
         belief: theta ~ Beta(alpha, beta)
         prior: theta^(alpha - 1) * (1 - theta)^(beta - 1) / B(alpha, beta)

@@ -5,7 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, InvalidPriorError, Real, constant, domains, hyperparameter
+from conjugate import (
+    ConjugatePair,
+    InvalidPriorError,
+    Numbers,
+    Real,
+    constant,
+    domains,
+    hyperparameter,
+)
 from conjugate.domains import Source, per_category, positive
 from conjugate.probability import Dirichlet
 
@@ -13,7 +21,7 @@ from conjugate.probability import Dirichlet
 class DirichletPrior(ConjugatePair):
     """theta ~ Dirichlet(alpha), where each observation adds to the counts of the categories."""
 
-    alpha: Real = hyperparameter(per_category(positive))
+    alpha: Numbers = hyperparameter(per_category(positive))
     labels: Any = constant(domains.labels, default=None)
     derivation = """
         belief: theta ~ Dirichlet(alpha)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from conjugate import Real, constant
+from conjugate import Numbers, Real, constant
 from conjugate.domains import positive
 from conjugate.probability import BetaPrime, Gamma
 from conjugate.statistics import Sum
@@ -27,7 +27,7 @@ class GammaGamma(GammaPrior):
     GammaGamma(shape=7, rate=8, known_shape=3)
     """
 
-    known_shape: float = constant(positive)
+    known_shape: Numbers = constant(positive)
     observation = positive
     derivation = """
         let: k = known_shape

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from conjugate import Real, constant
+from conjugate import Numbers, Real, constant
 from conjugate.domains import positive
 from conjugate.probability import BetaPrime, InverseGamma
 from conjugate.statistics import Sum
@@ -27,8 +27,9 @@ class GammaInverseGamma(GammaPrior):
     GammaInverseGamma(shape=7, rate=1.75, known_shape=3)
     """
 
-    known_shape: float = constant(positive)
+    known_shape: Numbers = constant(positive)
     observation = positive
+    unknown_name = "scale"
     derivation = """
         let: k = known_shape
         model: x ~ InverseGamma(k, theta)

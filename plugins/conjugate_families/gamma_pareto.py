@@ -1,6 +1,6 @@
 """Sizes above a known minimum, with a power-law tail."""
 
-from conjugate import Real, constant
+from conjugate import Numbers, Real, constant
 from conjugate.domains import positive
 from conjugate.probability import Exp, Lomax, Pareto, log1p
 from conjugate.statistics import Sum
@@ -25,8 +25,9 @@ class GammaPareto(GammaPrior):
     GammaPareto(shape=4, rate=1.693147..., minimum=10)
     """
 
-    minimum: float = constant(positive)
+    minimum: Numbers = constant(positive)
     observation = positive.at_least("minimum")
+    unknown_name = "tail index"
     derivation = """
         let: m = minimum
         model: x ~ Pareto(theta, m)

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from conjugate import ConjugatePair, Covariate, Real, Summary, hyperparameter
+from conjugate import ConjugatePair, Covariate, Numbers, Real, Summary, hyperparameter
 from conjugate.domains import count, non_negative, positive, read_number
 from conjugate.probability import Gamma, NegativeBinomial, Poisson
 from conjugate.statistics import Sum
@@ -22,10 +22,11 @@ class GammaPoisson(ConjugatePair):
     GammaPoisson(shape=33, rate=25)
     """
 
-    shape: Real = hyperparameter(positive)
-    rate: Real = hyperparameter(positive)
+    shape: Numbers = hyperparameter(positive)
+    rate: Numbers = hyperparameter(positive)
     observation = count.per("exposure")
     covariates = {"exposure": Covariate(non_negative, default=1)}
+    unknown_name = "rate"
     derivation = """
         let: a = shape; b = rate
         model: x ~ Poisson(theta * exposure)

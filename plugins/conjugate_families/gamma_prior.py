@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from conjugate import ConjugatePair, Covariate, Real, hyperparameter
+from conjugate import ConjugatePair, Covariate, Numbers, Real, hyperparameter
 from conjugate.domains import boolean, positive
-from conjugate.probability import Gamma, where
+from conjugate.probability import Gamma
 
 
 class GammaPrior(ConjugatePair):
@@ -15,8 +15,9 @@ class GammaPrior(ConjugatePair):
     posterior alone, and reaches the evidence through ``likelihood``.
     """
 
-    shape: Real = hyperparameter(positive)
-    rate: Real = hyperparameter(positive)
+    shape: Numbers = hyperparameter(positive)
+    rate: Numbers = hyperparameter(positive)
+    unknown_name = "rate"
     derivation = """
         let: a = shape; b = rate
         belief: theta ~ Gamma(a, b)
@@ -53,12 +54,7 @@ class GammaPrior(ConjugatePair):
 class GammaHazard(GammaPrior):
     """A `GammaPrior` for lifetimes, of which a censored one adds its exposure but no event."""
 
-    covariates = {"censored": Covariate(boolean, default=False)}
+    covariates = {"censored": Covariate(boolean, default=False, censors="right")}
     derivation = """
         note: A censored row says only that the lifetime exceeds x, so its term is P(X > x).
     """
-
-    def log_likelihood(self, theta: Real, x: Real, censored: Real = False) -> Real:
-        """All that a censored row says is that the lifetime exceeds x."""
-        lifetime = self.likelihood(theta)
-        return where(censored == 1, lifetime.log_tail(x, upper=True), lifetime.log_density(x))

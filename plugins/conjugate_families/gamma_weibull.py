@@ -1,6 +1,6 @@
 """Lifetimes whose hazard rises or falls as a known power of age."""
 
-from conjugate import Real, constant
+from conjugate import Numbers, Real, constant
 from conjugate.domains import positive
 from conjugate.probability import Lomax, Power, Weibull
 from conjugate.statistics import Sum
@@ -26,7 +26,7 @@ class GammaWeibull(GammaHazard):
     GammaWeibull(shape=2, rate=26, known_shape=2)
     """
 
-    known_shape: float = constant(positive)
+    known_shape: Numbers = constant(positive)
     observation = positive
     derivation = """
         let: k = known_shape

@@ -1,10 +1,10 @@
 """Linear regression with noise of unknown variance."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, Covariate, Real, hyperparameter
+from conjugate import ConjugatePair, Covariate, Numbers, Real, constant, domains, hyperparameter
 from conjugate.domains import positive, positive_definite, read_dimension, real, vector
 from conjugate.probability import CoefficientsAndVariance, Covariance, Normal, StudentT
 from conjugate.statistics import LeastSquares, Sum, refit
@@ -30,6 +30,8 @@ class LinearRegression(ConjugatePair):
     alpha, beta
         Half of the observations, and half of their sum of squares, that the belief about the
         variance is worth.
+    labels
+        The names of the columns of the design. The first data frame also gives them.
 
     Examples
     --------
@@ -39,10 +41,11 @@ class LinearRegression(ConjugatePair):
     (0.96..., 3.43...)
     """
 
-    mean: Real = hyperparameter(vector(real), spread=_spread_of_mean)
-    factor: Real = hyperparameter(positive_definite, alias="precision")
-    alpha: Real = hyperparameter(positive)
-    beta: Real = hyperparameter(positive)
+    mean: Numbers = hyperparameter(vector(real), spread=_spread_of_mean)
+    factor: Numbers = hyperparameter(positive_definite, alias="precision")
+    alpha: Numbers = hyperparameter(positive)
+    beta: Numbers = hyperparameter(positive)
+    labels: Any = constant(domains.labels, default=None)
     observation = real
     covariates = {"design": Covariate(vector(real))}
     derivation = """
@@ -99,7 +102,8 @@ class LinearRegression(ConjugatePair):
         return of_residuals - fit.log_narrowing(self.factor)
 
     @classmethod
-    def reference(cls, n_features: int) -> Self:
+    def reference(cls, n_features: int, *, labels: Any = None) -> Self:
         """The prior 1 / v: improper until the design has full rank and some residual is left."""
         p = read_dimension("n_features", n_features)
-        return cls.improper(mean=np.zeros(p), factor=np.zeros((p, p)), alpha=-p / 2, beta=0.0)
+        flat = {"mean": np.zeros(p), "factor": np.zeros((p, p))}
+        return cls.improper(**flat, alpha=-p / 2, beta=0.0, labels=labels)

@@ -1,10 +1,10 @@
 """Linear regression with noise of a known size."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from conjugate import Covariate, Real, constant
+from conjugate import Covariate, Numbers, Real, constant
 from conjugate.domains import positive, read_dimension, real, vector
 from conjugate.probability import Covariance, Normal
 from conjugate.statistics import LeastSquares, Sum, refit
@@ -24,6 +24,8 @@ class LinearRegressionKnownVariance(NormalVectorPrior):
         R'R = covariance^-1.
     noise_sd
         The standard deviation of an observation about the line.
+    labels
+        The names of the columns of the design. The first data frame also gives them.
 
     Examples
     --------
@@ -32,7 +34,7 @@ class LinearRegressionKnownVariance(NormalVectorPrior):
     array([1., 2.])
     """
 
-    noise_sd: Real = constant(positive)
+    noise_sd: Numbers = constant(positive)
     observation = real
     covariates = {"design": Covariate(vector(real))}
     derivation = """
@@ -67,7 +69,8 @@ class LinearRegressionKnownVariance(NormalVectorPrior):
         return count * log_peak - fit.squares / 2 - fit.log_narrowing(self.factor)
 
     @classmethod
-    def reference(cls, n_features: int, *, noise_sd: float) -> Self:
+    def reference(cls, n_features: int, *, noise_sd: float, labels: Any = None) -> Self:
         """The flat prior: improper until the design has full rank."""
         p = read_dimension("n_features", n_features)
-        return cls.improper(mean=np.zeros(p), factor=np.zeros((p, p)), noise_sd=noise_sd)
+        flat = {"mean": np.zeros(p), "factor": np.zeros((p, p))}
+        return cls.improper(**flat, noise_sd=noise_sd, labels=labels)

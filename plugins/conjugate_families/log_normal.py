@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from conjugate import Real, Summary, hyperparameter
+from conjugate import Numbers, Real, Summary, hyperparameter
 from conjugate.domains import positive, real
 from conjugate.probability import Exp, Normal, log, sqrt
 from conjugate.statistics import Moments
@@ -31,10 +31,10 @@ class LogNormal(MeanAndVariancePrior):
     (20.0, inf)
     """
 
-    log_mean: Real = hyperparameter(real)
-    kappa: Real = hyperparameter(positive)
-    alpha: Real = hyperparameter(positive)
-    beta: Real = hyperparameter(positive)
+    log_mean: Numbers = hyperparameter(real)
+    kappa: Numbers = hyperparameter(positive)
+    alpha: Numbers = hyperparameter(positive)
+    beta: Numbers = hyperparameter(positive)
     observation = positive
     unknowns = ("log_mean", "log_variance")
     derivation = """

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate import Real, constant
+from conjugate import Numbers, Real, constant
 from conjugate.domains import covariance_matrix, real, vector
 from conjugate.probability import Covariance, MultivariateNormal
 from conjugate.statistics import Fit, VectorMoments, combine_estimates
@@ -23,6 +23,8 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
         Those of the belief. It holds ``factor``, the triangle R with R'R = covariance^-1.
     noise_covariance
         The covariance matrix of an observation.
+    labels
+        The names of the elements of a vector. The first data frame also gives them.
 
     Examples
     --------
@@ -33,7 +35,7 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
     array([2., 1.])
     """
 
-    noise_covariance: Real = constant(covariance_matrix)
+    noise_covariance: Numbers = constant(covariance_matrix)
     observation = vector(real)
     derivation = """
         let: Sigma = noise_covariance
@@ -76,8 +78,8 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
         return log_peaks - (scatter + fit.squares) / 2 - fit.log_narrowing(self.factor)
 
     @classmethod
-    def reference(cls, noise_covariance: Any) -> Self:
+    def reference(cls, noise_covariance: Any, *, labels: Any = None) -> Self:
         """The flat prior: improper until there has been an observation."""
         d = Covariance.of("noise_covariance", noise_covariance).dimension
         flat = {"mean": np.zeros(d), "factor": np.zeros((d, d))}
-        return cls.improper(**flat, noise_covariance=noise_covariance)
+        return cls.improper(**flat, noise_covariance=noise_covariance, labels=labels)

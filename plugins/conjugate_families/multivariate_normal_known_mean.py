@@ -4,7 +4,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, InvalidPriorError, Real, constant, hyperparameter
+from conjugate import (
+    ConjugatePair,
+    InvalidPriorError,
+    Numbers,
+    Real,
+    constant,
+    domains,
+    hyperparameter,
+)
 from conjugate.domains import Source, degrees_of_freedom, positive_definite, real, vector
 from conjugate.probability import Covariance, InverseWishart, MultivariateNormal, MultivariateT
 from conjugate.statistics import VectorMoments, add_scatter
@@ -22,6 +30,8 @@ class MultivariateNormalKnownMean(ConjugatePair):
         It is held as ``factor``, the triangle R with R'R = scale.
     known_mean
         The mean of the observations, a vector of length d.
+    labels
+        The names of the elements of a vector. The first data frame also gives them.
 
     Examples
     --------
@@ -31,9 +41,10 @@ class MultivariateNormalKnownMean(ConjugatePair):
            [ 2.,  5.]])
     """
 
-    df: Real = hyperparameter(degrees_of_freedom)
-    factor: Real = hyperparameter(positive_definite, alias="scale")
-    known_mean: Real = constant(vector(real))
+    df: Numbers = hyperparameter(degrees_of_freedom)
+    factor: Numbers = hyperparameter(positive_definite, alias="scale")
+    known_mean: Numbers = constant(vector(real))
+    labels: Any = constant(domains.labels, default=None)
     observation = vector(real)
     derivation = """
         let: nu = df; Psi = scale; mu = known_mean; d = dimension
@@ -79,8 +90,7 @@ class MultivariateNormalKnownMean(ConjugatePair):
         return self.parameter.log_evidence(posterior.factor, moments.count, deviations)
 
     @classmethod
-    def reference(cls, known_mean: Any) -> Self:
+    def reference(cls, known_mean: Any, *, labels: Any = None) -> Self:
         """Jeffreys' prior |Sigma|^-((d + 1) / 2): improper until d vectors span the space."""
-        known_mean = vector(real).read(known_mean, Source("known_mean", InvalidPriorError), {})
-        d = known_mean.shape[-1]
-        return cls.improper(df=0.0, factor=np.zeros((d, d)), known_mean=known_mean)
+        d = vector(real).read(known_mean, Source("known_mean", InvalidPriorError), {}).shape[-1]
+        return cls.improper(df=0.0, factor=np.zeros((d, d)), known_mean=known_mean, labels=labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from conjugate import Real, Summary, hyperparameter
+from conjugate import Numbers, Real, Summary, hyperparameter
 from conjugate.domains import positive, real
 from conjugate.probability import Normal, StudentT, sqrt
 from conjugate.statistics import Moments
@@ -32,10 +32,10 @@ class NormalInverseGamma(MeanAndVariancePrior):
     (0.7008..., 5.2991...)
     """
 
-    mean: Real = hyperparameter(real)
-    kappa: Real = hyperparameter(positive)
-    alpha: Real = hyperparameter(positive)
-    beta: Real = hyperparameter(positive)
+    mean: Numbers = hyperparameter(real)
+    kappa: Numbers = hyperparameter(positive)
+    alpha: Numbers = hyperparameter(positive)
+    beta: Numbers = hyperparameter(positive)
     observation = real
     unknowns = ("mean", "variance")
     derivation = """

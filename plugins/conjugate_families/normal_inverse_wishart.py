@@ -1,10 +1,10 @@
 """Normal vectors of unknown mean and covariance."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, Real, hyperparameter
+from conjugate import ConjugatePair, Numbers, Real, constant, domains, hyperparameter
 from conjugate.domains import (
     degrees_of_freedom,
     positive,
@@ -40,6 +40,8 @@ class NormalInverseWishart(ConjugatePair):
     df, scale
         How many observations the belief about Sigma is worth, above d - 1, and their scatter
         matrix. It is held as ``factor``, the triangle R with R'R = scale.
+    labels
+        The names of the elements of a vector. The first data frame also gives them.
 
     Examples
     --------
@@ -48,10 +50,11 @@ class NormalInverseWishart(ConjugatePair):
     array([2., 1.])
     """
 
-    mean: Real = hyperparameter(vector(real), spread=_spread_of_mean)
-    kappa: Real = hyperparameter(positive)
-    df: Real = hyperparameter(degrees_of_freedom)
-    factor: Real = hyperparameter(positive_definite, alias="scale")
+    mean: Numbers = hyperparameter(vector(real), spread=_spread_of_mean)
+    kappa: Numbers = hyperparameter(positive)
+    df: Numbers = hyperparameter(degrees_of_freedom)
+    factor: Numbers = hyperparameter(positive_definite, alias="scale")
+    labels: Any = constant(domains.labels, default=None)
     observation = vector(real)
     derivation = """
         let: m = mean; nu = df; Psi = scale; d = dimension
@@ -106,7 +109,8 @@ class NormalInverseWishart(ConjugatePair):
         return of_scatter - self.mean.shape[-1] / 2 * np.log1p(moments.count / self.kappa)
 
     @classmethod
-    def reference(cls, dimension: int) -> Self:
+    def reference(cls, dimension: int, *, labels: Any = None) -> Self:
         """Jeffreys' prior |Sigma|^-((d + 1) / 2): improper until d + 1 vectors span the space."""
         d = read_dimension("dimension", dimension)
-        return cls.improper(mean=np.zeros(d), kappa=0.0, df=-1.0, factor=np.zeros((d, d)))
+        flat = {"mean": np.zeros(d), "factor": np.zeros((d, d))}
+        return cls.improper(**flat, kappa=0.0, df=-1.0, labels=labels)

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from conjugate import ConjugatePair, Real, Summary, constant, hyperparameter
+from conjugate import ConjugatePair, Numbers, Real, Summary, constant, hyperparameter
 from conjugate.domains import positive, real
 from conjugate.probability import InverseGamma, Normal, StudentT, sqrt
 from conjugate.statistics import Sum
@@ -27,10 +27,11 @@ class NormalKnownMean(ConjugatePair):
     NormalKnownMean(shape=2, scale=6, known_mean=10)
     """
 
-    shape: Real = hyperparameter(positive)
-    scale: Real = hyperparameter(positive)
-    known_mean: float = constant(real)
+    shape: Numbers = hyperparameter(positive)
+    scale: Numbers = hyperparameter(positive)
+    known_mean: Numbers = constant(real)
     observation = real
+    unknown_name = "variance"
     derivation = """
         let: a = shape; b = scale; mu = known_mean
         model: x ~ Normal(mu, theta)

@@ -9,6 +9,7 @@ from conjugate import (
     ConjugatePair,
     ConvergenceError,
     Covariate,
+    Numbers,
     Real,
     Summary,
     constant,
@@ -39,11 +40,12 @@ class NormalKnownVariance(ConjugatePair):
     NormalKnownVariance(mean=3, sd=1, noise_sd=2)
     """
 
-    mean: Real = hyperparameter(real)
-    sd: Real = hyperparameter(positive)
-    noise_sd: float = constant(positive)
+    mean: Numbers = hyperparameter(real)
+    sd: Numbers = hyperparameter(positive)
+    noise_sd: Numbers = constant(positive)
     observation = real
     covariates = {"row_sd": Covariate(positive, default="noise_sd")}
+    unknown_name = "mean"
     derivation = """
         let: m = mean; tau = sd; sigma = noise_sd
         model: x ~ Normal(theta, row_sd^2)

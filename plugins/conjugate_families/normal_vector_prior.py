@@ -1,6 +1,8 @@
 """What the families with a Normal belief about a vector have in common."""
 
-from conjugate import ConjugatePair, Real, hyperparameter
+from typing import Any
+
+from conjugate import ConjugatePair, Numbers, Real, constant, domains, hyperparameter
 from conjugate.domains import inverse_positive_definite, real, vector
 from conjugate.probability import Covariance, MultivariateNormal
 
@@ -12,8 +14,9 @@ def _spread_of_mean(belief: "NormalVectorPrior") -> Real:
 class NormalVectorPrior(ConjugatePair):
     """theta ~ Normal(mean, covariance), held by the factor of the precision, which can be 0."""
 
-    mean: Real = hyperparameter(vector(real), spread=_spread_of_mean)
-    factor: Real = hyperparameter(inverse_positive_definite, alias="covariance")
+    mean: Numbers = hyperparameter(vector(real), spread=_spread_of_mean)
+    factor: Numbers = hyperparameter(inverse_positive_definite, alias="covariance")
+    labels: Any = constant(domains.labels, default=None)
     derivation = """
         let: m = mean; Lambda = precision; d = dimension
         belief: theta ~ Normal(m, inv(Lambda))

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, Real, Summary, hyperparameter
+from conjugate import ConjugatePair, Numbers, Real, Summary, hyperparameter
 from conjugate.domains import non_negative, positive, positive_count, read_number
 from conjugate.probability import Pareto, Uniform, UniformPareto
 from conjugate.statistics import Maximum, Pool, Sum
@@ -26,9 +26,10 @@ class ParetoUniform(ConjugatePair):
     ParetoUniform(shape=4, scale=25)
     """
 
-    shape: Real = hyperparameter(positive)
-    scale: Real = hyperparameter(positive)
+    shape: Numbers = hyperparameter(positive)
+    scale: Numbers = hyperparameter(positive)
     observation = non_negative
+    unknown_name = "upper bound"
     derivation = """
         let: a = shape; b = scale
         model: x ~ Uniform(0, theta)

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate import ConjugatePair, Real, constant, hyperparameter, probability
+from conjugate import ConjugatePair, Numbers, Real, constant, hyperparameter, probability
 from conjugate.domains import angle, non_negative, positive
 from conjugate.probability import VonMisesPredictive, where
 from conjugate.statistics import Sum
@@ -31,10 +31,11 @@ class VonMises(ConjugatePair):
     VonMises(direction=0, concentration=3, noise_concentration=2)
     """
 
-    direction: Real = hyperparameter(angle)
-    concentration: Real = hyperparameter(non_negative)
-    noise_concentration: float = constant(positive)
+    direction: Numbers = hyperparameter(angle)
+    concentration: Numbers = hyperparameter(non_negative)
+    noise_concentration: Numbers = constant(positive)
     observation = angle
+    unknown_name = "direction"
     derivation = """
         let: m = direction; kappa = concentration; k = noise_concentration
         model: x ~ VonMises(theta, k)

@@ -203,7 +203,7 @@ def test_statistics_that_read_a_hyperparameter_are_not_shared_between_beliefs():
 
 @pytest.mark.parametrize("shapes", [2.0, [2.0], np.arange(1.0, 101)])
 def test_update_each_in_blocks(shapes, monkeypatch):
-    monkeypatch.setattr("conjugate.summary.BLOCK", 1)
+    monkeypatch.setattr("conjugate.beliefs.each.BLOCK", 1)
     counts = np.arange(100) % 7
     each = GammaPoisson(shape=shapes, rate=3).update_each(counts, exposure=counts + 1)
     assert each == GammaPoisson(shape=shapes + counts, rate=4 + counts)

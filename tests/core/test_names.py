@@ -5,7 +5,7 @@ import pkgutil
 from pathlib import Path
 
 import conjugate as cj
-from conjugate.fields import FRAMEWORK_KEYWORDS
+from conjugate.beliefs.definition import FRAMEWORK_KEYWORDS
 
 
 def test_every_keyword_beside_covariates_is_reserved():
@@ -16,7 +16,7 @@ def test_every_keyword_beside_covariates_is_reserved():
 
 
 def test_every_export_loads_and_no_module_shares_a_name():
-    assert all(callable(getattr(cj, name)) for name in set(cj.__all__) - {"Real"})
+    assert all(callable(getattr(cj, name)) for name in set(cj.__all__) - {"Real", "Numbers"})
     assert set(cj.__all__) <= set(dir(cj))
     modules = {it.name for it in pkgutil.iter_modules(cj.__path__)}
     of_conjugate_models = {"models", "distributions", "helpers", "plot", "interactive", "slice"}

@@ -12,7 +12,7 @@ from scipy import stats
 
 import conjugate as cj
 from conjugate import domains
-from conjugate.fields import Beliefs
+from conjugate.beliefs.batches import Beliefs
 from conjugate.statistics import Sum
 from conjugate.testing import LAWS, check_family, parametrize_with_laws, strategies
 from conjugate.testing.agreement import enforce

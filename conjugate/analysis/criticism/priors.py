@@ -57,7 +57,7 @@ def log_bayes_factor(
     if isinstance(data, Summary):
         raise InvalidDataError("data is a Summary, but the evidence depends on the rows")
     if not isinstance(against, ConjugatePair):
-        blocks = list(read_blocks(prior, data, weights, missing, covariates, in_order=False))
+        blocks = list(read_blocks(prior, data, weights, missing, covariates))
         return _difference(tools.log_evidence(prior, blocks), _at(prior, against, blocks))
     data, weights, given = (
         _reusable(data),
@@ -65,7 +65,7 @@ def log_bayes_factor(
         _shared([prior, against], covariates),
     )
     first, second = (
-        list(read_blocks(belief, data, weights, missing, own, in_order=False))
+        list(read_blocks(belief, data, weights, missing, own))
         for belief, own in zip([prior, against], given, strict=True)
     )
     logs = tools.log_evidence(prior, first), tools.log_evidence(against, second)

@@ -1,0 +1,118 @@
+"""Whether a belief is a distribution, and what keeps it from being one."""
+
+import inspect
+from typing import Any
+
+import attrs
+import numpy as np
+
+from conjugate.beliefs import batches
+from conjugate.data.columns import first_true
+from conjugate.domains import Domain, Known
+from conjugate.errors import ImproperPriorError, InvalidPriorError
+from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.numerics.elementwise import quiet
+from conjugate.probability import Distribution, adapt
+from conjugate.protocol import Family, is_ordinary
+
+
+def require_proper(belief: Family) -> None:
+    """Raise `ImproperPriorError` unless each member of the batch is a distribution."""
+    if reason := impropriety(belief):
+        raise ImproperPriorError(
+            f"this {belief.schema.name} is improper: {reason}. Give it data that settle that, "
+            "or start from a proper prior"
+        )
+
+
+def only_when_proper(parameter: property) -> property:
+    """A family's ``parameter``, refused while the belief is improper, and given its labels."""
+    getter: Any = parameter.fget
+
+    def guarded(belief: Any) -> Distribution:
+        require_proper(belief)
+        distribution: Any = adapt(getter(belief))
+        if belief.schema.sized and (labels := belief.__dict__.get("labels")):
+            distribution = _with_labels(distribution, labels)
+        return distribution  # type: ignore[no-any-return]
+
+    return property(guarded, doc=parameter.__doc__ or inspect.getdoc(Family.parameter))
+
+
+def impropriety(belief: Family) -> str | None:
+    """What keeps the belief from being a distribution, if anything does."""
+    if not belief.schema.has_conditions and is_ordinary(belief):
+        return None
+    outside = [
+        (field.domain.fault_in(value, field.keyword, owner.known), field.domain.axes, np.min(value))
+        for owner, field, value in batches.leaves(belief)
+        if not _is_inside(field.domain, value, owner.known)
+    ]
+    if outside:
+        # A count below 0 means too few rows. Otherwise a singular matrix is the deeper cause.
+        return min(outside, key=lambda it: 1 if it[1] else 0 if it[2] < 0 else 2)[0]
+    for owner in _owners_with_conditions(belief):
+        if reason := _objection(owner):
+            return reason
+        if not np.all(proper := _declared_proper(owner)):
+            member = list(first_true(~proper)) if np.ndim(proper) else ""
+            return f"its density{member} has no finite integral"
+    return None
+
+
+def proper_members(beliefs: Family, shape: int | Shape) -> Array:
+    """``is_proper`` for each member of a batch of this shape."""
+    proper = np.ones(shape, bool)
+    for owner, field, value in batches.leaves(beliefs):
+        inside = field.domain.contains(value, owner.known)
+        proper &= np.all(inside, axis=tuple(range(-len(field.domain.axes), 0)))
+    for owner in _owners_with_conditions(beliefs):
+        if not proper.any():
+            break
+        members = batches.select(batches.settled(owner, proper.shape), proper.copy())
+        passed = np.broadcast_to(_declared_proper(members), members.batch_shape)
+        if _objection(members):
+            passed = passed & [not _objection(it) for it in _each(members)]
+        proper[proper.copy()] = passed
+    return proper
+
+
+def _is_inside(domain: Domain, value: Real, known: Known) -> bool:
+    if isinstance(value, float):
+        return bool(domain.contains(value, known))
+    return domain.admits_all(np.asarray(value), known) or bool(domain.contains(value, known).all())
+
+
+def _owners_with_conditions(belief: Family) -> list[Family]:
+    """The belief, or the parts of a combinator, whose properness is more than their domains."""
+    if parts := batches.parts(belief):
+        return [owner for part in parts for owner in _owners_with_conditions(part)]
+    return [belief] if belief.schema.has_conditions else []
+
+
+@quiet
+def _declared_proper(belief: Family) -> Array:
+    return np.asarray(belief.proper_where())
+
+
+def _objection(belief: Family) -> str | None:
+    """What the family's ``validate`` has against any member."""
+    try:
+        belief.validate()
+    except InvalidPriorError as error:
+        return str(error)
+    except ValueError:  # it uses `if`, so it takes one belief at a time
+        if not belief.batch_shape:
+            raise
+        return next(filter(None, map(_objection, _each(belief))), None)
+    return None
+
+
+def _each(batch: Family) -> list[Family]:
+    return [batches.select(batch, index) for index in np.ndindex(batch.batch_shape)]
+
+
+def _with_labels(distribution: Any, labels: tuple[Any, ...]) -> Any:
+    if "labels" in distribution.parameters and distribution.labels is None:
+        return attrs.evolve(distribution, labels=labels)
+    return distribution
