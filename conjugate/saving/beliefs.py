@@ -33,6 +33,7 @@ def read_belief(node: Node) -> ConjugatePair:
     """A belief that has passed its family's own checks."""
     node["kind"].choice(["belief"])
     family, fields = read_family(node), node["fields"]
+    fields = with_labels(fields, family)
     fields.require_keys(family.schema.fields)
     held = {name: read_field(it, fields[name]) for name, it in family.schema.fields.items()}
     belief = assembled(family, held)
@@ -49,6 +50,13 @@ def read_belief(node: Node) -> ConjugatePair:
     if belief.is_proper or any(type(it.domain) is Beliefs for it in belief.schema.fields.values()):
         belief.validate()
     return belief
+
+
+def with_labels(fields: Node, family: type[ConjugatePair]) -> Node:
+    """The same fields, with null labels for a family of vectors, which had none in version 1."""
+    if "labels" in family.schema.constants and isinstance(fields.value, dict):
+        return Node({"labels": None, **fields.value}, fields.place)
+    return fields
 
 
 def write_family(family: type[ConjugatePair]) -> dict[str, str]:

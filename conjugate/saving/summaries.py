@@ -16,7 +16,14 @@ from conjugate.data.schema import Field
 from conjugate.errors import InvalidDataError, TooLargeError
 from conjugate.numerics.arrays import Real, Shape
 from conjugate.pair import ConjugatePair
-from conjugate.saving.beliefs import assembled, read_family, read_field, write_family, write_field
+from conjugate.saving.beliefs import (
+    assembled,
+    read_family,
+    read_field,
+    with_labels,
+    write_family,
+    write_field,
+)
 from conjugate.saving.values import Node, write_real
 from conjugate.statistics import Bundle, Pool
 from conjugate.summary import Signature, Summary, summarize_rows
@@ -79,6 +86,7 @@ def _write_signature(signature: Signature) -> dict[str, Any]:
 def _read_signature(node: Node) -> Signature:
     node["kind"].choice(["summary"])
     family, entries = read_family(node), node["known"]
+    entries = with_labels(entries, family)
     known: dict[str, Any] = {}
     for name, field in family.schema.fields.items():
         if type(field.domain) is Beliefs:
