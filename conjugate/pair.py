@@ -113,7 +113,7 @@ class ConjugatePair(Family):
     def _absorb_summary(self, summary: Summary, weights: Any, covariates: Any) -> Self:
         if weights is not None or covariates:
             raise KeywordError("a Summary already holds its weights and covariates")
-        labels = self.signature.joined(summary.signature).labels
+        labels = self.signature.require(summary.signature).labels
         prior = batches.labelled(self, labels) if labels else self
         summary.require_shape(self.batch_shape)
         shape = np.shape(summary.count)

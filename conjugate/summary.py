@@ -52,7 +52,7 @@ class Summary:
     def __add__(self, other: Summary) -> Summary:
         if not isinstance(other, Summary):
             raise InvalidDataError(f"only a Summary adds to a Summary, not {other!r:.80}")
-        signature = self.signature.joined(other.signature)
+        signature = self.signature.require(other.signature)
         other.require_shape(np.shape(self.count))
         return Summary(signature, self.statistics.merge(other.statistics), self.count + other.count)
 

@@ -60,6 +60,8 @@ class Rows:
         def take(column: Real) -> Real:
             return column[index] if isinstance(column, np.ndarray) else column
 
+        if not self.shape and index is not None:
+            return self[None][index]
         x, covariates = np.asarray(self.x)[index], self.covariates
         if index is None:
             positions = self._positions

@@ -139,8 +139,8 @@ class Signature:
                 return f"{name} {theirs!r:.200}, not {mine!r:.200}"
         return None
 
-    def joined(self, other: Signature) -> Signature:
-        """The signature that both share, with the labels of whichever has them."""
+    def require(self, other: Signature) -> Signature:
+        """Refuse a signature that differs. Otherwise return whichever of the two has labels."""
         if difference := self.difference(other):
             raise InvalidDataError(f"the summary is for {difference}")
         return self if self.labels else other
