@@ -18,7 +18,14 @@ import attrs
 import numpy as np
 
 from conjugate.data import names
-from conjugate.data.columns import NUMBER_TYPES, as_array, as_floats, first_true, is_missing
+from conjugate.data.columns import (
+    NUMBER_TYPES,
+    as_array,
+    as_floats,
+    first_true,
+    is_frame,
+    is_missing,
+)
 from conjugate.data.columns import Source as Source
 from conjugate.errors import ConjugateError, InvalidDataError, InvalidPriorError, suggest
 from conjugate.numerics.arrays import Array, Real, Shape, plain, require_room
@@ -263,7 +270,7 @@ class PerCategory(Interval):
 
     def names_in(self, given: Any, known: Known) -> tuple[Any, ...] | None:
         """Only a table's names are adopted: the order of a tally's keys is an accident."""
-        return super().names_in(given, known) if names.is_frame(given) else None
+        return super().names_in(given, known) if is_frame(given) else None
 
 
 class DegreesOfFreedom(Domain):
@@ -308,7 +315,10 @@ class PositiveDefinite(Domain):
             raise source.fault(complaint, index) from None
 
     def contains(self, values: Real, known: Known) -> Real:
-        return np.isfinite(values) & ((values != 0) | ~np.eye(values.shape[-1], dtype=bool))
+        inside = np.isfinite(values)
+        if not values.diagonal(0, -2, -1).all():
+            inside = inside & ((values != 0) | ~np.eye(values.shape[-1], dtype=bool))
+        return inside
 
     def describe(self, known: Known) -> str:
         return "part of a symmetric positive-definite matrix"

@@ -32,7 +32,6 @@ class _HasClosedForm(Protocol[Predictive]):
 
 @dataclass_transform(
     kw_only_default=True,
-    frozen_default=True,
     eq_default=False,
     field_specifiers=(hyperparameter, constant),
 )

@@ -159,9 +159,12 @@ class Family(ABC):
     def known(self) -> dict[str, Any]:
         """The known constants and the lengths of the named axes, to which domains refer."""
         held, schema = self.__dict__, self.schema
-        known = schema.axis_lengths(held) if schema.sized else {}
+        known = {}
         for name in schema.constants:
             known[name] = held[name]
+        for axis, name, position in schema.axes:
+            value = held[name]
+            known[axis] = value.shape[position] if type(value) is np.ndarray else len(value or ())
         return known
 
     @property

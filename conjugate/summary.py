@@ -88,20 +88,20 @@ def has_weight(rows: Rows) -> bool:
     return rows.weights is None or some(rows.weights > 0)
 
 
-def weighted_statistics(belief: Family, rows: Rows) -> dict[str, Pool]:
+def weighted_statistics(belief: Family, rows: Rows) -> Mapping[str, Pool]:
     """The family's statistics of each row, counted by the row's weight."""
     try:
         each = belief.statistics(rows.x, **rows.covariates)
     except (OverflowError, ZeroDivisionError) as error:  # floats raise where arrays give inf
         raise InvalidDataError(_TOO_LARGE) from error
-    if not hasattr(each, "items"):
+    if not hasattr(each, "values"):
         raise definition.explain_statistics(belief, each)
-    weighted = {}
-    for name, statistic in each.items():
+    for statistic in each.values():
         if not hasattr(statistic, "merge"):
             raise definition.explain_statistics(belief, each)
-        weighted[name] = statistic if rows.weights is None else statistic.scaled(rows.weights)
-    return weighted
+    if rows.weights is None:
+        return each
+    return {name: statistic.scaled(rows.weights) for name, statistic in each.items()}
 
 
 def row_statistics(belief: Family, rows: Rows) -> Bundle:
@@ -109,12 +109,15 @@ def row_statistics(belief: Family, rows: Rows) -> Bundle:
     return Bundle(weighted_statistics(belief, rows))
 
 
-def pool(each: dict[str, Pool], rows: Rows, earlier: dict[str, Pool] | None) -> dict[str, Pool]:
+def pool(
+    each: Mapping[str, Pool], rows: Rows, earlier: Mapping[str, Pool] | None
+) -> Mapping[str, Pool]:
     """The statistics of all these rows together, and of any earlier ones."""
-    for name, statistic in each.items():
-        if rows.shape:
-            statistic = statistic.pooled(AllRows(rows.shape[0]))
-        each[name] = earlier[name].merge(statistic) if earlier else statistic
+    if rows.shape:
+        over = AllRows(rows.shape[0])
+        each = {name: statistic.pooled(over) for name, statistic in each.items()}
+    if earlier:
+        each = {name: earlier[name].merge(statistic) for name, statistic in each.items()}
     return each
 
 
@@ -134,8 +137,7 @@ def absorb(prior: Belief, statistics: Mapping[str, Any], shape: Shape = ()) -> B
         )
     if not shape and is_ordinary(posterior):
         return posterior
-    batches.require_finite(prior, posterior)
-    return batches.settled(posterior, shape)
+    return batches.settled_if_finite(prior, posterior, shape)
 
 
 @quiet

@@ -1,5 +1,7 @@
 """What a tool needs, beyond the public calls, to work for any family."""
 
+from collections.abc import Mapping
+
 from conjugate import saving, summary
 from conjugate.beliefs.batches import (
     alike,
@@ -16,6 +18,7 @@ from conjugate.combinators.mixture import LogShares
 from conjugate.data.columns import Source, as_array, is_missing, unnested
 from conjugate.data.reader import no_rows, read_blocks, read_covariates, read_row, read_rows
 from conjugate.data.rows import BLOCK, Rows
+from conjugate.data.schema import Field
 from conjugate.evidence import censored, log_evidence, log_likelihoods, log_scores
 from conjugate.numerics.arrays import (
     Array,
@@ -41,7 +44,7 @@ from conjugate.probability.continuous.base import Line
 from conjugate.probability.continuous.von_mises import Circular
 from conjugate.probability.mixtures.compound_kinds import CircularCompound
 from conjugate.probability.vectors.base import position
-from conjugate.protocol import Belief
+from conjugate.protocol import Belief, Family
 from conjugate.shortcuts import (
     MISSING_POLICIES,
     as_one_row,
@@ -52,6 +55,12 @@ from conjugate.shortcuts import (
 )
 from conjugate.statistics.least_squares import LeastSquares, Triangle
 from conjugate.summary import summarize_rows
+
+
+def fields(family: type[Family] | Family) -> Mapping[str, Field]:
+    """A family's declarations by name: each has ``keyword``, ``domain`` and ``is_constant``."""
+    return family.schema.fields
+
 
 absorb = quiet(summary.absorb)
 row_statistics = quiet(summary.row_statistics)
@@ -82,6 +91,7 @@ __all__ = [
     "concatenate",
     "event_shape",
     "exp",
+    "fields",
     "first_integer",
     "generator",
     "hyperparameters",

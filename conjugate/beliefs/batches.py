@@ -91,7 +91,9 @@ def map_leaves(function: Callable[..., Real], belief: Belief, *others: Belief) -
     """Replace each numeric hyperparameter by ``function(own_axes, value, *same_of_the_others)``."""
     changes = {}
     for name, field in belief.schema.hyperparameters.items():
-        values = [each.__dict__[name] for each in (belief, *others)]
+        values = [belief.__dict__[name]]
+        for other in others:
+            values.append(other.__dict__[name])
         if type(field.domain) is not Beliefs:
             changes[name] = function(len(field.domain.axes), *values)
         elif type(values[0]) is tuple:
@@ -127,14 +129,14 @@ def settled(belief: Belief, shape: Shape = ()) -> Belief:
     return map_leaves(settle, belief)
 
 
-def require_finite(prior: Family, posterior: Family) -> None:
-    """Refuse a posterior that overflowed. An improper prior's own infinities may remain."""
-    for position, (_, field, after) in enumerate(leaves(posterior)):
-        if math.isfinite(after if isinstance(after, float) else np.vdot(after, after)):
-            continue
-        _, _, before = list(leaves(prior))[position]
-        if not np.all(np.isfinite(after) | (after == before)):
-            raise InvalidDataError(f"the data are too large: {field.keyword} overflows a float")
+def settled_if_finite(prior: Belief, posterior: Belief, shape: Shape) -> Belief:
+    """`settled`, but refused if it overflowed. An improper prior's own infinities may remain."""
+    for position, (_, field, value) in enumerate(leaves(posterior)):
+        if not math.isfinite(value if isinstance(value, float) else np.vdot(value, value)):
+            _, _, before = list(leaves(prior))[position]
+            if not np.all(np.isfinite(value) | (value == before)):
+                raise InvalidDataError(f"the data are too large: {field.keyword} overflows a float")
+    return settled(posterior, shape)
 
 
 def select(belief: Belief, index: Any) -> Belief:

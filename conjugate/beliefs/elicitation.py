@@ -73,7 +73,8 @@ def from_interval(
 
     def misfit(point: Array) -> Array:
         try:
-            ends = stretch(np.array(belief_at(point).parameter.interval(mass)))
+            unknown: Any = belief_at(point).parameter
+            ends = stretch(np.array(unknown.interval(mass)))
         except ConjugateError:
             return np.full(2, 1e6)  # a step too far, which the solver will take back
         errors = [np.mean(ends - wanted), np.log(np.ptp(ends) / np.ptp(wanted))]

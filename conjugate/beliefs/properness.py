@@ -79,8 +79,10 @@ def proper_members(beliefs: Family, shape: int | Shape) -> Array:
 
 def _is_inside(domain: Domain, value: Real, known: Known) -> bool:
     if isinstance(value, float):
-        return bool(domain.contains(value, known))
-    return domain.admits_all(np.asarray(value), known) or bool(domain.contains(value, known).all())
+        return domain.admits(value, known) or bool(domain.contains(value, known))
+    return domain.admits_all(np.asarray(value), known) or bool(
+        np.all(domain.contains(value, known))
+    )
 
 
 def _owners_with_conditions(belief: Family) -> list[Family]:

@@ -154,8 +154,9 @@ class Mixture(ConjugatePair):
         return self._any.summary_from(**figures)
 
     def overrides(self, method: str) -> bool:
-        owner = self._any if method == "log_likelihood" else super()
-        return owner.overrides(method)
+        if method == "log_likelihood":
+            return self._any.overrides(method)
+        return super().overrides(method)
 
     def censoring(self) -> dict[str, str]:
         return self._any.censoring()

@@ -35,11 +35,12 @@ def read_blocks(
     *,
     one_row: bool = False,
     first_row: int = 0,
+    at_least: int = 16,
 ) -> Iterable[Rows]:
     """The rows in one or more blocks, so that no large array is made.
 
     If ``one_row``, the data are one observation for each member of a batch, with no row axis.
-    Errors count rows from ``first_row``.
+    Errors count rows from ``first_row``. A block of a table has ``at_least`` so many rows.
     """
     known = belief.known
     numbers, columns = _sort_arguments(belief, known, weights, missing, covariates)
@@ -53,7 +54,7 @@ def read_blocks(
     table.first_row = first_row
     if table.shape == (1,):
         return [table.lone_row()]
-    step = max(min(BLOCK, 8 * BLOCK // table.width), 16)
+    step = max(min(BLOCK, 8 * BLOCK // table.width), at_least)
     starts = range(0, max(table.shape[0], 1), step)
     return map(table.block, starts, range(step, starts.stop + step, step))
 

@@ -54,6 +54,13 @@ class Schema:
         self.constants = {name: it for name, it in fields.items() if it.is_constant}
         self.hyperparameters = {name: it for name, it in fields.items() if not it.is_constant}
         self.sized = {name: it.domain.axes for name, it in fields.items() if it.domain.axes}
+        # Where to read the length of each named axis: the field, and the axis's place in its shape.
+        places = {
+            axis: (axis, name, position - len(axes))
+            for name, axes in sorted(self.sized.items(), key=lambda it: it[0] != "labels")
+            for position, axis in enumerate(axes)
+        }
+        self.axes = list(places.values())
         bounds = [
             (name, it.domain.least, it.domain.most)
             for name, it in self.hyperparameters.items()
