@@ -34,6 +34,7 @@ nav:
       - changepoints.md
       - tables.md
       - saving.md
+      - format.md
       - from-conjugate-models.md
   - Teaching:
       - derivations.md

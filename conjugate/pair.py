@@ -18,6 +18,8 @@ from conjugate.probability import Distribution, Univariate
 from conjugate.protocol import Family, constant, hook, hyperparameter, is_ordinary
 from conjugate.statistics import Bundle, Pool
 from conjugate.streams import forgetting
+from conjugate.streams.forgetting import Duration
+from conjugate.streams.trajectory import trajectory
 from conjugate.summary import Summary, absorb, has_weight, pool, summarize_rows, weighted_statistics
 
 Predictive = TypeVar("Predictive", bound=Distribution, covariant=True)
@@ -97,17 +99,20 @@ class ConjugatePair(Family):
         data: Any,
         *,
         discount: float | None = None,
-        window: int | None = None,
+        window: int | Duration | None = None,
+        half_life: float | Duration | None = None,
+        at: Any = None,
         weights: Any = None,
         missing: str = "raise",
         **covariates: Any,
     ) -> Self:
         """A batch of n + 1 beliefs: this one, then the posterior after each row.
 
-        ``discount`` and ``window`` forget old rows as a `SequentialUpdater` does.
+        ``discount``, ``window`` and ``half_life`` forget old rows as a `SequentialUpdater` does,
+        and ``at`` gives their times. A dropped row repeats the belief before it.
         """
         blocks = read_blocks(self, data, weights, missing, covariates)
-        return forgetting.trajectory(self, blocks, discount, window)
+        return trajectory(self, blocks, at, *forgetting.start(self, discount, window, half_life))
 
     def _absorb_summary(self, summary: Summary, weights: Any, covariates: Any) -> Self:
         if weights is not None or covariates:

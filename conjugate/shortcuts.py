@@ -126,3 +126,15 @@ def is_moderate(statistic: Pool) -> bool:
         lambda part: sizes.append(abs(part) if type(part) is float else np.abs(part).max())
     )
     return all(size < _SAFELY_FINITE for size in sizes)
+
+
+class Buffered:
+    """An object with a buffer that reading ``state`` empties, and setting ``state`` replaces."""
+
+    state: Any
+
+    def __copy__(self) -> Any:
+        twin, state = object.__new__(type(self)), self.state
+        twin.__dict__.update(self.__dict__)
+        twin.state = state  # which gives it a buffer of its own
+        return twin

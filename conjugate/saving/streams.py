@@ -1,77 +1,126 @@
 """A stream in a document: its options, where it stands and what it remembers."""
 
-from __future__ import annotations
+import datetime as dt
+import math
+from typing import Any
 
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import attrs
 import numpy as np
 
 from conjugate.beliefs import batches
+from conjugate.data.times import as_ticks, nanoseconds
 from conjugate.numerics.arrays import Shape
-from conjugate.pair import ConjugatePair
+from conjugate.numerics.elementwise import quiet
 from conjugate.saving.beliefs import read_belief
 from conjugate.saving.summaries import read_statistics
 from conjugate.saving.values import Node
-from conjugate.streams.memory import Fading, Memory, Sliding
+from conjugate.streams.clock import Clock
+from conjugate.streams.fading import Fading
+from conjugate.streams.forgetting import Duration, Memory
+from conjugate.streams.score import Score
+from conjugate.streams.state import State
+from conjugate.streams.window import Newer, Older, Run
 
-if TYPE_CHECKING:
-    from conjugate.sequential import SequentialUpdater
 
-Stream = TypeVar("Stream", bound="SequentialUpdater[Any]")
-
-
-def write_stream(stream: SequentialUpdater[Any]) -> dict[str, Any]:
+def write_stream(state: State[Any], discount: Any, window: Any, half_life: Any) -> dict[str, Any]:
     """All that a stream needs in order to carry on."""
-    memory, posterior, count, log_evidence = stream.state
-    return {
-        "prior": stream.prior,
-        "discount": None if stream.discount is None else float(stream.discount),
-        "window": memory.window if isinstance(memory, Sliding) else None,
-        "count": int(count),
-        "log_evidence": log_evidence,
+    prior, clock, memory, posterior, score = state
+    total = score.total() if score else np.zeros(prior.batch_shape)
+    record = {
+        "prior": prior,
+        "discount": None if discount is None else float(discount),
+        "window": _write_length(window, int),
+        "count": clock.rows,
+        "log_evidence": None if np.isnan(total).any() else total,
         "posterior": posterior,
-        "memory": _write_memory(memory, stream.prior.batch_shape),
+        "memory": _write_memory(memory, clock, prior.batch_shape),
     }
+    if half_life is not None:
+        record["half_life"] = _write_length(half_life, float)
+    if clock.kinds and clock.rows:
+        record["clock"] = {"kind": clock.kinds[0], "now": clock.now}
+    return record
 
 
-def read_stream(cls: type[Stream], node: Node) -> Stream:
-    """A stream that goes on as the saved one does."""
-    prior, posterior = read_belief(node["prior"]), read_belief(node["posterior"])
+def read_arguments(node: Node) -> tuple[Any, ...]:
+    """The prior, the discount, the window and the half-life."""
+    options = [_read_option(node.get(name)) for name in ("discount", "window", "half_life")]
+    return read_belief(node["prior"]), *options
+
+
+@quiet
+def read_state(node: Node, blank: State[Any]) -> State[Any]:
+    """Where the saved stream stands. The blank is that of a new stream with its arguments."""
+    prior, posterior = blank.prior, read_belief(node["posterior"])
     if not batches.alike(prior, posterior) or prior.is_proper > posterior.is_proper:
         node["posterior"].refuse("a belief that the prior could become")
-    discount = None if node["discount"].value is None else node["discount"].real(())
-    window = None if node["window"].value is None else node["window"].whole(least=1)
-    stream, count = cls(prior, discount, window), node["count"].whole()
-    stream.state = stream.state._replace(
-        memory=_read_memory(node["memory"], stream.state.memory, prior, count),
-        posterior=posterior,
-        rows=count,
-        log_evidence=node["log_evidence"].real(prior.batch_shape),
+    clock = _read_clock(node, blank.clock)
+    memory = _read_memory(node["memory"], blank, clock)
+    total = (
+        math.nan
+        if node["log_evidence"].value is None
+        else node["log_evidence"].real(prior.batch_shape)
     )
-    return stream
+    return State(prior, clock, memory, posterior, Score.starting(total, prior, memory))
 
 
-def _write_memory(memory: Memory, batch: Shape) -> dict[str, Any]:
+def _write_length(length: Any, as_number: type) -> Any:
+    if isinstance(length, Duration):
+        return {"nanoseconds": nanoseconds(length)}
+    return None if length is None else as_number(length)
+
+
+def _read_option(node: Node | None) -> Any:
+    if node is None or not isinstance(node.value, dict):
+        return node and node.value  # the stream checks it, as it does a caller's
+    length = node["nanoseconds"].whole(most=nanoseconds(dt.timedelta.max))
+    if length % 1000:
+        return np.timedelta64(node["nanoseconds"].whole(most=2**63 - 1), "ns")
+    return dt.timedelta(microseconds=length // 1000)
+
+
+def _read_clock(node: Node, blank: Clock) -> Clock:
+    if not (count := node["count"].whole(most=2**61)):
+        return blank
+    if not blank.kinds:
+        return blank._replace(rows=count, now=count)
+    kind, now = node["clock"]["kind"].choice(blank.kinds), node["clock"]["now"]
+    if (
+        type(now.value) not in ((int, float) if kind == "number" else (int,))
+        or abs(now.value) >= 1e300
+    ):
+        now.refuse("a time")
+    return blank._replace(kinds=(kind,), rows=count, now=now.value)
+
+
+def _write_memory(memory: Memory, clock: Clock, batch: Shape) -> dict[str, Any]:
     if isinstance(memory, Fading):
-        return {"total": (memory.total.expanded(batch))}
+        return {"total": memory.total.expanded(batch)}
     # The newest rows' total could be worked out again, but not to the same last bit.
-    return {
-        "rows": (memory.held()[0]),
-        "newest": sum(length for _, length in memory.newer),
-        "total": (memory.newer_total.expanded(batch)),
-    }
+    held, newest = memory.held(), sum(map(len, memory.newer.as_runs()))
+    record = {"rows": held.rows, "newest": newest, "total": memory.newer.total.expanded(batch)}
+    if clock.kinds:
+        record["ages"] = [clock.now - time for time in held.times.tolist()]
+    return record
 
 
-def _read_memory(node: Node, blank: Memory, prior: ConjugatePair, count: int) -> Memory:
-    total = read_statistics(node["total"], prior, prior.batch_shape).expanded(prior.batch_shape)
-    if isinstance(blank, Fading):
-        return Fading(total, blank.discount)
-    length = min(count, blank.window)
+def _read_memory(node: Node, blank: State[Any], clock: Clock) -> Memory:
+    prior, memory = blank.prior, blank.memory
+    total = read_statistics(node["total"], prior, prior.batch_shape)
+    if isinstance(memory, Fading):
+        return memory._replace(total=total, now=clock.now)
+    if clock.kinds:
+        ages = [it.whole(most=memory.length - 1) for it in node["ages"].members()]
+        if ages != sorted(ages, reverse=True) or len(ages) > clock.rows:
+            node["ages"].refuse("in falling order, and no more than the rows seen")
+    length = len(ages) if clock.kinds else min(clock.rows, memory.length)
     rows = read_statistics(node["rows"], prior, (length, *prior.batch_shape))
-    newest = node["newest"].whole(most=length)
-    older = length - newest
-    with np.errstate(all="ignore"):
-        memory = Sliding.holding(blank.window, rows[:older], older, blank.newer_total)
-    newer = ((rows[older:], newest),) if newest else ()
-    return attrs.evolve(memory, newer=newer, newer_total=total)
+    times = (
+        as_ticks([clock.now - age for age in ages])
+        if clock.kinds
+        else np.arange(clock.rows - length, clock.rows) + 1
+    )
+    held, older = Run(rows, times), length - node["newest"].whole(most=length)
+    newer = Newer(total, int(times[older]), (held[older:],)) if older < length else memory.newer
+    return memory._replace(
+        older=Older.of(held[:older], memory.older.nothing), newer=newer, now=clock.now
+    )

@@ -1,78 +1,64 @@
-"""The belief after each row, when old rows may fade or leave a window."""
+"""The options by which a stream forgets, turned into its first clock and memory."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+import datetime as dt
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from conjugate.beliefs import batches
 from conjugate.data.reader import no_rows
-from conjugate.data.rows import BLOCK, Rows
-from conjugate.domains import read_number, real
+from conjugate.data.times import nanoseconds
+from conjugate.domains import positive, read_number, real
 from conjugate.errors import InvalidDataError
-from conjugate.numerics.arrays import require_room, whole_number
-from conjugate.numerics.elementwise import quiet
-from conjugate.protocol import Belief
-from conjugate.streams.memory import Fading, Memory, Sliding
-from conjugate.summary import absorb, row_statistics, summarize_rows
+from conjugate.numerics.arrays import whole_number
+from conjugate.protocol import Family
+from conjugate.streams.clock import Clock
+from conjugate.streams.fading import Fading
+from conjugate.streams.window import Newer, Older, Run, Window
+from conjugate.summary import summarize_rows
 
-if TYPE_CHECKING:
-    from conjugate.pair import ConjugatePair
+Duration: TypeAlias = dt.timedelta | np.timedelta64
+Memory: TypeAlias = Fading | Window
 
 
-def blank_memory(prior: ConjugatePair, discount: Any, window: Any) -> Memory:
-    """The memory of a stream that has seen nothing."""
-    if discount is not None and window is not None:
-        raise InvalidDataError("give discount or window, not both")
-    empty = no_rows(prior)
-    nothing = summarize_rows(prior, empty).statistics.expanded(prior.batch_shape)
+def start(prior: Family, discount: Any, window: Any, half_life: Any) -> tuple[Clock, Memory]:
+    """The clock and the memory of a stream that has seen nothing."""
+    options = {"discount": discount, "window": window, "half_life": half_life}
+    if len(given := [name for name, value in options.items() if value is not None]) > 1:
+        raise InvalidDataError(f"give {given[0]} or {given[1]}, not both")
+    batch = prior.batch_shape
+    nothing = summarize_rows(prior, no_rows(prior)).statistics.expanded(batch)
     if window is not None:
-        # No stream has 2**62 rows, and array indices hold no more.
-        window = min(whole_number("window", window, least=1), 2**62)
-        return Sliding.holding(window, nothing.as_row()[:0], 0, nothing)
-    factor = 1.0 if discount is None else read_number("discount", discount, real)
+        if isinstance(window, Duration):
+            clock, length = Clock(("naive", "zoned"), in_order=True), _length("window", window)
+        else:  # no stream has 2**61 rows, and array indices hold little more
+            clock, length = Clock(), min(whole_number("window", window, least=1), 2**61)
+        empty = Run(nothing.as_row()[:0], np.arange(0))
+        return clock, Window(length, batch, Older.of(empty, nothing), Newer(nothing))
+    if isinstance(half_life, Duration):
+        clock, factor, period = (
+            Clock(("naive", "zoned")),
+            0.5,
+            float(_length("half_life", half_life)),
+        )
+    elif half_life is not None:
+        clock, factor, period = (
+            Clock(("number",)),
+            0.5,
+            read_number("half_life", half_life, positive),
+        )
+    else:
+        factor = 1.0 if discount is None else read_number("discount", discount, real)
+        clock, period = Clock(), 1.0
     if not 0 < factor <= 1:
         raise InvalidDataError(f"discount is {discount!r}, but must be above 0 and at most 1")
     if factor < 1 and not nothing.can_fade:
         raise InvalidDataError(
-            f"{prior.schema.name} keeps a maximum, which cannot fade: use window, not discount"
+            f"{prior.schema.name} keeps a maximum, which cannot fade: use window, not {given[0]}"
         )
-    return Fading(nothing, factor)
+    return clock, Fading(nothing, len(batch), factor, period)
 
 
-def fitting(prior: ConjugatePair, blocks: Iterable[Rows]) -> Iterator[Rows]:
-    """The same blocks, refused if they would make the batch of beliefs grow along the way."""
-    for block in blocks:
-        block = block if block.shape else block[None]
-        if block.shape[1:] != prior.batch_shape:
-            raise InvalidDataError(
-                f"each row of data has shape {block.shape[1:]}, "
-                f"but the batch of beliefs has shape {prior.batch_shape}"
-            )
-        yield block
-
-
-def follow(
-    prior: Belief, memory: Memory, blocks: Iterable[Rows]
-) -> Iterator[tuple[Rows, Belief, Memory]]:
-    """Run by run: some rows, the batch of beliefs after each of them, and the memory by then."""
-    step = max(2 * BLOCK // max(batches.cells(prior), 1), 16)
-    for block in fitting(prior, blocks):
-        for start in range(0, len(block), step):
-            rows = block[start : start + step]
-            with np.errstate(all="ignore"):
-                each = row_statistics(prior, rows).expanded(rows.shape)
-                path, memory = memory.advance(each, len(rows))
-            yield rows, quiet(absorb)(prior, path.value, rows.shape), memory
-
-
-def trajectory(prior: Belief, blocks: Iterable[Rows], discount: Any, window: Any) -> Belief:
-    """The prior, then the posterior after each row, as one batch."""
-    runs, length = [prior[None]], 1
-    for rows, beliefs, _ in follow(prior, blank_memory(prior, discount, window), blocks):
-        runs.append(beliefs)
-        length += len(rows)
-        require_room("the trajectory", length, batches.cells(prior))
-    return batches.concatenate(runs)
+def _length(name: str, duration: Duration) -> int:
+    if (length := nanoseconds(duration)) <= 0:
+        raise InvalidDataError(f"{name} is {duration!r}, but must be a fixed duration above 0")
+    return length

@@ -1,5 +1,6 @@
 """One object of every kind that can be saved, and ways to look inside them."""
 
+import datetime as dt
 import json
 
 import numpy as np
@@ -10,7 +11,22 @@ from conjugate.saving.envelope import checksum
 from tests.examples import EXAMPLES
 from tests.tables import as_table
 
-KINDS = ["belief", "batch", "summary", "groups", "stream", "window", "detector"]
+KINDS = [
+    "belief",
+    "batch",
+    "summary",
+    "groups",
+    "stream",
+    "window",
+    "hours",
+    "half_life",
+    "detector",
+]
+OPTIONS = {
+    "window": {"window": 3},
+    "hours": {"window": dt.timedelta(hours=3)},
+    "half_life": {"half_life": 2},
+}
 
 
 def sample(name, rows, seed=0):
@@ -34,14 +50,25 @@ def make(kind, name, rows=7):
     if kind == "detector":
         stream = cj.ChangepointDetector(prior, hazard=0.1, max_run=4)
     else:
-        stream = cj.SequentialUpdater(prior, window=3 if kind == "window" else None)
+        can_fade = prior.summarize([]).statistics.can_fade
+        options = OPTIONS.get(kind, {}) if can_fade or kind != "half_life" else {}
+        stream = cj.SequentialUpdater(prior, **options)
     feed(stream, data, given)
     return stream
 
 
 def feed(stream, data, given):
     for row, x in enumerate(data):
-        stream.observe(x, **{key: it[row] if np.ndim(it) else it for key, it in given.items()})
+        own = {key: it[row] if np.ndim(it) else it for key, it in given.items()}
+        stream.observe(x, **own, **next_time(stream))
+
+
+def next_time(stream):
+    if getattr(stream, "half_life", None):
+        return {"at": 1.5 * stream.count}
+    if isinstance(getattr(stream, "window", None), dt.timedelta):
+        return {"at": dt.datetime(2024, 1, 1) + dt.timedelta(hours=min(stream.count, 99))}
+    return {}
 
 
 def use(found, name):

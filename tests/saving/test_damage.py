@@ -107,6 +107,10 @@ def test_text_that_is_no_document(text, complaint):
         ("groups", "BetaBernoulli", "library", "os", "one of"),
         ("window", "BetaBernoulli", "window", 2, "shape"),
         ("stream", "BetaBernoulli", "discount", 2, "at most 1"),
+        ("hours", "BetaBernoulli", "memory.ages.0", 10**18, "whole number"),
+        ("hours", "BetaBernoulli", "memory.ages.0", 0, "falling order"),
+        ("hours", "BetaBernoulli", "clock.kind", "number", "one of"),
+        ("half_life", "BetaBernoulli", "clock.now", "inf", "a time"),
     ],
 )
 def test_a_matching_checksum_excuses_nothing(kind, name, path, value, complaint):

@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +102,28 @@ def test_mistakes_name_the_path(path):
     path.write_text("")
     with pytest.raises(cj.InvalidFileError, match=r"belief\.json: the document is truncated"):
         cj.load(path)
+
+
+@posix_only
+def test_a_read_only_file_is_kept_even_from_root(path):
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match=r"read-only.*belief\.json"):
+        cj.save(NEW, path)
+    assert (cj.load(path), list(path.parent.iterdir())) == (OLD, [path])
+
+
+def test_one_member_that_cannot_be_saved_leaves_the_file_as_it_was(path):
+    with pytest.raises(cj.UnsupportedError, match=r"value\['b'\]\[1\] is 7"):
+        cj.save({"a": NEW, "b": [NEW, 7]}, path)
+    assert cj.load(path) == OLD
+
+
+def test_every_kind_opens_in_a_process_that_has_imported_nothing_else():
+    folder = Path(__file__).with_name("version_1")
+    names = ["stream", "groups", "detector", "mixture", "hurdle"]
+    program = (
+        "import sys, conjugate as c; print(*[type(c.load(it)).__name__ for it in sys.argv[1:]])"
+    )
+    command = [sys.executable, "-c", program, *[folder / f"{name}.json" for name in names]]
+    found = subprocess.check_output(command, text=True)
+    assert found.strip() == "SequentialUpdater Groups ChangepointDetector Mixture Hurdle"

@@ -4,6 +4,7 @@ import struct
 from decimal import Decimal
 from uuid import UUID
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 import conjugate as cj
 import conjugate_families as f
 from conjugate.beliefs.batches import leaves
+from conjugate.tools import saving
 from tests.examples import EXAMPLES, MATRIX
 from tests.plugins import BetaTriple
 from tests.saving.kinds import KINDS, feed, make, sample, use
@@ -191,3 +193,37 @@ def test_what_cannot_be_saved_is_refused():
         deep = cj.Mixture(components=[deep], probabilities=[1])
     with pytest.raises(cj.TooLargeError, match="nested"):
         cj.dumps(deep)
+
+
+def test_containers_come_back_with_their_keys_types_and_order():
+    stream = make("window", "BetaBernoulli")
+    keys = ["kind", 3, ("a", dt.date(2024, 1, 1)), "family"]
+    original = dict(zip(keys, [[COIN, ()], {}, (COIN.summarize([1]), [stream]), COIN], strict=True))
+    loaded = again(original)
+    assert list(loaded) == keys
+    assert loaded[keys[2]][1].pop().posterior == original[keys[2]][1].pop().posterior
+    assert loaded == original
+    loop = []
+    loop.append(loop)
+    with pytest.raises(cj.TooLargeError, match="nested"):
+        cj.dumps(loop)
+
+
+def test_a_tool_saves_an_object_of_its_own():
+    @attrs.define
+    class Bandit(saving.Saveable, kind="test-bandit"):
+        belief: cj.ConjugatePair
+        rewards: np.ndarray = attrs.field(eq=np.ndarray.tolist)
+
+        def to_record(self):
+            return {"belief": self.belief, "rewards": self.rewards}
+
+        @classmethod
+        def from_record(cls, node):
+            return cls(saving.read_belief(node["belief"]), node["rewards"].real())
+
+    bandit = Bandit(COIN, np.array([0.1, np.inf]))
+    assert again([bandit]) == [bandit]
+    for taken in ("stream", "belief", "test-bandit"):
+        with pytest.raises(cj.InvalidDataError, match="taken"):
+            type("Rival", (saving.Saveable,), {}, kind=taken)

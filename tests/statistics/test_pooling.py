@@ -5,8 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import conjugate as cj
 from conjugate.statistics import AllRows, Bundle, EachGroup, Maximum, Moments, Sum, Tally
-from conjugate.streams.memory import Fading, Sliding
+from conjugate_families import NormalInverseGamma
 
 
 def statistics(x):
@@ -60,32 +61,33 @@ def test_grouping_with_an_empty_group(x, as_batch):
         assert_exact(groups[group], x, 1.0 * (codes == group))
 
 
-def follow(memory, x, run):
-    for start in range(0, len(x), run):
-        part = x[start : start + run]
-        path, memory = memory.advance(statistics(part).expanded(part.shape), len(part))
-        yield from (path[row] for row in range(len(part)))
+@pytest.mark.parametrize("fades", [[1.0], [0.75], [0.5, 1, 0.25, 0, 1, 1, 0.75]])
+def test_scanning(x, fades):
+    each = np.resize(fades, len(x))
+    totals = statistics(x).expanded(x.shape).scan(len(x), each if len(fades) > 1 else fades[0])
+    for row in range(len(x)):
+        weights = [np.prod(each[earlier + 1 : row + 1]) for earlier in range(row + 1)]
+        assert_exact(totals[row], x[: row + 1], weights)
 
 
-NOTHING = statistics(np.zeros(0)).pooled(AllRows(0)).expanded(())
-
-
-@pytest.mark.parametrize("run", [1, 7, 75])
-@pytest.mark.parametrize("discount", [1.0, 0.75])
-def test_discounting(x, discount, run):
-    for row, pool in enumerate(follow(Fading(NOTHING, discount), x, run)):
-        assert_exact(pool, x[: row + 1], discount ** np.arange(row, -1, -1.0))
+def test_merging_lone_numbers(x):
+    total = statistics(np.zeros(0)).pooled(AllRows(0))
+    for value in x.tolist():
+        total = total.scaled(0.75).merge(statistics(value).scaled(3.0))
+    assert_exact(total, x, 3 * 0.75 ** np.arange(len(x))[::-1])
 
 
 @pytest.mark.parametrize("run", [1, 3, 75])
-@pytest.mark.parametrize("window", [1, 2, 7, 75, 10**12])
+@pytest.mark.parametrize("window", [1, 2, 7, 70, 10**30])
 def test_an_outlier_leaves_no_trace_in_a_window(window, run):
-    x = np.random.default_rng(4).normal(5, size=75)
-    x[9] = 1e12
-    blank = Sliding.holding(window, NOTHING.as_row()[:0], 0, NOTHING)
-    for row, pool in enumerate(follow(blank, x, run)):
-        kept = x[max(row + 1 - window, 0) : row + 1]
-        assert_exact(pool, kept, np.ones(len(kept)))
+    x = np.random.default_rng(4).normal(5, size=150)
+    x[9], prior = 1e12, NormalInverseGamma(mean=0, kappa=1, alpha=1, beta=1)
+    stream, path = cj.SequentialUpdater(prior, window=window), prior.trajectory(x, window=window)
+    for end in range(run, len(x) + 1, run):
+        stream.extend(x[end - run : end])
+        expected = prior.update(x[max(end - window, 0) : end])
+        assert cj.allclose(stream.posterior, expected, 1e-12)
+        assert cj.allclose(path[end], expected, 1e-12)
 
 
 def test_a_faded_outlier_does_not_blur_the_mean():

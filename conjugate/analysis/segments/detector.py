@@ -11,7 +11,7 @@ from conjugate import ConjugatePair, saving, shortcuts, tools
 from conjugate.analysis.segments.runs import LONG_RUNS, Model, Runs
 from conjugate.analysis.segments.sweeps import SumSweep, impossible_row, log_column_sums
 from conjugate.analysis.series import read_series
-from conjugate.sequential import Buffered
+from conjugate.shortcuts import Buffered
 from conjugate.statistics import Bundle, Pool
 from conjugate.tools import (
     MISSING_POLICIES,

@@ -114,9 +114,17 @@ class StoppingRule:
         path, blocks, n, action = [prior[None]], [], 0, CONTINUE
         claims = partial(self._claims, rng=generator(rng), draws=1024)
         scores = [claims(path[0], 1)]
-        memory = forgetting.blank_memory(prior, None, None)
+        clock, memory = forgetting.start(prior, None, None, None)
         arriving = arriving_rows(prior, data, weights, missing, covariates)
-        for rows, beliefs, _ in forgetting.follow(prior, memory, arriving):
+        for block, times, _ in clock.follow(
+            (it if it.shape else it[None] for it in arriving), None
+        ):
+            rows, new = block, tools.row_statistics(prior, block)
+            totals = memory.totals(new.expanded(rows.shape), times)
+            beliefs, memory = (
+                tools.absorb(prior, totals[1:].value, rows.shape),
+                memory.merged(new, times),
+            )
             found = claims(beliefs, len(rows))[:, : self.max_n and self.max_n - n]
             actions = verdicts(found[0], self.confidence)
             used = int(actions.astype(bool).argmax()) + 1 if actions.any() else len(actions)

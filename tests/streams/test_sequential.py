@@ -2,13 +2,17 @@
 
 import copy
 import pickle
+import sys
+import threading
+import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import conjugate as cj
-from conjugate.sequential import BUFFER
-from conjugate_families import BetaBernoulli, GammaPoisson
+from conjugate_families import BetaBernoulli, DirichletCategorical, GammaPoisson, LinearRegression
+from tests.plugins import GammaMaxwell
 
 PRIOR = GammaPoisson(shape=2, rate=0.5)
 COUNTS = np.random.default_rng(0).poisson(4, 60)
@@ -46,10 +50,10 @@ def test_a_long_stream_stays_small(options):
     flips = np.random.default_rng(2).integers(0, 2, 200_000)
     prior = BetaBernoulli(alpha=2, beta=3)
     stream = cj.SequentialUpdater(prior, **options)
-    for x in flips[: 3 * BUFFER].tolist():
+    for x in flips[:3000].tolist():
         stream.observe(x)
     assert len(pickle.dumps(stream)) < 100_000
-    stream.extend(flips[3 * BUFFER :])
+    stream.extend(flips[3000:])
     assert len(pickle.dumps(stream)) < 100_000
     assert stream.count == len(flips)
     assert cj.allclose(stream.posterior, prior.trajectory(flips, **options)[-1])
@@ -103,6 +107,7 @@ def test_an_improper_stream_has_a_posterior_but_no_evidence():
         {"window": 0},
         {"window": 2.5},
         {"discount": 1, "window": 2},
+        {"window": 2, "half_life": 2},
     ],
 )
 def test_bad_options(options):
@@ -116,3 +121,80 @@ def test_a_copy_goes_its_own_way():
     twin = copy.copy(stream)
     twin.observe(0)
     assert (stream.posterior.beta, twin.posterior.beta, twin.count) == (1, 2, 2)
+
+
+@pytest.mark.parametrize("options", FORGETTING[:4])
+def test_rows_scored_together_score_as_they_do_alone(options):
+    """This family has no closed predictive, and the caller fills one array again and again."""
+    line = LinearRegression(mean=[0, 0], precision=np.eye(2), alpha=2, beta=2)
+    for prior in (GammaMaxwell(shape=2, rate=1), line):
+        eager, lazy = (cj.SequentialUpdater(prior, **options) for _ in range(2))
+        given, score = {"design": np.ones(2)} if prior is line else {}, 0
+        for x, weight in zip(COUNTS[:20] + 0.5, EXPOSURES, strict=False):
+            for design in given.values():
+                design[1] = x * weight
+            score += eager.posterior.log_evidence(x, weights=weight, **given)
+            for stream in (eager, lazy):
+                stream.observe(x, weights=weight, **given)
+            assert eager.log_evidence == pytest.approx(score, rel=1e-11)
+        assert lazy.log_evidence == pytest.approx(score, rel=1e-11)
+
+
+def test_a_row_that_cannot_be_scored_costs_only_the_score(monkeypatch):
+    def fail(*_, **__):
+        raise cj.ConvergenceError("no")
+
+    stream = cj.SequentialUpdater(PRIOR, discount=0.5)
+    with monkeypatch.context() as patch:
+        patch.setattr(GammaPoisson, "closed_form_predictive", fail)
+        for _ in range(300):
+            stream.observe(1)
+    for each in (stream, cj.loads(cj.dumps(stream))):
+        assert (each.count, each.posterior) == (300, GammaPoisson(shape=4, rate=2.5))
+        with pytest.raises(cj.ConvergenceError, match="some row"):
+            _ = each.log_evidence
+
+
+@pytest.mark.parametrize("options", [{}, {"window": 100}])
+def test_another_thread_reads_only_states_that_existed(options):
+    prior, seen = BetaBernoulli(alpha=1, beta=1), []
+    stream = cj.SequentialUpdater(prior, **options)
+    writer = threading.Thread(target=lambda: [stream.observe(1) for _ in range(5000)])
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        writer.start()
+        while writer.is_alive():
+            seen += [copy.copy(stream), cj.loads(cj.dumps(stream)), copy.deepcopy(stream)]
+    finally:
+        sys.setswitchinterval(interval)
+    held = np.minimum(np.arange(5001), options.get("window", 5000))
+    scores = np.r_[0, np.log((held + 1) / (held + 2)).cumsum()]
+    assert stream.count == 5000
+    for each in [stream, *seen]:
+        assert each.posterior.alpha == 1 + held[each.count]
+        assert each.log_evidence == pytest.approx(scores[each.count], rel=1e-10)
+
+
+@pytest.mark.parametrize("container", [np.array, list, iter])
+def test_a_trajectory_past_the_limit_is_refused_before_any_work(container):
+    prior, data = DirichletCategorical(alpha=np.ones(5000)), container([0] * 101_000)
+    tracemalloc.start()
+    try:
+        with pytest.raises(cj.TooLargeError, match="trajectory"):
+            prior.trajectory(data)
+        assert tracemalloc.get_traced_memory()[1] < 2e7
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_stream_adopts_the_names_of_its_first_table():
+    table = pd.DataFrame({"const": 1.0, "x": np.arange(6.0)})
+    prior = LinearRegression.reference(2)
+    stream = cj.SequentialUpdater(prior, window=5)
+    stream.extend(COUNTS[:3], design=table[:3])
+    stream = cj.loads(cj.dumps(stream))
+    stream.extend(COUNTS[3:5], design=table[3:5][["x", "const"]])
+    stream.observe(COUNTS[5], design={"x": 5, "const": 1})
+    assert cj.allclose(stream.posterior, prior.update(COUNTS[1:6], design=table[1:]))
+    assert prior.trajectory(COUNTS[:6], design=table).labels == ("const", "x")

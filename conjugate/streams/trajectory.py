@@ -1,0 +1,48 @@
+"""The belief after each row, by array operations."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from conjugate.beliefs import batches
+from conjugate.data.rows import BLOCK, Rows
+from conjugate.numerics.arrays import require_room
+from conjugate.numerics.elementwise import quiet
+from conjugate.protocol import Belief
+from conjugate.streams.clock import Clock
+from conjugate.streams.forgetting import Memory
+from conjugate.summary import absorb, row_statistics
+
+
+@quiet
+def trajectory(
+    prior: Belief, blocks: Iterable[Rows], at: Any, clock: Clock, memory: Memory
+) -> Belief:
+    """The prior, then the posterior after each row, as one batch. A dropped row changes nothing."""
+    read = []
+    for rows in blocks:  # all are read first, so that too many are refused before any work
+        require_room("the trajectory", rows.given + 1, batches.cells(prior))
+        read.append(rows if rows.shape else rows[None])
+    prior = read[0].prior
+    pieces = [batches.select(prior, None)]
+    for rows, times, after in clock.follow(in_pieces(read), at):
+        new = row_statistics(prior, rows)
+        totals = memory.totals(new.expanded(rows.shape), times)
+        pieces.append(absorb(prior, totals[1:].value, rows.shape))
+        memory = memory.faded(after.now).merged(new, times)
+    path = batches.concatenate(pieces)
+    if sum(map(len, read)) == (given := read[-1].given):
+        return path
+    kept = np.concatenate([rows.positions for rows in read])
+    return batches.select(path, kept.searchsorted(np.arange(given + 1)))
+
+
+def in_pieces(blocks: Iterable[Rows]) -> Iterator[Rows]:
+    """The same rows, in blocks so short that a belief for each row takes little memory."""
+    for rows in blocks:
+        step = max(2 * BLOCK // max(batches.cells(rows.prior), 1), 16)
+        if len(rows) <= step:
+            yield rows
+        else:
+            yield from (rows[start : start + step] for start in range(0, len(rows), step))
