@@ -146,3 +146,15 @@ def test_a_censored_row_is_not_passed_off_as_a_density():
     assert whole == pytest.approx(np.log(0.5 * 2 * 3**2 / 7**3))
     with pytest.raises(cj.UnsupportedError, match="censored"):
         prior.predictive(method="numeric", censored=True).logpdf(4.0)
+
+
+@pytest.mark.parametrize("spends", [[25, 15], []])
+def test_a_hurdle_starts_from_totals(spends):
+    prior = cj.Hurdle(
+        occurrence=BetaBernoulli(alpha=1, beta=1), amount=GammaExponential(shape=2, rate=30)
+    )
+    totals = prior.summary_from(
+        occurrence={"successes": len(spends), "trials": len(spends) + 3},
+        amount={"events": 2, "exposure": 40} if spends else {},
+    )
+    assert prior.update(totals) == prior.update([0, 0, 0, *spends])

@@ -94,3 +94,13 @@ def test_a_covariate_cannot_take_a_framework_keyword():
 
         class Clashing(GammaPoisson):
             covariates = {"weights": cj.Covariate(positive)}
+
+
+def test_an_entry_point_may_name_an_alias(install, tmp_path):
+    (tmp_path / "home_of_rate.py").write_text(
+        "from conjugate_families import GammaPoisson\nclass Rate(GammaPoisson): pass\n"
+    )
+    (tmp_path / "front_of_rate.py").write_text("from home_of_rate import Rate as Alias\n")
+    install("aliased", "aliased-rate = front_of_rate:Alias")
+    belief = __import__("home_of_rate").Rate(shape=1, rate=2)
+    assert cj.loads(cj.dumps(belief)) == belief
