@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from conjugate.data.columns import Source
-from conjugate.data.schema import Field, same_constant
+from conjugate.data.schema import Field, Signature, same_constant
 from conjugate.domains import Domain, Known, labels
 from conjugate.errors import BatchIndexError, InvalidDataError, InvalidPriorError
 from conjugate.numerics.arrays import Real, Shape, require_room
@@ -169,7 +170,9 @@ def stack(beliefs: Iterable[Belief]) -> Belief:
                 f"beliefs[{position}] is {member!r}, but must have the family, constants and "
                 f"shape of beliefs[0], {members[0]!r}"
             )
-    return settled(map_leaves(lambda _, *values: np.array(values), *members))
+    named = reduce(Signature.require, [member.signature for member in members]).labels
+    stacked = settled(map_leaves(lambda _, *values: np.array(values), *members))
+    return labelled(stacked, named) if named else stacked
 
 
 def concatenate(batches: list[Belief]) -> Belief:
@@ -179,7 +182,7 @@ def concatenate(batches: list[Belief]) -> Belief:
 
 
 def alike(first: Any, second: Any) -> bool:
-    """Whether two beliefs differ in nothing but the values of their hyperparameters."""
+    """Whether two beliefs differ only in their hyperparameters, or in that one lacks labels."""
     if type(first) is not type(second):
         return False
     if type(first) is tuple:
@@ -187,7 +190,7 @@ def alike(first: Any, second: Any) -> bool:
     for name, field in first.schema.fields.items():
         one, other = first.__dict__[name], second.__dict__[name]
         if field.is_constant:
-            same = same_constant(one, other)
+            same = same_constant(type(first), name, one, other)
         elif type(field.domain) is Beliefs:
             same = alike(one, other)
         else:

@@ -14,8 +14,10 @@ from conjugate.protocol import Family
 
 def equal(first: Family, second: Family) -> bool:
     """Whether two beliefs are the same, exactly."""
+    if not alike(first, second) or first.signature.labels != second.signature.labels:
+        return False
     pairs = zip(leaves(first), leaves(second), strict=True)
-    return alike(first, second) and all(np.array_equal(one[2], other[2]) for one, other in pairs)
+    return all(np.array_equal(one, other) for (_, _, one), (_, _, other) in pairs)
 
 
 def hashed(belief: Family) -> int:
@@ -28,7 +30,7 @@ def allclose(a: Family, b: Family, rtol: float = 1e-9) -> bool:
     """Whether two beliefs agree: the same model, and hyperparameters equal to within ``rtol``.
 
     A location is judged relative to the larger of its size and its spread, so that a mean of
-    1e-17 agrees with a mean of 0.
+    1e-17 agrees with a mean of 0. Columns with names agree with the same columns without.
 
     >>> from conjugate_families import GammaPoisson
     >>> prior = GammaPoisson(shape=2, rate=0.1)

@@ -114,6 +114,8 @@ def _from_container(value: Any, source: Source) -> Array:
     if hasattr(getattr(value, "type", None), "index_type"):
         # Arrow would give each null of a chunked dictionary column some other row's value.
         value = value.cast(value.type.value_type)
+    if type(getattr(value, "dtype", None)).__name__.endswith("Int128"):  # NumPy has no such type
+        value = value.to_list()
     is_array_like = isinstance(value, str | bytes) or hasattr(value, "__array__")
     if isinstance(value, Iterable) and not is_array_like:
         return as_array(list(value), source)

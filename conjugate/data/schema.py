@@ -140,9 +140,7 @@ class Signature:
             if isinstance(mine, Signature) and isinstance(theirs, Signature):
                 if inner := mine.difference(theirs):
                     return f"{name} {inner}"
-            elif name == "labels" and None in (mine, theirs) and not self._observes_labels:
-                continue  # unnamed columns go by position
-            elif not same_constant(mine, theirs):
+            elif not same_constant(self.family, name, mine, theirs):
                 return f"{name} {theirs!r:.200}, not {mine!r:.200}"
         return None
 
@@ -158,11 +156,10 @@ class Signature:
         inner = [part.labels for part in self.known.values() if isinstance(part, Signature)]
         return self.known.get("labels") or next(filter(None, inner), None)
 
-    @property
-    def _observes_labels(self) -> bool:
-        return isinstance(getattr(self.family, "observation", None), Category)
 
-
-def same_constant(one: Any, other: Any) -> bool:
-    """Whether two known constants are equal, be they numbers, arrays or labels."""
+def same_constant(family: type, name: str, one: Any, other: Any) -> bool:
+    """Whether two values of a known constant suit each other, be they numbers, arrays or labels."""
+    if name == "labels" and (one is None or other is None):
+        # Unnamed columns go by position, but a category's index is not its label.
+        return one is other or not isinstance(getattr(family, "observation", None), Category)
     return bool(np.array_equal(one, other) if isinstance(one, np.ndarray) else one == other)

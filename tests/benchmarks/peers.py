@@ -28,20 +28,29 @@ def log_predictive():
     return work, float
 
 
-def observe():
-    flips = w.flips(100_000).tolist()
+def thirty_rows():
+    flips = w.flips(30)
+    return lambda: binomial_beta(n=30, x=flips.sum(), prior=COIN).dist.interval(0.95), tuple
+
+
+def observe(weight=1, window=None, fade=1.0):
+    """The peer has no stream, so this keeps the two totals by hand."""
+    flips = w.flips(200).tolist()
 
     def work():
-        belief = COIN
-        for x in flips:
-            belief = binomial_beta(n=1, x=x, prior=belief)
-        return belief
+        belief, n, hits, score = COIN, 0, 0, 0.0
+        for step, x in enumerate(flips):
+            if fade < 1:
+                n, hits = n * fade, hits * fade
+                belief = binomial_beta(n=n, x=hits, prior=COIN)
+            score += binomial_beta_predictive(n=weight, distribution=belief).dist.logpmf(weight * x)
+            n, hits = n + weight, hits + weight * x
+            if window and step >= window:
+                n, hits = n - 1, hits - flips[step - window]
+            belief = binomial_beta(n=n, x=hits, prior=COIN)
+        return belief, score
 
-    return work, counts
-
-
-def bare_update():
-    return lambda: binomial_beta(n=1, x=1, prior=COIN), counts
+    return work, lambda it: (*counts(it[0]), it[1])
 
 
 def trajectory():
@@ -64,9 +73,13 @@ def normal():
     )
 
 
-def bernoulli():
-    flips = w.flips(10**7)
-    return lambda: np.sum(flips), float
+def many_counts():
+    values = w.counts(10**7)
+    return lambda: np.sum(values), float
+
+
+def closed_form():
+    return interval()[0], lambda _: ()
 
 
 def intervals():
@@ -80,12 +93,12 @@ def regression():
     return lambda: models.linear_regression(X=design, y=y, prior=prior), lambda it: it.mu
 
 
-def regression_row():
+def regression_rows(n):
     from bayesianbandits import NormalInverseGammaRegressor
 
-    design, y = w.regression(101)
-    model = NormalInverseGammaRegressor(mu=0.0, lam=1.0, a=1, b=1).fit(design[1:], y[1:])
-    row, x = design[:1], y[:1]
+    design, y = w.regression(100 + n)
+    model = NormalInverseGammaRegressor(mu=0.0, lam=1.0, a=1, b=1).fit(design[n:], y[n:])
+    row, x = design[:n], y[:n]
     return lambda: model.partial_fit(row, x), lambda it: it.coef_
 
 
@@ -111,15 +124,67 @@ def compare(count):
     )
 
 
-def changepoints(limit):
-    from fast_bocpd import BOCPD, ConstantHazard, GaussianNIG
+def _evaluate(arms):
+    from bayesian_testing.experiments import BinaryDataTest
 
-    series = w.shifting_series(20_000)
+    test = BinaryDataTest()
+    for name, (x, n) in arms.items():
+        test.add_variant_data_agg(name, totals=n, positives=x, a_prior=1, b_prior=1)
+    return partial(test.evaluate, seed=1)
+
+
+def lift():
+    figures = "prob_being_best", "expected_loss"
+    return _evaluate(w.arms(2)), lambda arms: [[arm[it] for arm in arms] for it in figures]
+
+
+def lifts():
+    pairs = np.stack(w.segments(1000), axis=-1).tolist()
+    return (
+        lambda: [_evaluate({"A": first, "B": second})() for first, second in pairs],
+        lambda results: [arms[0]["prob_being_best"] for arms in results],
+    )
+
+
+def thompson():
+    from bayesianbandits import Agent, Arm, GammaRegressor, ThompsonSampling
+
+    arms = [Arm(k, learner=GammaRegressor(alpha=1, beta=0.01)) for k in range(10)]
+    agent = Agent(arms, ThompsonSampling(), random_seed=0)
 
     def work():
-        detector = BOCPD(GaussianNIG(0, 1, 1, 1), ConstantHazard(100), max_run_length=limit)
+        (best,) = agent.pull()
+        agent.update(np.array([w.bandit_reward(best)]))
+        return best
+
+    return work, lambda _: [work() for _ in range(300)][-1]
+
+
+def _detector(limit):
+    from fast_bocpd import BOCPD, ConstantHazard, GaussianNIG
+
+    return BOCPD(GaussianNIG(0, 1, 1, 1), ConstantHazard(100), max_run_length=limit)
+
+
+def changepoints():
+    series = w.shifting_series(20_000, 150)
+
+    def work():
+        detector = _detector(200)
         detector.batch_update(series)
         return detector.get_posterior()
+
+    return work, lambda it: np.sort(it)[-3:]
+
+
+def detector(limit):
+    series = w.shifting_series(3000).tolist()
+
+    def work():
+        detector = _detector(limit)
+        for x in series:
+            probabilities, _ = detector.update(x)
+        return probabilities
 
     return work, lambda it: np.sort(it)[-3:]
 
@@ -132,9 +197,18 @@ def start():
     )
 
 
+COUNT_FAMILIES = "poisson", "binomial", "geometric", "negative_binomial", "categorical"
 w.serve(
     globals()
     | {f"compare_{n}": partial(compare, n) for n in (2, 5, 20)}
-    | {f"changepoints_{n}": partial(changepoints, n) for n in (200, 1000)}
-    | {"text_groups": partial(groups, text=True)}
+    | {f"detector_{n}": partial(detector, n) for n in (200, 1000)}
+    | {f"regression_{n}": partial(regression_rows, n) for n in (1, 10)}
+    | dict.fromkeys(COUNT_FAMILIES, many_counts)
+    | dict.fromkeys(["one_unknown", "two_unknowns"], closed_form)
+    | {
+        "text_groups": partial(groups, text=True),
+        "observe_weights": partial(observe, weight=2),
+        "observe_window": partial(observe, window=50),
+        "observe_half_life": partial(observe, fade=2 ** (-1 / 20)),
+    }
 )

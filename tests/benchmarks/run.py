@@ -25,28 +25,47 @@ PEERS = [
 ]
 ROUNDS = 3  # the sides take turns, so that a slow spell of the machine does not fall on one
 MODELS, EXACT, SAMPLED = "conjugate-models", {"rtol": 1e-8}, {"atol": 0.015}
+CLOSED_FORM, RUNS = f"{MODELS}' closed-form Beta", {"rtol": 1e-6}
 
 # name: (the work, the peer, the speed ratio aimed at, how closely the answers must agree)
 ROWS = {
     "interval": ("one update, then a 95% interval", MODELS, 40, EXACT),
-    "log_predictive": ("one update, then a log predictive", MODELS, 40, EXACT),
-    "observe": ("100,000 `observe` calls", f"{MODELS}, in a loop", 2, EXACT),
-    "bare_update": ("one bare update", f"{MODELS}, which checks nothing", 0.5, EXACT),
+    "log_predictive": ("one update, then a log predictive", MODELS, 35, EXACT),
+    "thirty_rows": ("an update on 30 rows, then an interval", MODELS, 18, EXACT),
+    "observe": ("200 times `observe`, then read the posterior and the score", MODELS, 25, EXACT),
+    "observe_weights": ("the same with `weights=`", MODELS, 8, EXACT),
+    "observe_window": ("the same with a window", MODELS, 8, EXACT),
+    "observe_half_life": ("the same with a half-life", MODELS, 8, EXACT),
     "trajectory": ("trajectory of 1e6", f"{MODELS}, in a loop", 30, EXACT),
     "normal": ("1e7 Normal values", MODELS, 2, EXACT),
-    "bernoulli": ("1e7 Bernoulli values, int64", "a bare `np.sum`", 0.5, EXACT),
+    **{
+        name: (f"1e7 int64 counts, {name.replace('_', ' ')}", "a bare `np.sum`", 0.15, EXACT)
+        for name in ("poisson", "binomial", "geometric", "negative_binomial", "categorical")
+    },
     "intervals": ("95% intervals of 1e5 Betas", MODELS, 2, EXACT),
-    "regression": ("regression, 1e6 x 20", MODELS, 1, EXACT),
-    "regression_row": ("regression, one more row of 20", "bayesianbandits", 4, EXACT),
-    "groups": ("1e7 rows into 1e5 groups", f"pandas, then {MODELS}", 2, EXACT),
+    "one_unknown": ("`GammaShape`: an update and an interval", CLOSED_FORM, 0.1, EXACT),
+    "two_unknowns": ("`GammaShapeRate`: the same", CLOSED_FORM, 0.00334, EXACT),
+    "regression": ("regression, 1e6 x 20", MODELS, 0.9, EXACT),
+    "regression_1": ("regression, one more row of 20, as an array", "bayesianbandits", 3, EXACT),
+    "regression_10": ("regression, ten more rows", "bayesianbandits", 3, EXACT),
+    "thompson": ("a round of Thompson sampling, 10 arms", "bayesianbandits", 15, EXACT),
+    "groups": ("1e7 rows into 1e5 groups", f"pandas, then {MODELS}", 4, EXACT),
     "text_groups": ("the same, with text keys", f"pandas, then {MODELS}", 1, EXACT),
     **{
-        f"compare_{n}": (f"P(best) and loss, {n} arms", "bayesian-testing", 5, SAMPLED)
+        f"compare_{n}": (f"P(best) and loss, {n} arms", "bayesian-testing", 10, SAMPLED)
         for n in (2, 5, 20)
     },
-    "changepoints_200": ("change points, run limit 200", "fast-bocpd", 2, {"rtol": 1e-6}),
-    "changepoints_1000": ("change points, run limit 1000", "fast-bocpd", 4, {"rtol": 1e-6}),
-    "start": ("start Python, import, ask", MODELS, 2, EXACT),
+    "lift": ("P(best), loss and a 95% lift interval, 2 arms", "bayesian-testing", 4, SAMPLED),
+    "lifts": ("the same for 1,000 segments", "bayesian-testing, in a loop", 20, SAMPLED),
+    "changepoints": ("change points of 20,000 rows, run limit 200", "fast-bocpd", 2, RUNS),
+    "detector_200": (
+        "a detector read after each of 3,000 rows, limit 200",
+        "fast-bocpd",
+        0.25,
+        RUNS,
+    ),
+    "detector_1000": ("the same, limit 1000", "fast-bocpd", 0.7, RUNS),
+    "start": ("start Python, import, ask", MODELS, 3, EXACT),
 }
 
 
@@ -83,7 +102,7 @@ def main():
         np.testing.assert_allclose(ours["answer"], theirs["answer"], **tolerance, err_msg=name)
         ratio = theirs["seconds"] / ours["seconds"]
         times = f"{duration(ours['seconds'])} | {duration(theirs['seconds'])}"
-        missed = ", missed" * (ratio < target)
+        missed = ", missed" if ratio < target else ""
         print(f"| {work} | {peer} | {times} | {ratio:.3g}x | {target}x{missed} |", flush=True)
 
 

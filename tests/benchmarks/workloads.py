@@ -47,9 +47,25 @@ def arms(count):
     return {f"arm {i}": (int(rng.binomial(5000, 0.1)), 5000) for i in range(count)}
 
 
-def shifting_series(n):
+def segments(count):
+    """Successes and trials of two arms in each segment, as ``(segment, arm)`` arrays."""
+    rng = np.random.default_rng(8)
+    trials = rng.integers(500, 20_000, (count, 2))
+    return rng.binomial(trials, rng.uniform(0.03, 0.3, (count, 1))), trials
+
+
+def counts(n):
+    return np.random.default_rng(9).poisson(3, n) + 1
+
+
+def shifting_series(n, length=50):
     rng = np.random.default_rng(7)
-    return rng.normal(size=n) + np.repeat(rng.normal(0, 4, n // 50), 50)
+    return rng.normal(size=n) + np.repeat(rng.normal(0, 4, n // length + 1), length)[:n]
+
+
+def bandit_reward(arm):
+    """The last of ten arms is the best."""
+    return 1 + arm + 20 * (arm == 9)
 
 
 def serve(rows):

@@ -88,6 +88,16 @@ def test_default_column_numbers_go_by_position():
         assert prior.update(Y, design=pd.DataFrame(design)) == prior.update(Y, design=design)
 
 
+def test_a_belief_with_names_stacks_and_agrees_with_one_without():
+    prior, design = f.LinearRegression.reference(3), pd.DataFrame(LINE)
+    named, bare = prior.update(Y, design=design), prior.update(Y, design=design.to_numpy(float))
+    assert cj.allclose(named, bare)
+    assert named != bare
+    assert cj.stack([bare, named]).labels == ("c", "x", "z")
+    with pytest.raises(cj.ConjugateError, match="labels"):
+        cj.stack([bare, named, prior.update(Y, design=design[["x", "c", "z"]])])
+
+
 def test_summaries_carry_their_names():
     prior, design = f.LinearRegression.reference(3), pd.DataFrame(LINE)
     named, bare = (
