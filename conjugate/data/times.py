@@ -4,6 +4,7 @@ Zoned times are counted in UTC, so a change of daylight saving takes no time.
 """
 
 import datetime as dt
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from conjugate.data.columns import Source, as_array, is_missing
 from conjugate.errors import InvalidDataError
-from conjugate.numerics.arrays import Array, Real
+from conjugate.numerics.arrays import Real
 
 KINDS = {"number": "a plain number", "naive": "a time with no zone", "zoned": "a time with a zone"}
 
@@ -40,20 +41,24 @@ def read_times(at: Any) -> Times:
     if is_zoned:  # pandas gives UTC if asked for its base type, and otherwise slow objects
         at = np.asarray(at, getattr(dtype, "base", None))
     column = as_array(at, Source("at"))
-    if column.ndim != 1:
+    if not column.ndim:
+        return _read_one(column[()], "at")
+    if column.size != len(column):
         raise InvalidDataError(f"at has shape {column.shape}, but must hold a time for each row")
+    column = column.ravel()
     if column.dtype.kind == "M":
         missing = np.isnat(column)
         counts, unit = _counts(np.where(missing, np.zeros_like(column), column))
         return Times(as_ticks(counts, unit), "zoned" if is_zoned else "naive", missing)
-    if column.dtype.kind in "iuf" and np.isfinite(column).all():
+    if column.dtype.kind in "iuf" and column.size and np.isfinite(column).all():
         return Times(as_ticks(column), "number", np.zeros(len(column), bool))
     each = [_read_one(when, f"at[{row}]") for row, when in enumerate(column)]
-    ticks, kinds, missing = zip(*each, strict=True) if each else ((), (), ())
+    kinds = [it.kind for it in each]
     if len(found := [kind for kind in KINDS if kind in kinds]) > 1:
         one, other = (f"at[{kinds.index(kind)}] is {KINDS[kind]}" for kind in found[:2])
         raise InvalidDataError(f"{one}, but {other}: these do not mix")
-    return Times(as_ticks(ticks), found[0] if found else None, np.array(missing, bool))
+    missing = np.array([it.missing for it in each], bool)
+    return Times(as_ticks([it.ticks for it in each]), found[0] if found else None, missing)
 
 
 def nanoseconds(span: dt.timedelta | np.timedelta64) -> int:
@@ -66,7 +71,7 @@ def nanoseconds(span: dt.timedelta | np.timedelta64) -> int:
     return int(span.astype(np.int64)) * multiple * _NANOSECONDS.get(unit, 0)
 
 
-def as_ticks(numbers: Any, unit: int = 1) -> Array:
+def as_ticks(numbers: Any, unit: int = 1) -> Real:
     """The numbers times a unit, in a new array whose differences cannot overflow.
 
     Nanoseconds far from 1970 are too many for int64, so those are kept as Python's integers.
@@ -95,7 +100,7 @@ def _read_one(when: Any, name: str) -> Times:
         return Times(int(count) * unit, "naive")
     if isinstance(when, np.generic) and when.dtype.kind in "iuf":
         when = when.item()
-    if type(when) in (int, float) and abs(when) < 1e300:
+    if type(when) in (int, float) and abs(when) <= sys.float_info.max:
         return Times(when, "number")
     advice = " (parse text first)" if isinstance(when, str) else ""
     raise InvalidDataError(

@@ -84,12 +84,10 @@ def _read_clock(node: Node, blank: Clock) -> Clock:
     if not blank.kinds:
         return blank._replace(rows=count, now=count)
     kind, now = node["clock"]["kind"].choice(blank.kinds), node["clock"]["now"]
-    if (
-        type(now.value) not in ((int, float) if kind == "number" else (int,))
-        or abs(now.value) >= 1e300
-    ):
+    ticks = now.value if kind == "number" else now.whole(-(10**40), 10**40)
+    if not math.isfinite(now.real(())):
         now.refuse("a time")
-    return blank._replace(kinds=(kind,), rows=count, now=now.value)
+    return blank._replace(kinds=(kind,), rows=count, now=ticks)
 
 
 def _write_memory(memory: Memory, clock: Clock, batch: Shape) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import numpy as np
 from conjugate.beliefs import batches
 from conjugate.beliefs.batches import Beliefs
 from conjugate.data.reader import no_rows
-from conjugate.data.schema import Field
+from conjugate.data.schema import Field, Signature
 from conjugate.errors import InvalidDataError, TooLargeError
 from conjugate.numerics.arrays import Real, Shape
 from conjugate.pair import ConjugatePair
@@ -26,7 +26,7 @@ from conjugate.saving.beliefs import (
 )
 from conjugate.saving.values import Node, write_real
 from conjugate.statistics import Bundle, Pool
-from conjugate.summary import Signature, Summary, summarize_rows
+from conjugate.summary import Summary, summarize_rows
 
 MAX_FIELD = 10_000_000
 """The most numbers in one hyperparameter of a family whose summary is loaded."""

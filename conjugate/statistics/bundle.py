@@ -26,7 +26,10 @@ class Bundle(Pool):
         return all(pool.can_fade for pool in self.pools.values())
 
     def merge(self, other: Bundle) -> Bundle:
-        return Bundle({name: pool.merge(other.pools[name]) for name, pool in self.pools.items()})
+        merged = {}  # a stream does this for every row, and a loop is quicker than a comprehension
+        for name, pool in self.pools.items():
+            merged[name] = pool.merge(other.pools[name])
+        return Bundle(merged)
 
     def scaled(self, weight: Real) -> Bundle:
         return Bundle({name: pool.scaled(weight) for name, pool in self.pools.items()})

@@ -158,7 +158,7 @@ def _refit_directly(factor: Array, mean: Array, rows: Array, unscaled: bool) -> 
         origin, rows = mean, rows.copy()
         rows[:, -1] -= rows[:, :-1].dot(mean)
         both = triangular.stack(prior, rows)
-    elif len(rows) > 1 and _has_low_leverage(factor, rows[:-1, :-1]):
+    elif len(rows) == len(prior) and _has_low_leverage(factor, rows[:-1, :-1]):
         origin, prior[:-1, -1] = np.zeros(len(mean)), factor.dot(mean)
         both = triangular.stack(rows, prior)
         if not (both.diagonal() > 1e-3 * np.abs(both).max(0)).all():  # perhaps collinear

@@ -65,7 +65,7 @@ class VectorMoments(Pool):
         both = (
             triangular.stack(self._square(), other.factor) if other._has_scatter else self._square()
         )
-        factor = triangular.rotate_in(both, (self._gap_to(other) * pull[..., None])[..., None, :])
+        factor = triangular.merge(both, (self._gap_to(other) * pull[..., None])[..., None, :])
         return _with_mean_at(*self._step_to_common_mean(other), count, factor)
 
     def scaled(self, weight: Real) -> VectorMoments:

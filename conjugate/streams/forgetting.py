@@ -9,7 +9,7 @@ from conjugate.data.reader import no_rows
 from conjugate.data.times import nanoseconds
 from conjugate.domains import positive, read_number, real
 from conjugate.errors import InvalidDataError
-from conjugate.numerics.arrays import whole_number
+from conjugate.numerics.arrays import plain, whole_number
 from conjugate.protocol import Family
 from conjugate.streams.clock import Clock
 from conjugate.streams.fading import Fading
@@ -26,7 +26,7 @@ def start(prior: Family, discount: Any, window: Any, half_life: Any) -> tuple[Cl
     if len(given := [name for name, value in options.items() if value is not None]) > 1:
         raise InvalidDataError(f"give {given[0]} or {given[1]}, not both")
     batch = prior.batch_shape
-    nothing = summarize_rows(prior, no_rows(prior)).statistics.expanded(batch)
+    nothing = summarize_rows(prior, no_rows(prior)).statistics.expanded(batch).map(plain)
     if window is not None:
         if isinstance(window, Duration):
             clock, length = Clock(("naive", "zoned"), in_order=True), _length("window", window)

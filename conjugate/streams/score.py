@@ -7,6 +7,7 @@ in a backlog until the score is read or the backlog is full, and are then scored
 from __future__ import annotations
 
 import math
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ class Score:
 
     def _score(self, waiting: list[tuple[Family, Rows]]) -> float:
         if len(waiting) <= _FEW_ROWS:
-            return float(sum([evidence.log_scores(belief, row) for belief, row in waiting]))
+            return float(sum(starmap(evidence.log_scores, waiting)))
         beliefs, rows = zip(*waiting, strict=True)
         if not self.forgets:
             return float(evidence.log_evidence(beliefs[0], [_stack(rows)]))

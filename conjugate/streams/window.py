@@ -133,10 +133,10 @@ def _totals_from(starts: Array, rows: Pool, batch_axes: int) -> Pool:
     The rows are cut into parts, so that each total is a suffix of one and a prefix of the next.
     """
     count = len(starts)
-    next_cut = starts.searchsorted(np.arange(count), "right").tolist()
+    next_cut = np.bincount(starts, minlength=count).cumsum()  # the first total to start past it
     goes_on, cut = np.ones(count + 1), 0
     while cut < count:
-        goes_on[cut], cut = 0.0, next_cut[cut]
+        goes_on[cut], cut = 0.0, next_cut.item(cut)
     goes_on = goes_on.reshape(-1, *[1] * batch_axes)
     prefixes = rows.scan(count, goes_on[:-1])
     suffixes = rows[::-1].scan(count, goes_on[:0:-1])[::-1]

@@ -1,11 +1,19 @@
 """The two poolings that hold triangular factors, against plain sums of products."""
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from conjugate.numerics.triangular import gram
-from conjugate.statistics import AllRows, EachGroup, LeastSquares, VectorMoments
+from conjugate.statistics import (
+    AllRows,
+    EachGroup,
+    LeastSquares,
+    VectorMoments,
+    combine_estimates,
+    refit,
+)
 
 
 def products(pool):
@@ -32,3 +40,26 @@ def test_totals_groups_and_scans(kind, batch, weighted, expanded):
     by_group = [each[codes == group].sum(0) for group in range(6)]
     assert_allclose(products(pool.pooled(EachGroup(codes, 6))), by_group, atol=1e-13)
     assert_allclose(products(pool.expanded((40, *batch)).scan(40)), each.cumsum(0), atol=1e-13)
+
+
+@pytest.mark.parametrize("rows", [1, 3, 4, 30])
+@pytest.mark.parametrize("strength", [1e-12, 1e-3, 1e6])
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+def test_a_few_rows_are_fitted_exactly_whichever_side_is_heavier(rows, strength, offset):
+    rng = np.random.default_rng(rows)
+    design = np.c_[np.ones(rows), offset + rng.integers(0, 99, rows), rng.normal(size=rows)]
+    y, mean = rng.normal(size=rows), np.array([5.0, 0.0, -2.0])
+    pooled = LeastSquares(design, y).pooled(AllRows(rows))
+    fit = refit(np.sqrt(strength) * np.eye(3), mean, pooled.value)
+    with mpmath.workdps(80):
+        x, weight = mpmath.matrix(design), mpmath.mpf(np.sqrt(strength)) ** 2
+        precision = x.T * x + weight * mpmath.eye(3)
+        exact = mpmath.lu_solve(precision, x.T * mpmath.matrix(y) + weight * mpmath.matrix(mean))
+        error = mpmath.matrix(fit.mean) - exact
+        assert (error.T * precision * error)[0] < 1e-12  # a millionth of a standard error
+
+
+def test_a_sharp_estimate_outweighs_a_vague_one_in_silence(capfd):
+    fit = combine_estimates(1e-6 * np.eye(3), np.zeros(3), np.diag([1.0, 2, 3]), np.ones(3))
+    assert_allclose(fit.mean, 1)
+    assert capfd.readouterr() == ("", "")

@@ -99,6 +99,10 @@ def test_a_later_posterior_changes_nothing(options):
     assert cj.dumps(stream) == before
 
 
+def test_no_rows_need_no_times():
+    assert PRIOR.trajectory([], at=[], **HALF_LIFE) == PRIOR[None]
+
+
 def test_steps_are_a_unit_of_time():
     by_time, by_step = cj.SequentialUpdater(PRIOR, half_life=1), cj.SequentialUpdater(PRIOR, 0.5)
     by_time.extend(COUNTS, at=np.arange(150.0) - 40)
@@ -123,6 +127,7 @@ COLUMNS = {
     "naive series": pd.Series(NAIVE),
     "naive polars": pl.Series(NAIVE.to_numpy()),
     "naive arrow": pa.array(NAIVE),
+    "column of a table": pd.DataFrame({"at": NAIVE}).to_numpy(),
     "minutes": NAIVE.to_numpy().astype("M8[m]"),
     "half hours": NAIVE.to_numpy().astype("M8[30m]"),
 }
