@@ -27,6 +27,7 @@ nav:
   - index.md
   - Using it:
       - beliefs.md
+      - data.md
       - families.md
       - streams.md
       - decisions.md

@@ -40,11 +40,8 @@ def observe(weight=1, window=None, fade=1.0):
     def work():
         belief, n, hits, score = COIN, 0, 0, 0.0
         for step, x in enumerate(flips):
-            if fade < 1:
-                n, hits = n * fade, hits * fade
-                belief = binomial_beta(n=n, x=hits, prior=COIN)
             score += binomial_beta_predictive(n=weight, distribution=belief).dist.logpmf(weight * x)
-            n, hits = n + weight, hits + weight * x
+            n, hits = n * fade + weight, hits * fade + weight * x
             if window and step >= window:
                 n, hits = n - 1, hits - flips[step - window]
             belief = binomial_beta(n=n, x=hits, prior=COIN)
