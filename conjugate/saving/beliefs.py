@@ -32,8 +32,8 @@ def write_belief(belief: ConjugatePair) -> dict[str, Any]:
 def read_belief(node: Node) -> ConjugatePair:
     """A belief that has passed its family's own checks."""
     node["kind"].choice(["belief"])
-    family, fields = read_family(node), node["fields"]
-    fields = with_labels(fields, family)
+    family = read_family(node)
+    fields = with_labels(node["fields"], family)
     fields.require_keys(family.schema.fields)
     held = {name: read_field(it, fields[name]) for name, it in family.schema.fields.items()}
     belief = assembled(family, held)

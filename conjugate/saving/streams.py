@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -55,11 +56,8 @@ def read_state(node: Node, blank: State[Any]) -> State[Any]:
         node["posterior"].refuse("a belief that the prior could become")
     clock = _read_clock(node, blank.clock)
     memory = _read_memory(node["memory"], blank, clock)
-    total = (
-        math.nan
-        if node["log_evidence"].value is None
-        else node["log_evidence"].real(prior.batch_shape)
-    )
+    score = node.get("log_evidence")
+    total = score.real(prior.batch_shape) if score else math.nan
     return State(prior, clock, memory, posterior, Score.starting(total, prior, memory))
 
 
@@ -106,19 +104,14 @@ def _read_memory(node: Node, blank: State[Any], clock: Clock) -> Memory:
     total = read_statistics(node["total"], prior, prior.batch_shape)
     if isinstance(memory, Fading):
         return memory._replace(total=total, now=clock.now)
+    ages: Sequence[int] = range(min(clock.rows, memory.length))[::-1]
     if clock.kinds:
         ages = [it.whole(most=memory.length - 1) for it in node["ages"].members()]
         if ages != sorted(ages, reverse=True) or len(ages) > clock.rows:
             node["ages"].refuse("in falling order, and no more than the rows seen")
-    length = len(ages) if clock.kinds else min(clock.rows, memory.length)
-    rows = read_statistics(node["rows"], prior, (length, *prior.batch_shape))
-    times = (
-        as_ticks([clock.now - age for age in ages])
-        if clock.kinds
-        else np.arange(clock.rows - length, clock.rows) + 1
-    )
-    held, older = Run(rows, times), length - node["newest"].whole(most=length)
-    newer = Newer(total, int(times[older]), (held[older:],)) if older < length else memory.newer
-    return memory._replace(
-        older=Older.of(held[:older], memory.older.nothing), newer=newer, now=clock.now
-    )
+    rows = read_statistics(node["rows"], prior, (len(ages), *prior.batch_shape))
+    held = Run(rows, as_ticks([clock.now - age for age in ages]))
+    split = len(held) - node["newest"].whole(most=len(held))
+    older = Older.of(held[:split], memory.older.nothing)
+    newer = Newer(total, held.times.item(split), (held[split:],)) if held[split:] else memory.newer
+    return memory._replace(older=older, newer=newer, now=clock.now)

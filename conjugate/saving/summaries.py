@@ -16,14 +16,7 @@ from conjugate.data.schema import Field, Signature
 from conjugate.errors import InvalidDataError, TooLargeError
 from conjugate.numerics.arrays import Real, Shape
 from conjugate.pair import ConjugatePair
-from conjugate.saving.beliefs import (
-    assembled,
-    read_family,
-    read_field,
-    with_labels,
-    write_family,
-    write_field,
-)
+from conjugate.saving import beliefs
 from conjugate.saving.values import Node, write_real
 from conjugate.statistics import Bundle, Pool
 from conjugate.summary import Summary, summarize_rows
@@ -79,20 +72,20 @@ def _write_signature(signature: Signature) -> dict[str, Any]:
         if isinstance(value, Signature):
             known[name] = _write_signature(value)
         else:
-            known[name] = write_field(fields[name], value) if name in fields else int(value)
-    return {"kind": "summary", **write_family(family), "known": known}
+            known[name] = beliefs.write_field(fields[name], value) if name in fields else int(value)
+    return {"kind": "summary", **beliefs.write_family(family), "known": known}
 
 
 def _read_signature(node: Node) -> Signature:
     node["kind"].choice(["summary"])
-    family, entries = read_family(node), node["known"]
-    entries = with_labels(entries, family)
+    family = beliefs.read_family(node)
+    entries = beliefs.with_labels(node["known"], family)
     known: dict[str, Any] = {}
     for name, field in family.schema.fields.items():
         if type(field.domain) is Beliefs:
             known[name] = _read_signature(entries[name])
         elif field.is_constant:
-            known[name] = read_field(field, entries[name])
+            known[name] = beliefs.read_field(field, entries[name])
         known |= {axis: entries[axis].whole(least=1) for axis in field.domain.axes}
     entries.require_keys(known)
     return Signature(family, known)
@@ -108,7 +101,7 @@ def _stand_in(signature: Signature) -> ConjugatePair:
     """A belief with this likelihood, so weak that a negative total would make it improper."""
     family: Any = signature.family
     held = {name: _weakest_value(it, name, signature) for name, it in family.schema.fields.items()}
-    belief = assembled(family, held)
+    belief = beliefs.assembled(family, held)
     if any(isinstance(it, Signature) for it in signature.known.values()):
         belief.validate()
     return belief

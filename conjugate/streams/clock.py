@@ -30,16 +30,17 @@ class Clock(NamedTuple):
 
     def follow(self, blocks: Iterable[Rows], at: Any) -> Iterator[tuple[Rows, Real, Clock]]:
         """Each block that has any rows, with their times, and the clock after them."""
-        given, clock = None if at is None and not self.kinds else self._read(at), self
+        clock = self
+        given = None if at is None and not self.kinds else self._read(at)
         for rows in blocks:
             if rows.shape and rows.shape[1:] != rows.prior.batch_shape:
                 raise InvalidDataError(
                     f"each row of data has shape {rows.shape[1:]}, "
                     f"but the batch of beliefs has shape {rows.prior.batch_shape}"
                 )
-            count = clock.rows + len(rows)
-            if count == clock.rows:
+            if not (length := len(rows)):
                 continue
+            count = clock.rows + length
             if given is None:
                 times = np.arange(clock.rows + 1, count + 1) if rows.shape else count
                 clock = Clock((), False, count, count)

@@ -82,7 +82,7 @@ class Window(NamedTuple):
 
     @property
     def forgets(self) -> bool:
-        """Whether the order of the rows matters."""
+        """Whether the order of the rows matters, as in a window it does."""
         return True
 
     @property
