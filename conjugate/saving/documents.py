@@ -48,7 +48,7 @@ class Saveable(ABC):
 
     @abstractmethod
     def to_record(self) -> dict[str, Any]:
-        """Its whole state, as JSON values, arrays of floats, beliefs and statistics."""
+        """Its whole state, as JSON values, arrays of floats, statistics and whatever saves."""
 
     @classmethod
     @abstractmethod
@@ -100,7 +100,7 @@ def loads(text: str | bytes) -> Any:
         raise InvalidDataError(f"text is {text!r:.80}, but must be a string; load reads a file")
     content = unwrap(text)
     try:
-        return _read(Node(content, "content"))
+        return read(Node(content, "content"))
     except (InvalidDataError, InvalidPriorError) as error:
         raise InvalidFileError(f"the document is invalid: {error}") from None
 
@@ -161,25 +161,24 @@ def _write_record(value: Any, place: str) -> Any:
         return [_write_record(item, place) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _write_record(item, f"{place}.{key}") for key, item in value.items()}
-    if isinstance(value, ConjugatePair):
-        return write_belief(value)
-    raise UnsupportedError(f"{place} is {value!r:.80}, which a record cannot hold")
+    return _write(value, place)
 
 
-def _read(node: Node) -> Any:
+def read(node: Node) -> Any:
+    """Whatever `save` can write: a belief, a summary, a stream, and so on."""
     kind = node["kind"].text()
     if kind == "belief":
         return read_belief(node)
     if kind == "summary":
         return read_summary(node)
     if kind in ("list", "tuple"):
-        items = [_read(item) for item in node["items"].members()]
+        items = [read(item) for item in node["items"].members()]
         return items if kind == "list" else tuple(items)
     if kind == "dict":
         keys, members = read_labels(node["keys"]), node["items"].members()
         if not len(set(keys)) == len(keys) == len(members):
             node["keys"].refuse("distinct, and one for each item")
-        return dict(zip(keys, map(_read, members), strict=True))
+        return dict(zip(keys, map(read, members), strict=True))
     if kind in TOOLS:
         return exported(TOOLS[kind]).from_record(node)
     if kind not in _classes:

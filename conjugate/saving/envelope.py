@@ -64,7 +64,7 @@ def _parsed(text: str, families: set[str]) -> Any:
     def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
             raise ValueError("an object repeats a key")
-        if "kind" in found and isinstance(found.get("family"), str):
+        if found.get("kind") in ("belief", "summary") and isinstance(found.get("family"), str):
             families.add(found["family"])
         return found
 

@@ -216,11 +216,12 @@ def test_a_tool_saves_an_object_of_its_own():
         rewards: np.ndarray = attrs.field(eq=np.ndarray.tolist)
 
         def to_record(self):
-            return {"belief": self.belief, "rewards": self.rewards}
+            stream = cj.SequentialUpdater(self.belief)
+            return {"family": "no plugin", "stream": stream, "rewards": self.rewards}
 
         @classmethod
         def from_record(cls, node):
-            return cls(saving.read_belief(node["belief"]), node["rewards"].real())
+            return cls(saving.read(node["stream"]).prior, node["rewards"].real())
 
     bandit = Bandit(COIN, np.array([0.1, np.inf]))
     assert again([bandit]) == [bandit]

@@ -108,7 +108,7 @@ def test_a_detector_with_a_run_older_than_its_limit():
     assert detector.log_evidence == pytest.approx(exact.log_evidence, abs=0.02)
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_the_fields_and_statistics_of_each_family_keep_their_names_and_meanings(name):
     case = FAMILIES[name]
     prior, summary, posterior = (
