@@ -28,21 +28,20 @@ from conjugate.numerics.arrays import (
     plain,
     require_room,
     whole_number,
+    widen,
 )
 from conjugate.numerics.elementwise import HUGE, branch, exp, identity, log_complement, quiet
+from conjugate.numerics.fixed_rule import gauss_rule
+from conjugate.numerics.functions import evaluate, map_values
 from conjugate.numerics.quadrature import (
     integral,
     log_integral,
-    on_the_line,
     quantile_edges,
-    widen,
 )
-from conjugate.numerics.roots import first_integer
+from conjugate.numerics.roots import find_root, first_integer
 from conjugate.predictive import predictive
-from conjugate.probability.checks import points, probabilities
 from conjugate.probability.continuous.base import Line
-from conjugate.probability.continuous.von_mises import Circular
-from conjugate.probability.mixtures.compound_kinds import CircularCompound
+from conjugate.probability.parameters import points, probabilities
 from conjugate.probability.vectors.base import position
 from conjugate.protocol import Belief, Family
 from conjugate.shortcuts import (
@@ -71,8 +70,6 @@ __all__ = [
     "MISSING_POLICIES",
     "Array",
     "Belief",
-    "Circular",
-    "CircularCompound",
     "LeastSquares",
     "Line",
     "LogShares",
@@ -89,10 +86,13 @@ __all__ = [
     "cells",
     "censored",
     "concatenate",
+    "evaluate",
     "event_shape",
     "exp",
     "fields",
+    "find_root",
     "first_integer",
+    "gauss_rule",
     "generator",
     "hyperparameters",
     "identity",
@@ -105,8 +105,8 @@ __all__ = [
     "log_likelihoods",
     "log_scores",
     "map_hyperparameters",
+    "map_values",
     "no_rows",
-    "on_the_line",
     "plain",
     "points",
     "position",

@@ -1,9 +1,8 @@
 """The one number that a decision is about: the unknown, a marginal, or a function of it."""
 
-import copy
 import math
 from collections.abc import Hashable, Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from conjugate import ConjugatePair, Real
 from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
 from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.probability import Continuous, Distribution, Univariate, adapt
-from conjugate.tools import Circular, event_shape, plain, position, quiet
+from conjugate.tools import event_shape, plain, position, quiet
 
 
 def sign_of(best: Any) -> int:
@@ -110,7 +109,7 @@ def in_label_order(belief: ConjugatePair, theta: Any) -> Any:
 
 def is_angle(law: Distribution) -> bool:
     """Whether this is the law of an angle, or a mixture of such."""
-    return isinstance(law, Circular) or any(map(is_angle, getattr(law, "components", ())))
+    return isinstance(law, Univariate) and law.period is not None
 
 
 def nearest_turn(angle: Real, near: Real) -> Real:
@@ -120,14 +119,7 @@ def nearest_turn(angle: Real, near: Real) -> Real:
 
 def turned(law: Continuous, near: Real) -> Continuous:
     """The law of an angle with its direction at the `nearest_turn`. Any other law is unchanged."""
-    if not is_angle(law):
-        return law
-    moved: Any = copy.copy(law)
-    if isinstance(law, Circular):
-        moved.direction = nearest_turn(law.direction, near)
-    else:
-        moved.components = tuple(turned(part, near) for part in moved.components)
-    return cast(Continuous, moved)
+    return law.near(near)
 
 
 def meaning(belief: ConjugatePair, in_depth: bool) -> Hashable:

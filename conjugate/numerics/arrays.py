@@ -13,6 +13,9 @@ from conjugate.errors import InvalidDataError, TooLargeError
 Real: TypeAlias = Any
 """A float or an array of floats. One formula serves both, which no static type expresses."""
 
+Floats: TypeAlias = float | NDArray[np.float64]
+"""What a user gets back: a float for one distribution and one value, or else an array."""
+
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
@@ -69,4 +72,17 @@ def generator(seed: Seed) -> np.random.Generator:
 
 def plain(value: Real) -> Real:
     """A lone number as a Python float; an array as it is."""
+    if type(value) is float:
+        return value
     return value if getattr(value, "ndim", 0) else float(value)
+
+
+def column(values: Any, shape: Shape) -> Array:
+    """`values` along a new axis in front of `shape`."""
+    return np.asarray(values).reshape((-1,) + (1,) * len(shape))
+
+
+def widen(rows: Array, shape: Shape) -> Array:
+    """Rows of a batch's shape, broadcast to rows of `shape`."""
+    padded = rows.reshape(len(rows), *[1] * (len(shape) + 1 - rows.ndim), *rows.shape[1:])
+    return np.broadcast_to(padded, (len(rows), *shape))

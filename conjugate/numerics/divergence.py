@@ -2,62 +2,46 @@
 
 import numpy as np
 
-from conjugate.numerics.arrays import Array
-from conjugate.numerics.panels import Integrand, Ruler, column
+from conjugate.numerics.arrays import Array, Real, Shape, column
+from conjugate.numerics.panels import Integrand, SinhScale
 
-_LADDER = np.array([0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 320])
+_STEPS = np.array([0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 320])
+"""How far beyond the edges the integrand is probed, on the `SinhScale`."""
 
 
-def survey(integrand: Integrand, edges: Array, ruler: Ruler) -> tuple[Array, Array, Array]:
-    """Edges widened to all that matters; the log of what lies beyond; inf or nan if it diverges."""
-    shape, rungs = edges.shape[1:], len(_LADDER)
-    ladder = column(_LADDER, shape)
-    below, above = ruler.mark(edges[0]) - ladder[::-1], ruler.mark(edges[-1]) + ladder
-    probes = np.concatenate([ruler.point(below), edges, ruler.point(above)])
-    heights = ruler.log_height(integrand, probes)
+def reach(integrand: Integrand, edges: Array) -> tuple[Array, Shape]:
+    """The edges widened to all that matters, and the shape of the integrand at one point."""
+    probes, heights = _probe(integrand, edges, SinhScale(edges))
+    return _that_matter(probes, heights), heights.shape[1:]
+
+
+def survey(integrand: Integrand, edges: Array) -> tuple[Array, Array, Array]:
+    """The widened edges; the log of what lies beyond them; and 0, or inf or nan if it diverges."""
+    scale = SinhScale(edges)
+    probes, heights = _probe(integrand, edges, scale)
     known = heights < np.inf
-    ends = _horizons(integrand, probes, known, ruler)
+    ends = _computable_ends(integrand, probes, known, scale)
 
     # It diverges if it is not dying away at an end, or if its factor has a pole there.
-    rising = _rising(integrand, ends, ruler) & _rising(integrand, ends, Ruler(np.array([-2, 0, 2])))
-    factor = _step_back(integrand, ends, ruler, [1e-9, 1e-6, 0.1])[1]
+    unit_scale = SinhScale(np.array([-2, 0, 2]))
+    rising = _rising(integrand, ends, scale) & _rising(integrand, ends, unit_scale)
+    factor = integrand(_inward(ends, scale, [1e-9, 1e-6, 0.1]))[1].reshape(3, *ends.shape)
     pole = ~known[[0, -1]] & (np.abs(factor[0]) > 500 * np.abs(factor[1]))
-    heights = np.where(known, heights, -np.inf)
     if (overflows := np.abs(factor[0]) > 1e300).any():
-        rising |= overflows & (outlook(integrand, ends, ruler.centre) > heights.max(axis=0))
+        highest = np.where(known, heights, -np.inf).max(axis=0)
+        rising |= overflows & (extrapolate(integrand, ends, scale.centre) > highest)
     divergent = np.where(rising | pole, np.sign(factor[1]) * np.inf, 0).sum(axis=0)
-    if (hopeless := ~known[rungs + 1 : -rungs - 1].any(axis=0)).any():
-        divergent = np.where(hopeless, np.inf * integrand(ruler.centre[None])[1][0], divergent)
+    if (nowhere := ~known[len(_STEPS) + 1 : -len(_STEPS) - 1].any(axis=0)).any():
+        divergent = np.where(nowhere, np.inf * integrand(scale.centre[None])[1][0], divergent)
 
     # Where the factor ends by touching 0, as a square root does, the weight beyond still counts.
-    stand_in = integrand(ends)[0] + np.log(np.abs(factor[2])) + np.log(ruler.unit)
+    stand_in = integrand(ends)[0] + np.log(np.abs(factor[2])) + np.log(scale.unit)
     stand_in = np.where(known[[0, -1]], -np.inf, stand_in)
-    log_beyond = np.fmax(ruler.log_height(integrand, ends), stand_in).max(axis=0)
-
-    matters = (heights >= heights.max(axis=0) - 60).reshape(len(probes), -1).any(axis=1)
-    matters[rungs + 1] = matters[-rungs - 2] = True
-    first, last = np.flatnonzero(matters)[[0, -1]]
-    return np.clip(probes[max(first - 1, 0) : last + 2], *ends), log_beyond, divergent
+    log_beyond = np.fmax(scale.log_height(integrand, ends), stand_in).max(axis=0)
+    return np.clip(_that_matter(probes, heights), *ends), log_beyond, divergent
 
 
-def _step_back(
-    integrand: Integrand, ends: Array, ruler: Ruler, steps: list[float]
-) -> tuple[Array, Array]:
-    """The log height and the factor at each of these distances inward from the two ends."""
-    shape = ends.shape[1:]
-    u = ruler.point(ruler.mark(ends) + column(steps, ends.shape) * column([1, -1], shape))
-    height, factor = ruler.log_height(integrand, np.concatenate(u)), integrand(np.concatenate(u))[1]
-    return height.reshape(u.shape), factor.reshape(u.shape)
-
-
-def _rising(integrand: Integrand, ends: Array, ruler: Ruler) -> Array:
-    """Whether the integrand is level or rising toward each end, and not bending down."""
-    height = _step_back(integrand, ends, ruler, [0.1, 0.2, 0.3])[0]
-    last_rise, rise = height[0] - height[1], height[1] - height[2]
-    return np.asarray((rise > -1e-6) & (rise < np.inf) & (last_rise > rise - 1e-6))
-
-
-def outlook(integrand: Integrand, ends: Array, centre: Array) -> Array:
+def extrapolate(integrand: Integrand, ends: Array, centre: Array) -> Real:
     """A low guess at the log of the integrand far past `ends`, where its factor overflows.
 
     exp(v / 2) overflows long before it overtakes a sharp inverse gamma, but it does overtake it.
@@ -68,10 +52,41 @@ def outlook(integrand: Integrand, ends: Array, centre: Array) -> Array:
     log_weight, factor = (part.reshape(u.shape) for part in integrand(np.concatenate(u)))
     first, second, third, _ = np.log(np.abs(factor))
     power = np.log((third - second) / (second - first)) / np.log(step)
-    return np.asarray(log_weight[-1] + third + (third - second) * far ** (power / 2))
+    return log_weight[-1] + third + (third - second) * far ** (power / 2)
 
 
-def _horizons(integrand: Integrand, probes: Array, known: Array, ruler: Ruler) -> Array:
+def _probe(integrand: Integrand, edges: Array, scale: SinhScale) -> tuple[Array, Array]:
+    """The edges with points far beyond them on each side, and the log height at each."""
+    steps = column(_STEPS, edges.shape[1:])
+    below, above = scale.coordinate(edges[0]) - steps[::-1], scale.coordinate(edges[-1]) + steps
+    probes = np.concatenate([scale.point(below), edges, scale.point(above)])
+    return probes, scale.log_height(integrand, probes)
+
+
+def _that_matter(probes: Array, heights: Array) -> Array:
+    """The edges, and the probes beyond them until every integrand has fallen by exp(60)."""
+    heights = np.where(heights < np.inf, heights, -np.inf)
+    matters = (heights >= heights.max(axis=0) - 60).reshape(len(probes), -1).any(axis=1)
+    matters[len(_STEPS) + 1] = matters[-len(_STEPS) - 2] = True
+    first, last = np.flatnonzero(matters)[[0, -1]]
+    return probes[max(first - 1, 0) : last + 2]
+
+
+def _inward(ends: Array, scale: SinhScale, steps: list[float]) -> Array:
+    """The points at each of these distances inward from the two ends."""
+    moves = column(steps, ends.shape) * column([1, -1], ends.shape[1:])
+    return np.concatenate(scale.point(scale.coordinate(ends) + moves))
+
+
+def _rising(integrand: Integrand, ends: Array, scale: SinhScale) -> Real:
+    """Whether the integrand is level or rising toward each end, and not bending down."""
+    points = _inward(ends, scale, [0.1, 0.2, 0.3])
+    height = scale.log_height(integrand, points).reshape(3, *ends.shape)
+    last_rise, rise = height[0] - height[1], height[1] - height[2]
+    return (rise > -1e-6) & (rise < np.inf) & (last_rise > rise - 1e-6)
+
+
+def _computable_ends(integrand: Integrand, probes: Array, known: Array, scale: SinhScale) -> Array:
     """The lowest and highest points at which the integrand can still be computed."""
     last = len(probes) - 1
     index = np.stack([known.argmax(axis=0), last - known[::-1].argmax(axis=0)])
@@ -80,7 +95,7 @@ def _horizons(integrand: Integrand, probes: Array, known: Array, ruler: Ruler) -
         outward = np.clip(index + column([-1, 1], probes.shape[1:]), 0, last)
         bad = np.take_along_axis(probes, outward, axis=0)
         for _ in range(40):
-            middle = ruler.point((ruler.mark(good) + ruler.mark(bad)) / 2)
-            fine = ruler.log_height(integrand, middle) < np.inf
+            middle = scale.point((scale.coordinate(good) + scale.coordinate(bad)) / 2)
+            fine = scale.log_height(integrand, middle) < np.inf
             good, bad = np.where(fine, middle, good), np.where(fine, bad, middle)
     return good

@@ -5,15 +5,12 @@ log(0) is -inf and exp(1000) is inf, and both are right.
 """
 
 import math
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
 
-from conjugate.numerics.arrays import Real
+from conjugate.numerics.arrays import Real, plain
 
 TINY = float(np.finfo(float).tiny)
 HUGE = float(np.finfo(float).max)
@@ -41,6 +38,7 @@ def _either(for_float: Callable[[float], float], ufunc: np.ufunc) -> Callable[[R
         except (ValueError, OverflowError):
             return float(for_array(x))
 
+    function.__qualname__ = ufunc.__name__  # the name by which pickle finds it
     return function
 
 
@@ -56,23 +54,12 @@ def identity(x: Real) -> Real:
     return x
 
 
-@quiet
-def for_arrays(f: Callable[[Real], Real], typical: Real) -> Callable[[Real], Real]:
-    """A user's function, made to take arrays if it uses ``math``, ``max`` or ``if``."""
-    with suppress(TypeError, ValueError):
-        if np.ndim(f(np.array([typical, typical]))):
-            return f
-    float(f(float(np.ravel(typical)[0])))  # a fault in the function itself shows here
-
-    def at(x: float) -> float:
-        try:
-            return float(f(x))
-        except OverflowError:
-            return math.inf
-        except (ValueError, ZeroDivisionError):
-            return math.nan
-
-    return np.vectorize(at, otypes=[float])
+def divide(a: Real, b: Real) -> Real:
+    """a / b, which is inf or nan where b is 0."""
+    if type(a) is type(b) is float and b:
+        return a / b
+    with np.errstate(all="ignore"):
+        return plain(np.divide(a, b))
 
 
 def where(condition: Real, if_true: Real, if_false: Real) -> Real:
@@ -111,36 +98,25 @@ def patch(values: Real, wrong: Real, right: Callable[..., Real], *args: Real) ->
     """`values`, with ``right(*args)`` in place of the elements that are `wrong`."""
     if wrong is False or not some(wrong):
         return values
-    shape = np.broadcast_shapes(np.shape(values), np.shape(wrong), *map(np.shape, args))
-    result = np.full(shape, values, dtype=float)
+    shape = np.broadcast(values, wrong, *args).shape
     with np.errstate(all="ignore"):
         if not shape:
             return float(right(*args))
-        _fill(result, wrong, right, args)
+        _fill(result := np.full(shape, values, dtype=float), wrong, right, args)
     return result
 
 
+@quiet
 def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
     """An elementwise function, given floats or flat arrays of one length and a bounded size."""
     shape = np.broadcast(*args).shape
     if not shape:
         return float(function(*args))
     columns = [np.broadcast_to(arg, shape).reshape(-1) for arg in args]
-    result = np.empty(size := math.prod(shape))
-    # An even number of equal blocks keeps both threads busy to the end.
-    step = math.ceil(size / (2 * math.ceil(size / (2 * BLOCK)))) if size > BLOCK else BLOCK
-
-    @quiet
-    def work(start: int) -> None:
-        block = slice(start, start + step)
+    result = np.empty(math.prod(shape))
+    for start in range(0, len(result), BLOCK):
+        block = slice(start, start + BLOCK)
         result[block] = function(*(column[block] for column in columns))
-
-    starts = range(0, size, step)
-    if size > BLOCK and (os.cpu_count() or 1) > 1:
-        with ThreadPoolExecutor(2) as pool:  # ufuncs release the GIL
-            list(pool.map(work, starts))
-    else:
-        list(map(work, starts))
     return result.reshape(shape)
 
 
@@ -156,7 +132,7 @@ def clip(x: Real, low: float, high: float) -> Real:
     """The nearest value from `low` to `high`."""
     if type(x) is float:
         return low if x <= low else high if x >= high else x
-    return np.clip(x, low, high)
+    return np.minimum(np.maximum(x, low), high)
 
 
 def log_complement(log_p: Real) -> Real:

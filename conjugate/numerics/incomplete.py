@@ -25,6 +25,7 @@ from conjugate.numerics.elementwise import (
     quiet,
     where,
 )
+from conjugate.numerics.fixed_rule import gauss_rule
 from conjugate.numerics.special import log_beta_kernel, log_gamma_kernel
 
 LARGE = 1e5
@@ -33,7 +34,7 @@ LARGE = 1e5
 FAINT = 1e-200
 """The probability below which they are not: their intermediate results underflow first."""
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
+_NODES, _WEIGHTS = gauss_rule(24)
 
 
 @quiet
@@ -123,8 +124,8 @@ def _log_area(slope: Real, curvature: Real, bend: Callable[..., Real], *args: Re
     span = 36 / (slope / 2 + np.hypot(slope / 2, np.sqrt(18.0) * np.sqrt(curvature)))
 
     def over_nodes(span: Real, slope: Real, *args: Real) -> Real:
-        s = np.multiply.outer((_NODES + 1) / 2, span)
+        s = np.multiply.outer(_NODES, span)
         heights = np.exp(-slope * s - bend(s, *args))
-        return np.log(_WEIGHTS @ heights * span / 2)
+        return np.log(_WEIGHTS @ heights * span)
 
     return in_blocks(over_nodes, span, slope, *args)

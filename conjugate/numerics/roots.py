@@ -1,57 +1,65 @@
 """Root finding over whole arrays, which cannot leave its bracket or run for ever."""
 
 from collections.abc import Callable
+from math import nan
 
 import numpy as np
 
 from conjugate.errors import ConvergenceError
-from conjugate.numerics.arrays import Array, Real
-from conjugate.numerics.elementwise import HUGE, quiet
+from conjugate.numerics.arrays import Array, Real, plain
+from conjugate.numerics.elementwise import HUGE, clip, divide, quiet, some, where
 
 MAX_STEPS = 300
 
 
 @quiet
 def find_root(
-    function: Callable[[Array], tuple[Real, Real]],
+    function: Callable[[Real], tuple[Real, Real]],
     start: Real,
     low: Real,
     high: Real,
     tolerance: float = 1e-11,
-) -> Array:
+    first_slope: Real = nan,
+) -> Real:
     """Where an increasing function comes within `tolerance` of zero, or jumps across it.
 
-    `function` returns its value and its slope, or None for the slope to have secants used.
-    A Newton step is taken if it stays in the bracket and the last one helped. If not, the bracket
-    is halved or, while it is still open, widened. A root beyond the floats is infinite.
+    `function` returns its value and its slope. If the slope is None, secants are used, after a
+    step by `first_slope`. A Newton step is taken if it stays between `low` and `high` and the last
+    one helped. If not, the bracket is halved or, while it is still open, widened. A root beyond
+    the floats is infinite.
+
+    >>> round(find_root(lambda x: (x * x - 2, 2 * x), 1.0, 0.0, 2.0), 10)
+    1.4142135624
     """
-    x = np.asarray(start, dtype=float)
-    last_x = last_value = np.full((), np.nan)
-    done, reach = np.False_, np.ones(())
-    for _ in range(MAX_STEPS):
+    x, searching, stride = plain(start), True, 1.0
+    last_x = last_value = nan
+    for step in range(MAX_STEPS):
         value, slope = function(x)
-        if np.any(np.isnan(value) & ~done):
+        value = plain(value)
+        if some(searching & (value != value)):
             break
         if slope is None:
-            slope = (value - last_value) / (x - last_x)
-        low, high = np.where(value < 0, x, low), np.where(value < 0, high, x)
-        newton, middle = x - value / slope, halfway(low, high)
+            slope = divide(value - last_value, x - last_x) if step else first_slope
+        newton, size = x - divide(value, slope), abs(value)
+        low, high = where(value < 0, x, low), where(value < 0, high, x)
         inside = (low < newton) & (newton < high)
-        escaped = (low >= HUGE) | (high <= -HUGE)
-        close = abs(value) <= tolerance
-        x = np.where(done, x, np.where(close & inside, newton, np.where(escaped, x * np.inf, x)))
         # A step too small to change x ends the search, unless a secant or a pole made it so.
-        stalled = (newton == x) & (abs(value) < 1e-6)
-        done = done | close | escaped | stalled | (middle == low) | (middle == high)
-        if done.all():
-            return x
-        trusted = inside & ~(np.abs(value) > 0.7 * abs(last_value))
-        widen = ~trusted & np.isinf(high - low)
-        outward = np.clip(x - np.sign(value) * reach * (1 + 1e-3 * abs(x)), -HUGE, HUGE)
-        reach = np.where(widen, 2 * reach**1.5, reach)
+        moving = (size > tolerance) & ((newton != x) | (size >= 1e-6))
+        trusted = where(size > 0.7 * abs(last_value), False, inside)
         last_x, last_value = x, value
-        x = np.where(done, x, np.where(trusted, newton, np.where(widen, outward, middle)))
-    raise ConvergenceError("the search for a quantile or a level of the density did not settle")
+        x = where(searching & where(moving, trusted, inside), newton, x)
+        searching = searching & moving
+        if some(stuck := where(trusted, False, searching)):
+            middle, is_open = halfway(low, high), np.isinf(high - low)
+            outward = clip(x - np.sign(value) * stride * (1 + 1e-3 * abs(x)), -HUGE, HUGE)
+            stride = np.where(stuck & is_open, 2 * stride**1.5, stride)
+            escaped = (low >= HUGE) | (high <= -HUGE)
+            ended = escaped | (middle == low) | (middle == high)
+            safe = np.select([escaped, ended, is_open], [x * np.inf, x, outward], middle)
+            x, searching = plain(where(stuck, safe, x)), searching & ~(stuck & ended)
+        if not some(searching):
+            return plain(x)
+    raise ConvergenceError("the search for a quantile or a level of the density did not converge")
 
 
 def halfway(low: Real, high: Real) -> Array:
@@ -79,4 +87,4 @@ def first_integer(reached: Callable[[Array], Real], start: Real, low: Real, high
         ahead = np.where(yes, np.maximum(ahead, middle), np.minimum(ahead, middle))
         x = np.where(done, x, ahead)
         stride *= 4.0 if step < 24 else stride
-    raise ConvergenceError("the search for a quantile did not settle")
+    raise ConvergenceError("the search for a quantile did not converge")

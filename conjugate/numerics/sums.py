@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numerics.arrays import Array, Real, Shape, plain
-from conjugate.numerics.divergence import outlook
+from conjugate.numerics.arrays import Array, Real, Shape, column, plain, widen
+from conjugate.numerics.divergence import extrapolate
 from conjugate.numerics.elementwise import quiet
-from conjugate.numerics.panels import column
 from conjugate.numerics.quadrature import Function, weighted_integral
 from conjugate.numerics.roots import first_integer
 
@@ -17,8 +16,8 @@ WINDOW = 1024
 
 
 @quiet
-def discrete_expectation(distribution: Any, f: Function, shape: Shape = ()) -> Real:
-    """The sum of f(k) P(k) over the support.
+def expectation(distribution: Any, f: Function, shape: Shape, jumps: Array) -> Real:
+    """The sum of f(k) P(k) over the support, where `f` may jump at `jumps`.
 
     Outside the windows, each term is spread over its neighbours by a cubic B-spline. That makes
     a smooth curve whose integral is exactly the sum, and which quadrature can follow to infinity.
@@ -63,6 +62,7 @@ def discrete_expectation(distribution: Any, f: Function, shape: Shape = ()) -> R
 
     seams = [np.where(np.isfinite(seam), seam, centre) for seam in (foot, start, stop, head)]
     edges = np.concatenate([seam + column([-3, 2], shape) for seam in seams] + [centre[None]])
+    edges = np.concatenate([edges, widen(np.r_[jumps - 2, jumps, jumps + 2], shape)])
     return plain(total + weighted_integral(spread_terms, np.sort(edges, axis=0), size))
 
 
@@ -92,7 +92,7 @@ def log_expectation(distribution: Any, log_f: Function, shape: Shape) -> Real:
         centre=lambda: peak,
         log_density=lambda k: log_term(k) - top,
     )
-    return plain(top + np.log(discrete_expectation(scaled, np.ones_like)))
+    return plain(top + np.log(expectation(scaled, np.ones_like, shape, np.empty(0))))
 
 
 def _before_overflow(distribution: Any, f: Function, centre: Array, high: Array) -> Array:
@@ -107,6 +107,14 @@ def _before_overflow(distribution: Any, f: Function, centre: Array, high: Array)
         return high
     last = first_integer(lambda k: np.isinf(term(k)[1]), centre[None], centre[None], far) - 1
     log_mass, value = term(last)
-    beyond = np.maximum(log_mass + np.log(np.abs(value)), outlook(term, last, centre))
+    beyond = np.maximum(log_mass + np.log(np.abs(value)), extrapolate(term, last, centre))
     is_spent = beyond < np.log(np.abs(term(np.array([centre, centre + 1]))[1]).max(axis=0)) - 80
     return np.asarray(np.where(overflows & (np.abs(value) > 1e100) & is_spent, last, high)[0])
+
+
+def sum_of_others(values: Array) -> Array:
+    """For each element of the last axis, the sum of the others. Subtraction could cancel."""
+    before, after = np.zeros(values.shape), np.zeros(values.shape)
+    before[..., 1:] = values[..., :-1].cumsum(-1)
+    after[..., -2::-1] = values[..., :0:-1].cumsum(-1)
+    return before + after

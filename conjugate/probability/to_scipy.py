@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from conjugate.errors import UnsupportedError
-from conjugate.probability.univariate import Univariate
 
 
-def freeze(distribution: Univariate) -> Any:
+def freeze(distribution: Any) -> Any:
     """scipy's own counterpart if there is one; else a frozen distribution that asks ours."""
-    if form := distribution.scipy_form():
+    from scipy import stats
+
+    if form := distribution._scipy_form():
         return getattr(stats, form[0])(*form[1:])
     if distribution.batch_shape:
         raise UnsupportedError(
@@ -31,4 +31,6 @@ def freeze(distribution: Univariate) -> Any:
     kind = stats.rv_discrete if distribution.discrete else stats.rv_continuous
     name = type(distribution).__name__
     low, high = distribution.support()
-    return type(name, (kind,), methods)(a=low, b=high, name=name)()
+    frozen = type(name, (kind,), methods)(a=low, b=high, name=name)()
+    frozen.__reduce_ex__ = lambda _: (freeze, (distribution,))  # pickle cannot name the new class
+    return frozen

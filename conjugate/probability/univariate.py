@@ -1,18 +1,24 @@
 """Distributions of one number, with the methods of a frozen ``scipy.stats`` distribution."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, log_expit
 
-from conjugate.errors import UnsupportedError
-from conjugate.numerics.arrays import Real, Shape, plain
-from conjugate.numerics.elementwise import exp, for_arrays, identity, log, quiet, sqrt
+from conjugate.domains import real
+from conjugate.errors import InvalidDataError, UnsupportedError
+from conjugate.numerics.arrays import Array, Floats, Real, Seed, Shape, column, plain
+from conjugate.numerics.elementwise import exp, log, quiet, sqrt
+from conjugate.numerics.functions import evaluate
+from conjugate.numerics.quadrature import Function
 from conjugate.numerics.roots import find_root, first_integer
-from conjugate.probability.checks import answered, broadcast, probabilities, shape_of
 from conjugate.probability.distribution import Distribution
+from conjugate.probability.highest_density import highest_density, highest_point
+from conjugate.probability.parameters import broadcast, probabilities, read
+from conjugate.probability.to_scipy import freeze
+
+_SEARCHED_TAILS = np.r_[np.geomspace(5e-5, 0.1, 12), 0.2, 0.3, 0.4, 0.5]
 
 
 class Univariate(Distribution):
@@ -22,17 +28,19 @@ class Univariate(Distribution):
     and `draw`. All else has a numerical fallback, which a formula may replace.
     """
 
-    unimodal: bool = False
-    """True if the density is known to rise and then fall, which makes `hdi` quick."""
+    @property
+    def unimodal(self) -> bool:
+        """True if the density is known to rise and then fall, which makes `hdi` quick."""
+        return False
 
     @property
-    def batch_shape(self) -> Shape:
-        shapes = [shape_of(getattr(self, name)) for name in self.parameters]
-        return np.broadcast_shapes(*shapes) if any(shapes) else ()
+    def period(self) -> float | None:
+        """2 pi for an angle or a mixture of angles, and None for any other number."""
+        return None
 
     @abstractmethod
-    def support(self) -> tuple[Real, Real]:
-        """The lowest and the highest possible value."""
+    def support(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest possible value. For categories, these are indices."""
 
     @abstractmethod
     def log_tail(self, x: Real, upper: bool) -> Real:
@@ -42,41 +50,74 @@ class Univariate(Distribution):
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         """The point that cuts off a tail of probability `p`, for an unchecked 0 < p <= 1/2."""
 
-    def scipy_form(self) -> tuple[Any, ...] | None:
-        """Its name in ``scipy.stats`` and then the arguments there, if it has a counterpart."""
-        return None
+    @abstractmethod
+    def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
+        """E f(X), for a function of arrays whose own batch has this shape.
 
-    def per_member(self, value: Real) -> Real:
-        """`value` for each member of the batch: a float if there is only one."""
-        shape = self.batch_shape
-        return np.full(shape, value, dtype=float) if shape else float(value)
+        Given `breakpoints`, even none, `f` is a user's, and is searched for narrow features.
+        """
 
-    def logcdf(self, x: Any) -> Real:
+    def near(self, value: Real) -> Self:
+        """An angle's distribution, turned to lie within half a `period` of `value`.
+
+        A distribution without a period is returned as it is.
+        """
+        return self
+
+    def without_labels(self) -> "Univariate":
+        """The distribution of the index, if the values are labels. Any other is unchanged."""
+        return self
+
+    def _in_numbers(self) -> "Univariate":
+        """The distribution that moments and quantiles describe."""
+        return self
+
+    def marginals(self) -> Iterator[tuple[tuple[Any, ...], "Univariate"]]:
+        yield (), self
+
+    def rvs(
+        self, size: int | Shape | None = None, random_state: Seed = None, *, rng: Seed = None
+    ) -> Floats:
+        return super().rvs(size, random_state, rng=rng)
+
+    def logcdf(self, x: Any) -> Floats:
         """log P(X <= x), finite even where the probability underflows."""
-        return answered(self, self.log_tail(self.checked_value(x), False))
+        return self._checked_log_tail(x, False)
 
-    def logsf(self, x: Any) -> Real:
+    def logsf(self, x: Any) -> Floats:
         """log P(X > x), finite even where the probability underflows."""
-        return answered(self, self.log_tail(self.checked_value(x), True))
+        return self._checked_log_tail(x, True)
 
-    def cdf(self, x: Any) -> Real:
+    def cdf(self, x: Any) -> Floats:
         """P(X <= x)."""
         return exp(self.logcdf(x))
 
-    def sf(self, x: Any) -> Real:
+    def sf(self, x: Any) -> Floats:
         """P(X > x)."""
         return exp(self.logsf(x))
 
-    def ppf(self, q: Any) -> Real:
-        """The least x with P(X <= x) >= q."""
-        return self.quantile(probabilities("q", q), False)
+    def _checked_log_tail(self, x: Any, upper: bool) -> Real:
+        return self._never_nan(self.log_tail(self.checked_value(x), upper))
 
-    def isf(self, q: Any) -> Real:
+    def ppf(self, q: Any) -> Floats:
+        """The least x with P(X <= x) >= q."""
+        return self._in_numbers().quantile(probabilities("q", q), False)
+
+    def isf(self, q: Any) -> Floats:
         """The least x with P(X > x) <= q."""
-        return self.quantile(probabilities("q", q), True)
+        return self._in_numbers().quantile(probabilities("q", q), True)
+
+    def median(self) -> Floats:
+        """The point with half of the probability on each side."""
+        return self.ppf(0.5)
+
+    def interval(self, mass: Any = 0.95) -> tuple[Floats, Floats]:
+        """The interval that holds `mass` and leaves equal tails."""
+        tail, numbers = (1 - probabilities("mass", mass)) / 2, self._in_numbers()
+        return numbers.quantile(tail, False), numbers.quantile(tail, True)
 
     def quantile(self, q: Real, upper: bool) -> Real:
-        """`isf` if `upper`, else `ppf`, of an unchecked `q`. It works from the smaller tail."""
+        """`isf` if `upper`, else `ppf`, of an unchecked `q`, with a category as its index."""
         # A step of the cdf must still be found after rounding q, or ppf(cdf(k)) would miss k.
         slack = 2.0**-53 if self.discrete else 0.0
         if type(q) is float and 0 < q < 1:
@@ -84,6 +125,8 @@ class Univariate(Distribution):
             return plain(self.tail_quantile(p, upper))
         batch = self.batch_shape
         q = np.broadcast_to(q, broadcast("q", np.shape(q), batch))
+        if q.ndim and q.size and q.min() > 0 and q.max() <= 0.5:
+            return self.tail_quantile(q, upper)
         low, high = self.support()
         x = np.array(np.where((q == 0) == upper, high, low), dtype=float)
         for p, side, wanted in (q, upper, q <= 0.5), (1 - q + slack, not upper, q > 0.5):
@@ -94,176 +137,120 @@ class Univariate(Distribution):
                 x[wanted] = self.tail_quantile(p[wanted], side)
         return plain(x)
 
-    def median(self) -> Real:
-        """The point with half of the probability on each side."""
-        return self.quantile(0.5, False)
+    @quiet
+    def search_quantile(
+        self, p: Real, upper: bool, start: Real, bracket: Any = None, tolerance: float = 1e-11
+    ) -> Real:
+        """`tail_quantile` by a search from `start`, within a `bracket` or else the support.
 
-    def interval(self, mass: Any = 0.95) -> tuple[Real, Real]:
-        """The interval that holds `mass` and leaves equal tails."""
-        tail = (1 - probabilities("mass", mass)) / 2
-        return self.quantile(tail, False), self.quantile(tail, True)
+        With a density, it is Newton's method on the log of the tail, which is nearly straight.
+        """
+        log_p, sign = log(p), -1 if upper else 1
+        low, high = bracket or self.support()
 
-    def hdi(self, mass: Any = 0.95) -> list[tuple[Real, Real]]:
+        def reached(k: Real) -> Real:  # a tail that equals p but for rounding counts
+            return sign * (self.log_tail(k, upper) - log_p) >= 1e-14 * log_p
+
+        def miss(x: Real) -> tuple[Real, Real]:
+            log_tail = plain(self.log_tail(x, upper))
+            return sign * (log_tail - log_p), exp(plain(self.log_density(x)) - log_tail)
+
+        if self.discrete:
+            return first_integer(reached, start, low, high)
+        return find_root(miss, start, low, high, tolerance)
+
+    def hdi(self, mass: Any = 0.95) -> list[tuple[Floats, Floats]]:
         """The region of highest density that holds `mass`, as a list of (low, high)."""
-        from conjugate.probability.peaks import highest_density
-
         return highest_density(self, probabilities("mass", mass))
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         """Where the density is highest, which may be an end of the support."""
-        from conjugate.probability.peaks import highest_point
-
         return highest_point(self)
 
     def landmarks(self) -> Real:
         """Points, along a new first axis, so close that no peak of the density hides between."""
-        tails = np.concatenate([np.logspace(-12, -2.5, 12), np.linspace(0.01, 0.5, 40)])
-        tails = tails.reshape(-1, *[1] * len(self.batch_shape))
+        tails = np.r_[np.logspace(-12, -2.5, 8), np.linspace(0.01, 0.5, 40)]
+        tails = column(tails, self.batch_shape)
         return np.concatenate([self.quantile(tails, upper) for upper in (False, True)])
 
-    def expect(self, f: Callable[[Real], Real] | None = None) -> Real:
-        """E f(X), or the mean without `f`. A function that takes arrays is many times quicker."""
+    def expect(
+        self,
+        f: Callable[[Any], Any] | None = None,
+        *,
+        breakpoints: Any = (),
+        vectorized: bool = False,
+    ) -> Floats:
+        """E f(X), or the mean without `f`.
+
+        Parameters
+        ----------
+        f
+            A function of one value. It may jump. A window in which it differs is found if it
+            holds 1/5,000 of the probability.
+        breakpoints
+            Values at which `f` jumps. They declare narrower windows.
+        vectorized
+            True if `f` takes an array of values and returns one of results, which is quicker.
+        """
         if f is None:
             return self.mean()
         if not callable(f):
             raise UnsupportedError(f"f is {f!r}, but must be a function")
-        return self.average(for_arrays(f, self.per_member(0.0) + self.centre()))
+        declared = np.unique(read("breakpoints", real, breakpoints, InvalidDataError))
 
-    def average(self, f: Callable[[Real], Real]) -> Real:
-        """`expect`, by quadrature or summation, for an unchecked function of arrays."""
-        from conjugate.numerics.quadrature import expectation
+        def at(x: Real, allow_nan: bool = True) -> Real:
+            thetas = self._shown(np.ravel(x))
+            values = evaluate(f, thetas, vectorized=vectorized, name="f", allow_nan=allow_nan)
+            return values.reshape(np.shape(x))
 
-        return plain(expectation(self, f))
+        # A fault in f shows here. Far out in a tail, a failure of its arithmetic may do no harm.
+        at(self.quantile(0.37, False) if self.discrete else self.centre(), allow_nan=False)
+        return plain(self._average(at, (), declared))
 
-    def mean(self) -> Real:
+    def _shown(self, x: Real) -> Any:
+        """Values as a user knows them."""
+        return x
+
+    @quiet
+    def _search_grid(self) -> Array:
+        """Sorted points with about 1/1,000 of any member's probability between neighbours."""
+        tails, levels = column(_SEARCHED_TAILS, self.batch_shape), _SEARCHED_TAILS
+        edges = np.concatenate([self.quantile(tails, False), self.quantile(tails[-2::-1], True)])
+        counts = np.ceil(1000 * np.diff(np.r_[levels, 1 - levels[-2::-1]])).astype(int)
+        grid = []
+        for low, high, count in zip(edges[:-1], edges[1:], counts, strict=True):
+            # Rounding lets the members of a batch share points. The odd unit misses round numbers.
+            unit = 0.7390851 * 2 ** np.floor(np.log2((high - low) / count / 3))
+            grid.append(np.unique(np.round(np.linspace(low, high, count + 1) / unit) * unit))
+        points = np.unique(np.concatenate(grid))
+        return points[np.abs(points) < 1e150]
+
+    def mean(self) -> Floats:
         """The expected value: inf or nan where it does not exist."""
-        return self.average(lambda x: x)
+        return plain(self._average(lambda x: x))
 
-    def var(self) -> Real:
+    def var(self) -> Floats:
         """The variance: inf or nan where it does not exist."""
         mean = self.mean()
-        return self.average(lambda x: (x - mean) ** 2)
+        return plain(self._average(lambda x: (x - mean) ** 2))
 
-    def std(self) -> Real:
+    def std(self) -> Floats:
         """The standard deviation."""
         return sqrt(self.var())
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
 
         def surprise(x: Real) -> Real:
             log_density = self.log_density(x)
             return np.where(log_density == -np.inf, 0.0, -log_density)
 
-        return self.average(surprise)
+        return plain(self._average(surprise))
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen ``scipy.stats`` one."""
-        from conjugate.probability.to_scipy import freeze
-
         return freeze(self)
 
-
-class Continuous(Univariate):
-    """A distribution of one number that has a density."""
-
-    def logpdf(self, x: Any) -> Real:
-        """The log density at `x`."""
-        return self.checked_log_density(x)
-
-    def pdf(self, x: Any) -> Real:
-        """The density at `x`."""
-        return exp(self.checked_log_density(x))
-
-    def unbounded(self) -> tuple["Continuous", Callable[[Real], Real]]:
-        """The law of u, and the increasing map from u back to x.
-
-        u is logit x on (0, 1), log x on a positive half-line, and otherwise x itself.
-        """
-        from conjugate.probability.continuous.base import Logit
-
-        low, high = self.support()
-        if np.all(low == 0) and np.all(high == 1):
-            return Logit(self), expit
-        if np.all(low >= 0) and np.all(high == np.inf):
-            return self.logarithm(), exp
-        return self, identity
-
-    def log_kernel(self, x: Real) -> Real:
-        """The log density up to a constant, quickly: for x in the bulk, with warnings silenced."""
-        return self.log_density(x)
-
-    def logarithm(self) -> "Continuous":
-        """The law of log X, for a positive X."""
-        from conjugate.probability.continuous.base import Log
-
-        return Log(self)
-
-    def log_mgf(self, t: Real) -> Real:
-        """log E exp(t X). That of `logarithm` gives the moments of every power of X."""
-        centre = self.centre()
-        return t * centre + log(self.average(lambda x: exp(t * (x - centre))))
-
-    @quiet
-    def log_dispersion(self, t: Real) -> Real:
-        """log(E Y^2 / (E Y)^2) for Y = exp(t X): what Y's variance needs, without cancellation."""
-        first = self.log_mgf(t)
-        gap = self.log_mgf(2 * t) - 2 * first
-        if not np.any(narrow := gap < 1e-5):
-            return gap
-        spread = self.average(lambda x: np.where(narrow, np.expm1(t * x - first) ** 2, 0.0))
-        return np.where(narrow, np.log1p(spread), gap)
-
-    def tilted_mode(self, t: Real) -> Real:
-        """The one peak of p(x) exp(-t x), or None if unknown. It gives the mode of exp(X)."""
+    def _scipy_form(self) -> tuple[Any, ...] | None:
+        """Its name in ``scipy.stats`` and then the arguments there, if it has a counterpart."""
         return None
-
-    def entropy(self) -> Real:
-        line, back = self.unbounded()
-        # x may round to an end or overflow, while u does neither. The rest is E log dx/du.
-        if back is exp:
-            return plain(line.entropy() + line.mean())
-        if back is expit:
-            return plain(line.entropy() + line.average(lambda u: log_expit(u) + log_expit(-u)))
-        return super().entropy()
-
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        line, back = self.unbounded()
-        return back(line.search_quantile(p, upper, line.centre()))
-
-    def search_quantile(self, p: Real, upper: bool, start: Real) -> Real:
-        """`tail_quantile` by Newton's method on the log of the tail, which is nearly straight."""
-        log_p, sign = log(p), -1 if upper else 1
-
-        def miss(x: Real) -> tuple[Real, Real]:
-            log_tail = self.log_tail(x, upper)
-            return sign * (log_tail - log_p), np.exp(self.log_density(x) - log_tail)
-
-        return find_root(miss, start, *self.support())
-
-
-class Discrete(Univariate):
-    """A distribution over whole numbers."""
-
-    discrete = True
-
-    def logpmf(self, x: Any) -> Real:
-        """log P(X = x)."""
-        return self.checked_log_density(x)
-
-    def pmf(self, x: Any) -> Real:
-        """P(X = x)."""
-        return exp(self.checked_log_density(x))
-
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.search_quantile(p, upper, self.centre())
-
-    @quiet
-    def search_quantile(self, p: Real, upper: bool, start: Real) -> Real:
-        """`tail_quantile` by a search outward from `start`."""
-        log_p, sign = log(p), -1 if upper else 1
-
-        def reached(k: Real) -> Real:  # a tail that equals p but for rounding counts
-            return sign * (self.log_tail(k, upper) - log_p) >= 1e-14 * log_p
-
-        return first_integer(reached, start, *self.support())

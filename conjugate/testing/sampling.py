@@ -90,7 +90,7 @@ def _tails(name: str, distribution: Any, draws: Any) -> Iterator[Same]:
             yield from _tails(f"{name}[{part!r}]", distribution.part(part), draws[part])
     elif isinstance(distribution, Vector) and np.ndim(draws) == 2:
         for index, column in enumerate(draws.T):
-            yield from _tails(f"{name}[{index}]", distribution.element(index), column)
+            yield from _tails(f"{name}[{index}]", distribution._element(index), column)
     elif isinstance(distribution, Univariate):
         ordered = np.sort(draws)
         points = np.unique(ordered[_DRAWS // 10 :: _DRAWS // 5])

@@ -47,7 +47,7 @@ def test_multivariate_distributions(frozen):
     d = adapt(frozen)
     draws = d.rvs((500, 4), random_state=0)
     own = frozen.logpmf if d.discrete else frozen.logpdf
-    assert_allclose(d.logpdf(draws)[7], [own(x) for x in draws[7]])
+    assert_allclose(d.log_density(draws)[7], [own(x) for x in draws[7]])
     assert_allclose(draws.mean(axis=(0, 1)), d.mean(), atol=0.1)
     assert np.isfinite(d.log_density(d.centre()))
 

@@ -276,10 +276,22 @@ def test_a_joint_unknown_with_few_outcomes_is_summed():
     assert np.mean(numeric.rvs(20_000, random_state=0) == 0) == pytest.approx(closed.pmf(0), 0.03)
 
 
-@pytest.mark.parametrize("likelihood", [Exponential, Poisson])
-def test_a_joint_unknown_refuses_what_it_cannot_answer(likelihood):
-    numeric = compound(JOINT, lambda t: likelihood(t["first"]), lambda x: -x)
-    assert numeric.logpdf(2) == -2
-    for question in numeric.mean, numeric.var, numeric.median, lambda: numeric.cdf(1):
-        with pytest.raises(UnsupportedError, match="not one number"):
-            question()
+RATE = Independent({"total": Gamma(9, 2), "share": Beta(4, 5)})  # the product is Gamma(4, 2)
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "closed"), [(Exponential, Lomax(4, 2)), (Poisson, NegativeBinomial(4, 0.5))]
+)
+def test_a_joint_unknown_has_tails_and_moments_from_its_density(likelihood, closed):
+    numeric = compound(RATE, lambda t: likelihood(t["total"] * t["share"]), closed.log_density)
+    x = [-1, 0, 0.3, 4, 300]
+    assert_allclose([numeric.cdf(x), numeric.sf(x)], [closed.cdf(x), closed.sf(x)], rtol=1e-8)
+    assert_allclose([numeric.mean(), numeric.var()], [closed.mean(), closed.var()], rtol=1e-8)
+    assert_allclose(numeric.interval(0.9), closed.interval(0.9), rtol=1e-8)
+
+
+def test_a_support_that_moves_with_a_joint_unknown():
+    closed, unknown = UniformPareto(3, 2), Independent({"top": Pareto(3, 2)})
+    numeric = compound(unknown, lambda t: Uniform(0, t["top"]), closed.log_density)
+    assert numeric.support() == (0, math.inf)
+    assert_allclose(numeric.sf([1, 50]), closed.sf([1, 50]), rtol=1e-8)

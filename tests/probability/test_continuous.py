@@ -245,7 +245,7 @@ def test_von_mises_is_periodic_and_flat_at_zero_concentration():
 def test_what_is_no_real_number_is_refused(bad):
     law = pr.Beta(2, 3)
     for name in (*AT_POINTS, "ppf", "isf", "interval", "hdi"):
-        with pytest.raises(InvalidDataError, match="must be"):
+        with pytest.raises(InvalidDataError, match=r"must be|not a rectangular"):
             getattr(law, name)(bad)
 
 

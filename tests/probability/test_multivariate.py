@@ -60,6 +60,10 @@ def leaves(value):
     return [np.asarray(value)]
 
 
+def log_density(law, x):
+    return law.logpmf(x) if law.discrete else law.logpdf(x)
+
+
 def within_error(draws, expected):
     return np.all(abs(draws.mean(0) - expected) <= 4.5 * draws.std(0) / np.sqrt(len(draws)))
 
@@ -77,9 +81,9 @@ def test_draws_match_the_moments_and_the_density(make):
     if hasattr(law, "cov"):
         gaps = draws - law.mean()
         assert within_error(gaps[:, None] * gaps[..., None], law.cov())
-    log_densities = law.checked_log_density(draws)
+    log_densities = log_density(law, draws)
     assert within_error(-log_densities, law.entropy())
-    assert law.checked_log_density(law.mode()) >= log_densities.max() - 1e-12
+    assert log_density(law, law.mode()) >= log_densities.max() - 1e-12
 
 
 @every_kind
@@ -88,15 +92,15 @@ def test_a_batch_is_its_members(make):
     batch, x = make(sizes), make(1.0).rvs(random_state=0)
     assert batch.batch_shape == (2,)
     for i, member in enumerate(map(make, sizes.tolist())):
-        assert batch.checked_log_density(x)[i] == pytest.approx(member.checked_log_density(x))
-        assert type(member.checked_log_density(x)) is type(member.entropy()) is float
+        assert log_density(batch, x)[i] == pytest.approx(log_density(member, x))
+        assert type(log_density(member, x)) is type(member.entropy()) is float
         for question in "mean", "var", "mode", "entropy":
             answers = (leaves(getattr(law, question)()) for law in (batch, member))
             for of_batch, of_member in zip(*answers, strict=True):
                 assert_allclose(of_batch[i], of_member)
     draws = batch.rvs((5000, 2), random_state=2)
     assert all(map(within_error, leaves(draws), leaves(batch.mean())))
-    assert np.isfinite(batch.checked_log_density(draws)).all()
+    assert np.isfinite(log_density(batch, draws)).all()
     assert np.isfinite(batch.log_density(batch.centre())).all()
 
 
@@ -225,7 +229,7 @@ def test_counts_against_a_list_of_every_outcome(law):
     ],
 )
 def test_draws_at_tiny_shapes_are_possible_values(law):
-    assert np.isfinite(law.checked_log_density(law.rvs(3000, random_state=0))).all()
+    assert np.isfinite(log_density(law, law.rvs(3000, random_state=0))).all()
 
 
 def test_dirichlet_draws_at_a_tiny_shape_choose_the_right_corners():

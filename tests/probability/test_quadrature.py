@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import digamma, ndtr
 
 from conjugate.errors import ConvergenceError
-from conjugate.numerics.quadrature import expectation, log_integral, quantile_edges
+from conjugate.numerics.quadrature import integral, log_integral, quantile_edges
 from conjugate.probability import Beta, Gamma, InverseGamma, Normal, Pareto, StudentT
 
 STANDARD = Normal(0, 1)
@@ -34,13 +34,14 @@ STANDARD = Normal(0, 1)
     ],
 )
 def test_known_expectations(law, f, exact):
-    assert expectation(law, f) == pytest.approx(exact, rel=2e-9, abs=0)
+    assert law.expect(f) == pytest.approx(exact, rel=2e-9, abs=0)
 
 
 def test_jumps_and_kinks_are_found_wherever_they_lie():
     at = np.random.default_rng(0).uniform(-4, 4, 200)
-    assert_allclose(expectation(STANDARD, lambda x: x < at, at.shape), ndtr(at), rtol=1e-9)
-    loss = expectation(STANDARD, lambda x: np.maximum(x - at, 0), at.shape)
+    edges = quantile_edges(STANDARD, shape=at.shape)
+    assert_allclose(integral(lambda x: x < at, edges, STANDARD.log_density), ndtr(at), rtol=1e-9)
+    loss = integral(lambda x: np.maximum(x - at, 0), edges, STANDARD.log_density)
     assert_allclose(loss, STANDARD.pdf(at) - at * ndtr(-at), rtol=1e-9)
 
 
@@ -58,11 +59,11 @@ def test_jumps_and_kinks_are_found_wherever_they_lie():
     ],
 )
 def test_divergence_is_recognised(law, f, value):
-    assert_allclose(expectation(law, f), value)
+    assert_allclose(law.expect(f), value)
 
 
 def test_one_member_diverges_and_its_neighbour_does_not():
-    assert_allclose(expectation(Pareto([0.5, 3], 2), lambda x: x), [math.inf, 3])
+    assert_allclose(Pareto([0.5, 3], 2).expect(lambda x: x), [math.inf, 3])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_one_member_diverges_and_its_neighbour_does_not():
 )
 def test_what_cannot_be_reached_is_refused(law, f):
     with pytest.raises(ConvergenceError):
-        expectation(law, f)
+        law.expect(f)
 
 
 def test_sharp_peaks_far_outside_the_edges_in_logs():

@@ -1,8 +1,8 @@
 """Several arms' laws on one unbounded scale, where they can be integrated side by side."""
 
-import copy
 from typing import Any
 
+import attrs
 import numpy as np
 from scipy.special import expit, log_expit
 
@@ -46,7 +46,4 @@ def near_zero(laws: list[Any], lines: list[Any], anchor: int) -> tuple[list[Cont
         return [Scaled(law.base, 1.0, origin.inverse(law.scale)) for law in laws], origin.scale
     if not all(isinstance(law, Line) and "loc" in law.parameters for law in laws):
         return lines, 1.0
-    moved = [copy.copy(law) for law in laws]
-    for law in moved:
-        law.loc = law.loc - origin.loc
-    return moved, 1.0
+    return [attrs.evolve(law, loc=law.loc - origin.loc) for law in laws], 1.0

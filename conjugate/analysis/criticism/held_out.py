@@ -96,7 +96,7 @@ def _transformed(
             bounds = (high, 1.0) if sample.is_above else (0.0, high)
             low, high = np.where(censored, bounds[0], low), np.where(censored, bounds[1], high)
     elif hasattr(law, "element") and rows.x.ndim == 2:
-        ranges = [_range(law.element(index), x) for index, x in enumerate(rows.x.T)]
+        ranges = [_range(part, x) for (_, part), x in zip(law.marginals(), rows.x.T, strict=True)]
         low, high = np.transpose(ranges, (1, 2, 0))
     else:
         raise UnsupportedError("the predictive of this family has no distribution function")

@@ -7,7 +7,7 @@ from conjugate.analysis.trials.experiment import Experiment, size
 from conjugate.errors import InvalidDataError
 from conjugate.probability import Continuous
 from conjugate.statistics import Pool
-from conjugate.tools import Array, integral, on_the_line, quiet, widen
+from conjugate.tools import Array, integral, quantile_edges, quiet, widen
 
 SEARCHED = 5000
 """The payoff is searched for steps at this many quantiles of the prior."""
@@ -42,7 +42,8 @@ def _jumps(prior: Continuous, payoff: Map) -> Array:
 
 
 def _average(unknown: Continuous, payoff: Map, jumps: Array) -> Array:
-    line, back, edges = on_the_line(unknown)
+    line, back = unknown.unbounded()
+    edges = quantile_edges(line)
     edges = np.sort(np.concatenate([edges, widen(jumps, edges.shape[1:])]), axis=0)
 
     def at(u: Array) -> Array:

@@ -1,72 +1,162 @@
-"""The law of log X or logit X for a distribution that has no formula for it."""
+"""Distributions that have a density, and the change of variable to the real line."""
 
-from abc import abstractmethod
 from collections.abc import Callable
+from math import inf
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.errors import ConvergenceError
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain, widen
 from conjugate.numerics.elementwise import exp, identity, log, quiet
-from conjugate.probability.univariate import Continuous
+from conjugate.numerics.quadrature import (
+    Function,
+    integral,
+    log_integral,
+    quantile_edges,
+    rough_edges,
+)
+from conjugate.probability.distribution import HasDensity
+from conjugate.probability.parameters import frozen
+from conjugate.probability.univariate import Univariate
+
+TO_THE_LINE: dict[Function, Function] = {identity: identity, exp: log, expit: logit}
+"""The inverse of each map that `Continuous.unbounded` may return."""
+
+_LOG_SLOPES: dict[Function, Function] = {
+    identity: np.zeros_like,
+    exp: identity,
+    expit: lambda u: log_expit(u) + log_expit(-u),
+}
+
+
+class Continuous(HasDensity, Univariate):
+    """A distribution of one number that has a density."""
+
+    def unbounded(self) -> tuple["Continuous", Callable[[Real], Real]]:
+        """The distribution of u on the real line, and the increasing map from u back to x.
+
+        u is logit x on (0, 1), log x on a positive half-line, and otherwise x itself.
+        Floats can hold u where x would round to an end of the support.
+        """
+        low, high = self.support()
+        if self.period:
+            return ChangeOfVariable(self, identity), identity
+        if np.all(low == 0) and np.all(high == 1):
+            return ChangeOfVariable(self, expit), expit
+        if np.all(low >= 0) and np.all(high == inf):
+            return self._logarithm(), exp
+        return self, identity
+
+    def _logarithm(self) -> "Continuous":
+        """The distribution of log X, for a positive X."""
+        return ChangeOfVariable(self, exp)
+
+    def _on_the_line(self, shape: Shape = ()) -> tuple["Continuous", Function, Array]:
+        """`unbounded` and the edges of its panels, once its density is seen to integrate to 1."""
+        line, back = self.unbounded()
+        edges = self._edges(line)
+        if np.any(np.abs(log_integral(line.log_density, edges)) > 5e-9):
+            raise ConvergenceError(f"{self!r} has mass where floats cannot resolve its density")
+        return line, back, widen(edges, np.broadcast_shapes(shape, edges.shape[1:]))
+
+    def _edges(self, line: "Continuous") -> Array:
+        return quantile_edges(line)
+
+    @quiet
+    def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
+        line, back, edges = self._on_the_line(shape)
+        if breakpoints is None:
+            return integral(lambda u: f(back(u)), edges, line.log_density)
+        cuts = TO_THE_LINE[back](breakpoints)
+        cuts, breakpoints = cuts[np.isfinite(cuts)], breakpoints[np.isfinite(cuts)]
+        lows = np.r_[-inf, np.nextafter(breakpoints, inf)]
+        highs = np.r_[np.nextafter(breakpoints, -inf), inf]
+
+        def at(u: Array) -> Real:  # rounding in `back` must not carry x across a breakpoint
+            piece = np.searchsorted(cuts, u)
+            return f(np.clip(back(u), lows[piece], highs[piece]))
+
+        extra = widen(np.r_[cuts, rough_edges(at, line._search_grid())], edges.shape[1:])
+        return integral(at, np.sort(np.concatenate([edges, extra]), axis=0), line.log_density)
+
+    def log_kernel(self, x: Real) -> Real:
+        """The log density up to a constant, quickly: for x in the bulk, with warnings silenced."""
+        return self.log_density(x)
+
+    def log_mgf(self, t: Real) -> Real:
+        """log E exp(t X). That of log X gives the moments of every power of X."""
+        centre = self.centre()
+        return t * centre + log(self._average(lambda x: exp(t * (x - centre))))
+
+    @quiet
+    def _log_dispersion(self, t: Real) -> Real:
+        """log(E Y^2 / (E Y)^2) for Y = exp(t X): what Y's variance needs, without cancellation."""
+        first = self.log_mgf(t)
+        gap = self.log_mgf(2 * t) - 2 * first
+        if not np.any(narrow := gap < 1e-5):
+            return gap
+        spread = self._average(lambda x: np.where(narrow, np.expm1(t * x - first) ** 2, 0.0))
+        return np.where(narrow, np.log1p(spread), gap)
+
+    def _tilted_mode(self, t: Real) -> Real:
+        """The one peak of p(x) exp(-t x), or None if unknown. It gives the mode of exp(X)."""
+        return None
+
+    def entropy(self) -> Floats:
+        line, back = self.unbounded()
+        if back is identity:
+            return super().entropy()
+        # x may round to an end or overflow, while u does neither. The rest is E log dx/du.
+        stretch = line.mean() if back is exp else line._average(_LOG_SLOPES[back])
+        return self._per_member(line.entropy() + stretch)
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        line, back = self.unbounded()
+        return back(line.search_quantile(p, upper, line.centre()))
 
 
 class Line(Continuous):
     """A distribution on the whole real line."""
 
-    def support(self) -> tuple[Real, Real]:
-        return self.per_member(-np.inf), self.per_member(np.inf)
+    def support(self) -> tuple[Floats, Floats]:
+        return self._per_member(-inf), self._per_member(inf)
 
     def unbounded(self) -> tuple[Continuous, Callable[[Real], Real]]:
         return self, identity
 
 
-class Stretched(Line):
-    """The law of u = stretch(X), found through x. It has no density where x rounds to an end."""
+@frozen
+class ChangeOfVariable(Line):
+    """The distribution of u, where x = back(u) follows `base`.
 
-    parameters = ("base",)
-    stretch: Callable[[Real], Real]
-    back: Callable[[Real], Real]
+    It has no density where x rounds to an end of the support, nor beyond one turn of an angle.
+    """
 
-    def __init__(self, base: Continuous) -> None:
-        self.base = base
+    base: Continuous
+    back: Function
 
-    @abstractmethod
-    def log_slope(self, u: Real) -> Real:
-        """log dx/du."""
-
-    def support(self) -> tuple[Real, Real]:
-        low, high = self.base.support()
-        return plain(self.stretch(low)), plain(self.stretch(high))
+    def support(self) -> tuple[Floats, Floats]:
+        low, high = map(TO_THE_LINE[self.back], self.base.support())
+        return plain(low), plain(high)
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        value = self.base.log_density(self.back(x)) + self.log_slope(x)
-        return np.where(value < np.inf, value, -np.inf)
+        point, (low, high) = self.back(x), self.base.support()
+        value = self.base.log_density(point) + _LOG_SLOPES[self.back](x)
+        inside = (point > low) & (point < high) & (value != inf)
+        return np.where(inside | ((point >= low) & (point <= high) & (value < inf)), value, -inf)
 
     def log_tail(self, x: Real, upper: bool) -> Real:
         return self.base.log_tail(self.back(x), upper)
 
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        if self.back is identity:
+            return self.base.tail_quantile(p, upper)
+        return super().tail_quantile(p, upper)
+
     def centre(self) -> Real:
-        return self.stretch(self.base.centre())
+        return TO_THE_LINE[self.back](self.base.centre())
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return self.stretch(self.base.draw(shape, rng))
-
-
-class Log(Stretched):
-    """The law of log X."""
-
-    stretch, back = staticmethod(log), staticmethod(exp)
-
-    def log_slope(self, u: Real) -> Real:
-        return u
-
-
-class Logit(Stretched):
-    """The law of log(X / (1 - X))."""
-
-    stretch, back = staticmethod(logit), staticmethod(expit)
-
-    def log_slope(self, u: Real) -> Real:
-        return log_expit(u) + log_expit(-u)
+        return TO_THE_LINE[self.back](self.base.draw(shape, rng))

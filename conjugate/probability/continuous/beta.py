@@ -7,33 +7,25 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.beta_quantile import checked_quantile
-from conjugate.numerics.elementwise import (
-    TINY,
-    clip,
-    exp,
-    log,
-    log1p,
-    patch,
-    quiet,
-    where,
-)
+from conjugate.numerics.elementwise import TINY, clip, exp, log, log1p, patch, quiet, where
 from conjugate.numerics.incomplete import log_beta_tail
 from conjugate.numerics.roots import find_root
 from conjugate.numerics.special import log_beta_kernel, log_ratio, product_difference
-from conjugate.probability.checks import broadcast, positive, probabilities
+from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.gamma import SHARP
 from conjugate.probability.continuous.logit_beta import LogitBeta, split_odds
 from conjugate.probability.continuous.positive import Positive
 from conjugate.probability.continuous.transforms import Scaled
-from conjugate.probability.univariate import Continuous
+from conjugate.probability.parameters import broadcast, frozen, parameter, positive, probabilities
 
 BELOW_ONE = 1 - 2.0**-53
 FEW = 100
 """So many quantiles, one at a time, take less than the fixed cost of the route for arrays."""
 
 
+@frozen
 class Beta(Continuous):
     """The density x^(alpha - 1) (1 - x)^(beta - 1) / B(alpha, beta), for 0 < x < 1.
 
@@ -48,18 +40,15 @@ class Beta(Continuous):
     (0.11133694110..., 0.36464424069...)
     """
 
-    parameters = ("alpha", "beta")
-
-    def __init__(self, alpha: Real, beta: Real) -> None:
-        self.alpha = positive("alpha", alpha)
-        self.beta = positive("beta", beta, self.alpha)
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
 
     @property
-    def unimodal(self) -> bool:  # type: ignore[override]
+    def unimodal(self) -> bool:
         return bool(np.all((self.alpha >= 1) | (self.beta >= 1)))
 
-    def support(self) -> tuple[Real, Real]:
-        return self.per_member(0.0), self.per_member(1.0)
+    def support(self) -> tuple[Floats, Floats]:
+        return self._per_member(0.0), self._per_member(1.0)
 
     def unbounded(self) -> tuple[Continuous, Callable[[Real], Real]]:
         return LogitBeta(self.alpha, self.beta), special.expit
@@ -105,22 +94,22 @@ class Beta(Continuous):
     def centre(self) -> Real:
         return clip(self.mean(), TINY, BELOW_ONE)
 
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return self.alpha / (self.alpha + self.beta)
 
-    def var(self) -> Real:
+    def var(self) -> Floats:
         total = self.alpha + self.beta
         return self.alpha / total * (self.beta / total) / (total + 1)
 
     @quiet
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         """The peak; else the end where the density rises faster, 0 on a tie; 1/2 if it is flat."""
         a, b = self.alpha, self.beta
         end = where((a == 1) & (b == 1), 0.5, where(a > b, 1.0, 0.0))
         return plain(where((a > 1) & (b > 1), np.divide(a - 1, (a - 1) + (b - 1)), end))
 
     @quiet
-    def hdi(self, mass: Any = 0.95) -> list[tuple[Real, Real]]:
+    def hdi(self, mass: Any = 0.95) -> list[tuple[Floats, Floats]]:
         a, b, mass = self.alpha, self.beta, probabilities("mass", mass)
         if not np.all((a < 1) & (b < 1) & (mass > 0) & (mass < 1)):
             return super().hdi(mass)
@@ -139,11 +128,11 @@ class Beta(Continuous):
         left, right = map(special.expit, cuts(find_root(tilt, zeros, -inf, inf)))
         return [(plain(zeros), plain(left)), (plain(right), plain(zeros + 1))]
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         a, b, psi = self.alpha, self.beta, special.digamma
         return plain(LogitBeta(a, b).entropy() + psi(a) + psi(b) - 2 * psi(a + b))
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "beta", self.alpha, self.beta
 
 
@@ -155,8 +144,9 @@ def _lone_quantile(upper: bool, a: float, b: float, p: float) -> float:
     return x if x > 1e-5 else np.nan
 
 
+@frozen
 class BetaPrime(Positive):
-    """The law of scale X / (1 - X), for X ~ Beta(alpha, beta): the compound gamma.
+    """The distribution of scale X / (1 - X), for X ~ Beta(alpha, beta): the compound gamma.
 
     It is a Gamma(alpha, theta) variable whose rate theta is Gamma(beta, scale).
 
@@ -171,14 +161,11 @@ class BetaPrime(Positive):
     3.0
     """
 
-    parameters: tuple[str, ...] = ("alpha", "beta", "scale")
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
+    scale: Real = parameter(positive, default=1.0)
 
-    def __init__(self, alpha: Real, beta: Real, scale: Real = 1.0) -> None:
-        self.alpha = positive("alpha", alpha)
-        self.beta = positive("beta", beta, self.alpha)
-        self.scale = positive("scale", scale, self.alpha, self.beta)
-
-    def logarithm(self) -> Continuous:
+    def _logarithm(self) -> Continuous:
         return Scaled(LogitBeta(self.alpha, self.beta), 1.0, log(self.scale))
 
     def _split(self, x: Real) -> tuple[Real, ...]:
@@ -192,9 +179,9 @@ class BetaPrime(Positive):
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        return self.with_ends(log_beta_kernel(self.alpha, self.beta, *self._split(x)) - log(x), x)
+        return self._with_ends(log_beta_kernel(self.alpha, self.beta, *self._split(x)) - log(x), x)
 
-    def log_density_at_zero(self) -> Real:
+    def _log_density_at_zero(self) -> Real:
         return where(self.alpha == 1, log_ratio(self.beta, self.scale), (1 - self.alpha) * inf)
 
     @quiet
@@ -203,20 +190,20 @@ class BetaPrime(Positive):
         return log_beta_tail(self.alpha, self.beta, share, rest, upper, *extras)
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return plain(np.divide(self.scale * self.alpha, clip(self.beta - 1, 0.0, inf)))
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         a, b = self.alpha, self.beta
         spread = np.divide(a + (b - 1), a * (b - 2))
-        return plain(where(b > 2, np.square(self.mean()) * spread, self.per_member(inf)))
+        return plain(where(b > 2, np.square(self.mean()) * spread, self._per_member(inf)))
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return self.scale * clip(self.alpha - 1, 0.0, inf) / (self.beta + 1)
 
     def log_mgf(self, t: Real) -> Real:
-        return self.per_member(inf) if np.all(t > 0) else super().log_mgf(t)
+        return self._per_member(inf) if np.all(t > 0) else super().log_mgf(t)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "betaprime", self.alpha, self.beta, 0, self.scale

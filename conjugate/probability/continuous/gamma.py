@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import HUGE, TINY, clip, exp, log, log1p, patch, quiet, where
 from conjugate.numerics.incomplete import FAINT, LARGE, log_gamma_tail
 from conjugate.numerics.special import (
@@ -18,11 +18,10 @@ from conjugate.numerics.special import (
     product_difference,
     stirling_remainder,
 )
-from conjugate.probability.checks import positive
-from conjugate.probability.continuous.base import Line
+from conjugate.probability.continuous.base import Continuous, Line
 from conjugate.probability.continuous.positive import Positive
 from conjugate.probability.continuous.transforms import Scaled
-from conjugate.probability.univariate import Continuous
+from conjugate.probability.parameters import frozen, parameter, positive
 
 SHARP = 1e8
 """The shape past which one rounding of x, a few sd out, shows in the tenth digit of a density."""
@@ -48,15 +47,14 @@ def _log_quantile(shape: Real, p: Real, upper: bool) -> Real:
     return LogGamma(shape, 1.0).search_quantile(p, upper, np.fmax(cube, power_law))
 
 
+@frozen
 class LogGamma(Line):
-    """The law of log X, for X ~ Gamma(shape, rate): exact even where X would underflow."""
+    """The distribution of log X, for X ~ Gamma(shape, rate): exact even where X would underflow."""
 
-    parameters = ("shape", "rate")
+    shape: Real = parameter(positive)
+    rate: Real = parameter(positive)
+
     unimodal = True
-
-    def __init__(self, shape: Real, rate: Real) -> None:
-        self.shape = positive("shape", shape)
-        self.rate = positive("rate", rate, self.shape)
 
     def _standard(self, u: Real) -> tuple[Real, Real]:
         log_z = u + log(self.rate)
@@ -88,19 +86,19 @@ class LogGamma(Line):
 
     mode = centre
 
-    def tilted_mode(self, t: Real) -> Real:
+    def _tilted_mode(self, t: Real) -> Real:
         return log(clip(self.shape - t, 0.0, inf)) - log(self.rate)
 
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return plain(self.centre() - digamma_remainder(self.shape))
 
-    def var(self) -> Real:
-        return self.per_member(special.zeta(2, self.shape))
+    def var(self) -> Floats:
+        return self._per_member(special.zeta(2, self.shape))
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         a = self.shape
         remainders = stirling_remainder(a) + a * digamma_remainder(a)
-        return self.per_member(HALF_LOG_2PI - 0.5 * log(a) + remainders)
+        return self._per_member(HALF_LOG_2PI - 0.5 * log(a) + remainders)
 
     @quiet
     def log_mgf(self, t: Real) -> Real:
@@ -108,13 +106,14 @@ class LogGamma(Line):
         return where(exists, log_rising(self.shape, t * exists) - t * log(self.rate), inf)
 
     @quiet
-    def log_dispersion(self, t: Real) -> Real:
+    def _log_dispersion(self, t: Real) -> Real:
         # A second difference of log Gamma, which for a small step is its Taylor series.
         a, line = self.shape, LogGamma(self.shape, 1.0)
         series = sum(np.power(t, n) * special.zeta(n, a + t) * 2 / n for n in (2, 4, 6))
         return where(abs(t) < a / 100, series, line.log_mgf(2 * t) - 2 * line.log_mgf(t))
 
 
+@frozen
 class Gamma(Positive):
     """The density rate^shape x^(shape - 1) exp(-rate x) / Gamma(shape), for x > 0.
 
@@ -129,13 +128,10 @@ class Gamma(Positive):
     (0.4088457..., 3.1478968...)
     """
 
-    parameters: tuple[str, ...] = ("shape", "rate")
+    shape: Real = parameter(positive)
+    rate: Real = parameter(positive)
 
-    def __init__(self, shape: Real, rate: Real) -> None:
-        self.shape = positive("shape", shape)
-        self.rate = positive("rate", rate, self.shape)
-
-    def logarithm(self) -> Continuous:
+    def _logarithm(self) -> Continuous:
         return LogGamma(self.shape, self.rate)
 
     def _excess(self, x: Real, z: Real) -> Real:
@@ -146,9 +142,9 @@ class Gamma(Positive):
     def log_density(self, x: Real) -> Real:
         z, log_x = x * self.rate, log(x)
         kernel = log_gamma_kernel(self.shape, z, self._excess(x, z), log_x + log(self.rate))
-        return self.with_ends(kernel - log_x, x)
+        return self._with_ends(kernel - log_x, x)
 
-    def log_density_at_zero(self) -> Real:
+    def _log_density_at_zero(self) -> Real:
         return where(self.shape == 1, log(self.rate), (1 - self.shape) * inf)
 
     @quiet
@@ -169,26 +165,27 @@ class Gamma(Positive):
         return clip(self.mean(), TINY, HUGE)
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return self.shape / self.rate
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         return self.shape / self.rate / self.rate
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return clip(self.shape - 1, 0.0, inf) / self.rate
 
     @quiet
     def log_mgf(self, t: Real) -> Real:
         return where(t < self.rate, -self.shape * log1p(-t / self.rate), inf)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "gamma", self.shape, 0, 1 / self.rate
 
 
+@frozen
 class InverseGamma(Positive):
-    """The law of 1 / X for X ~ Gamma(shape, rate=scale): the usual belief about a variance.
+    """1 / X, for X ~ Gamma(shape, rate=scale): the usual belief about a variance.
 
     Parameters
     ----------
@@ -201,13 +198,10 @@ class InverseGamma(Positive):
     2.0
     """
 
-    parameters = ("shape", "scale")
+    shape: Real = parameter(positive)
+    scale: Real = parameter(positive)
 
-    def __init__(self, shape: Real, scale: Real) -> None:
-        self.shape = positive("shape", shape)
-        self.scale = positive("scale", scale, self.shape)
-
-    def logarithm(self) -> Continuous:
+    def _logarithm(self) -> Continuous:
         return Scaled(LogGamma(self.shape, self.scale), -1.0)
 
     def _standard(self, x: Real) -> tuple[Real, Real, Real]:
@@ -221,9 +215,9 @@ class InverseGamma(Positive):
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        return self.with_ends(log_gamma_kernel(self.shape, *self._standard(x)) - log(x), x)
+        return self._with_ends(log_gamma_kernel(self.shape, *self._standard(x)) - log(x), x)
 
-    def log_density_at_zero(self) -> Real:
+    def _log_density_at_zero(self) -> Real:
         return -inf
 
     @quiet
@@ -236,15 +230,15 @@ class InverseGamma(Positive):
         return clip(self.scale / self.shape, TINY, HUGE)
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return plain(np.divide(self.scale, clip(self.shape - 1, 0.0, inf)))
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         return plain(np.square(self.mean()) / clip(self.shape - 2, 0.0, inf))
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return self.scale / (self.shape + 1)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "invgamma", self.shape, 0, self.scale

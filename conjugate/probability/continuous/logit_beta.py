@@ -5,23 +5,14 @@ from math import inf
 import numpy as np
 from scipy import special
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.beta_quantile import checked_quantile, first_guess, logit_quantile
-from conjugate.numerics.elementwise import (
-    clip,
-    exp,
-    in_blocks,
-    log,
-    log1p,
-    patch,
-    quiet,
-    where,
-)
+from conjugate.numerics.elementwise import clip, exp, in_blocks, log, log1p, patch, quiet, where
 from conjugate.numerics.incomplete import log_beta_tail
 from conjugate.numerics.special import log_beta_kernel, log_ratio
-from conjugate.probability.checks import positive
 from conjugate.probability.continuous.base import Line
 from conjugate.probability.continuous.gamma import LogGamma, log_gamma_draws
+from conjugate.probability.parameters import frozen, parameter, positive
 
 
 def split_odds(odds: Real, log_odds: Real) -> tuple[Real, Real, Real, Real]:
@@ -34,15 +25,14 @@ def split_odds(odds: Real, log_odds: Real) -> tuple[Real, Real, Real, Real]:
     return x, y, where(large, log_major, log_minor), where(large, log_minor, log_major)
 
 
+@frozen
 class LogitBeta(Line):
-    """The law of log(X / (1 - X)), for X ~ Beta(alpha, beta): exact where X rounds to 0 or 1."""
+    """log(X / (1 - X)), for X ~ Beta(alpha, beta): exact where X rounds to 0 or 1."""
 
-    parameters = ("alpha", "beta")
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
+
     unimodal = True
-
-    def __init__(self, alpha: Real, beta: Real) -> None:
-        self.alpha = positive("alpha", alpha)
-        self.beta = positive("beta", beta, self.alpha)
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -77,25 +67,25 @@ class LogitBeta(Line):
 
     mode = centre
 
-    def tilted_mode(self, t: Real) -> Real:
+    def _tilted_mode(self, t: Real) -> Real:
         return log(clip(self.alpha - t, 0.0, inf)) - log(clip(self.beta + t, 0.0, inf))
 
     # It is the difference of the logs of two independent gamma variables.
 
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return plain(special.digamma(self.alpha) - special.digamma(self.beta))
 
-    def var(self) -> Real:
+    def var(self) -> Floats:
         return LogGamma(self.alpha, 1.0).var() + LogGamma(self.beta, 1.0).var()
 
     def log_mgf(self, t: Real) -> Real:
         return LogGamma(self.alpha, 1.0).log_mgf(t) + LogGamma(self.beta, 1.0).log_mgf(-t)
 
-    def log_dispersion(self, t: Real) -> Real:
+    def _log_dispersion(self, t: Real) -> Real:
         first, second = LogGamma(self.alpha, 1.0), LogGamma(self.beta, 1.0)
-        return first.log_dispersion(t) + second.log_dispersion(-t)
+        return first._log_dispersion(t) + second._log_dispersion(-t)
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         shapes = self.alpha, self.beta, self.alpha + self.beta
         first, second, total = (LogGamma(shape, 1.0).entropy() for shape in shapes)
         return first + second - total

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.domains import real
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import (
     HUGE,
     branch,
@@ -23,12 +24,13 @@ from conjugate.numerics.elementwise import (
 )
 from conjugate.numerics.incomplete import FAINT, log_beta_tail
 from conjugate.numerics.special import HALF_LOG_2PI, digamma_remainder, log_beta
-from conjugate.probability.checks import finite, positive
 from conjugate.probability.continuous.base import Line
 from conjugate.probability.continuous.gamma import log_gamma_draws
 from conjugate.probability.continuous.logit_beta import LogitBeta, split_odds
+from conjugate.probability.parameters import frozen, parameter, positive
 
 
+@frozen
 class Normal(Line):
     """The density exp(-z^2 / 2) / (scale sqrt(2 pi)), where z = (x - loc) / scale.
 
@@ -43,12 +45,10 @@ class Normal(Line):
     (6.08007203..., 13.91992796...)
     """
 
-    parameters = ("loc", "scale")
-    unimodal = True
+    loc: Real = parameter(real)
+    scale: Real = parameter(positive)
 
-    def __init__(self, loc: Real, scale: Real) -> None:
-        self.loc = finite("loc", loc)
-        self.scale = positive("scale", scale, self.loc)
+    unimodal = True
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -66,37 +66,38 @@ class Normal(Line):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return rng.normal(self.loc, self.scale, shape)
 
-    def mean(self) -> Real:
-        return self.per_member(self.loc)
+    def mean(self) -> Floats:
+        return self._per_member(self.loc)
 
     centre = mode = mean
 
-    def std(self) -> Real:
-        return self.per_member(self.scale)
+    def std(self) -> Floats:
+        return self._per_member(self.scale)
 
     @quiet
-    def var(self) -> Real:
-        return self.per_member(self.scale * self.scale)
+    def var(self) -> Floats:
+        return self._per_member(self.scale * self.scale)
 
-    def entropy(self) -> Real:
-        return self.per_member(log(self.scale) + HALF_LOG_2PI + 0.5)
+    def entropy(self) -> Floats:
+        return self._per_member(log(self.scale) + HALF_LOG_2PI + 0.5)
 
     @quiet
     def log_mgf(self, t: Real) -> Real:
         return t * (self.loc + 0.5 * t * self.scale * self.scale)
 
     @quiet
-    def log_dispersion(self, t: Real) -> Real:
+    def _log_dispersion(self, t: Real) -> Real:
         return np.square(t * self.scale)
 
     @quiet
-    def tilted_mode(self, t: Real) -> Real:
+    def _tilted_mode(self, t: Real) -> Real:
         return self.loc - t * self.scale * self.scale
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "norm", self.loc, self.scale
 
 
+@frozen
 class StudentT(Line):
     """A density proportional to (1 + z^2 / df)^(-(df + 1) / 2), where z = (x - loc) / scale.
 
@@ -113,13 +114,11 @@ class StudentT(Line):
     2.77644510...
     """
 
-    parameters = ("df", "loc", "scale")
-    unimodal = True
+    df: Real = parameter(positive)
+    loc: Real = parameter(real, default=0.0)
+    scale: Real = parameter(positive, default=1.0)
 
-    def __init__(self, df: Real, loc: Real = 0.0, scale: Real = 1.0) -> None:
-        self.df = positive("df", df)
-        self.loc = finite("loc", loc, self.df)
-        self.scale = positive("scale", scale, self.df, self.loc)
+    unimodal = True
 
     # The odds z^2 / df are those of a Beta(1/2, df/2) variable.
 
@@ -159,28 +158,28 @@ class StudentT(Line):
         return clip(self.loc + self.scale * z, -HUGE, HUGE)
 
     def centre(self) -> Real:
-        return self.per_member(self.loc)
+        return self._per_member(self.loc)
 
     mode = centre
 
-    def mean(self) -> Real:
-        return self.per_member(where(self.df > 1, self.loc, inf))
+    def mean(self) -> Floats:
+        return self._per_member(where(self.df > 1, self.loc, inf))
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         inflation = np.divide(self.df, clip(self.df - 2, 0.0, inf))
-        return self.per_member(where(self.df > 1, self.scale * self.scale * inflation, nan))
+        return self._per_member(where(self.df > 1, self.scale * self.scale * inflation, nan))
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         half = self.df / 2
         digammas = log1p(0.5 / half) + digamma_remainder(half) - digamma_remainder(half + 0.5)
         log_area = log(self.scale) + 0.5 * log(self.df) + log_beta(0.5, half)
-        return self.per_member((half + 0.5) * digammas + log_area)
+        return self._per_member((half + 0.5) * digammas + log_area)
 
     def log_mgf(self, t: Real) -> Real:
-        return where(t == 0, 0.0, self.per_member(inf))
+        return where(t == 0, 0.0, self._per_member(inf))
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "t", self.df, self.loc, self.scale
 
 

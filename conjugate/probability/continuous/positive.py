@@ -1,70 +1,60 @@
-"""What positive variables share: most questions are put to the law of the logarithm."""
+"""What positive variables share: most questions are put to the distribution of the logarithm."""
 
 from math import inf
 
 import numpy as np
 
-from conjugate.numerics.arrays import Real, Shape
-from conjugate.numerics.elementwise import (
-    HUGE,
-    TINY,
-    clip,
-    exp,
-    expm1,
-    log,
-    quiet,
-    some,
-    where,
-)
-from conjugate.probability.univariate import Continuous
+from conjugate.numerics.arrays import Floats, Real, Shape
+from conjugate.numerics.elementwise import HUGE, TINY, clip, exp, expm1, log, quiet, some, where
+from conjugate.probability.continuous.base import Continuous
 
 
 class Positive(Continuous):
-    """A positive variable whose `logarithm` has a formula, which gives its moments and draws."""
+    """A positive variable whose `_logarithm` has a formula, which gives its moments and draws."""
 
     @property
-    def unimodal(self) -> bool:  # type: ignore[override]
-        return self.logarithm().tilted_mode(1.0) is not None
+    def unimodal(self) -> bool:
+        return self._logarithm()._tilted_mode(1.0) is not None
 
-    def support(self) -> tuple[Real, Real]:
-        return self.per_member(0.0), self.per_member(inf)
+    def support(self) -> tuple[Floats, Floats]:
+        return self._per_member(0.0), self._per_member(inf)
 
     def centre(self) -> Real:
-        return clip(exp(self.logarithm().centre()), TINY, HUGE)
+        return clip(exp(self._logarithm().centre()), TINY, HUGE)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return clip(exp(self.logarithm().draw(shape, rng)), TINY, HUGE)
+        return clip(exp(self._logarithm().draw(shape, rng)), TINY, HUGE)
 
-    def entropy(self) -> Real:
-        line = self.logarithm()
-        return self.per_member(line.entropy() + line.mean())
+    def entropy(self) -> Floats:
+        line = self._logarithm()
+        return self._per_member(line.entropy() + line.mean())
 
-    def mode(self) -> Real:
-        peak = self.logarithm().tilted_mode(1.0)
-        return super().mode() if peak is None else self.per_member(exp(peak))
+    def mode(self) -> Floats:
+        peak = self._logarithm()._tilted_mode(1.0)
+        return super().mode() if peak is None else self._per_member(exp(peak))
 
-    def mean(self) -> Real:
-        return self.per_member(exp(self.logarithm().log_mgf(1.0)))
+    def mean(self) -> Floats:
+        return self._per_member(exp(self._logarithm().log_mgf(1.0)))
 
     @quiet
-    def var(self) -> Real:
-        line = self.logarithm()
-        first, gap = line.log_mgf(1.0), line.log_dispersion(1.0)
-        return self.per_member(where(gap < inf, exp(2 * first + gap + log(-expm1(-gap))), inf))
+    def var(self) -> Floats:
+        line = self._logarithm()
+        first, gap = line.log_mgf(1.0), line._log_dispersion(1.0)
+        return self._per_member(where(gap < inf, exp(2 * first + gap + log(-expm1(-gap))), inf))
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return exp(self.logarithm().tail_quantile(p, upper))
+        return exp(self._logarithm().tail_quantile(p, upper))
 
-    def with_ends(self, log_density: Real, x: Real) -> Real:
+    def _with_ends(self, log_density: Real, x: Real) -> Real:
         """Complete a formula that holds only for 0 < x < inf."""
         outside = (x <= 0) | (x == inf)
         if not some(outside):
             return log_density
-        return where(outside, where(x == 0, self.log_density_at_zero(), -inf), log_density)
+        return where(outside, where(x == 0, self._log_density_at_zero(), -inf), log_density)
 
-    def log_density_at_zero(self) -> Real:
+    def _log_density_at_zero(self) -> Real:
         """The limit from above: infinite or zero, unless the density levels off."""
-        line = self.logarithm()
+        line = self._logarithm()
         near, nearer = (line.log_density(u) - u for u in (-1e4, -2e4))
         level = where(abs(nearer - near) < 1e-8, self.log_density(1e-300), -inf)
         return where(nearer > near + 1e-8, inf, level)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from math import inf
 from typing import Any
 
+import attrs
 import numpy as np
 
 from conjugate.numerics.arrays import Real, Shape, plain
@@ -22,27 +23,27 @@ from conjugate.numerics.elementwise import (
     where,
 )
 from conjugate.numerics.special import log_ratio
-from conjugate.probability.checks import positive
+from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.beta import BetaPrime
 from conjugate.probability.continuous.gamma import Gamma
 from conjugate.probability.continuous.transforms import Power
-from conjugate.probability.univariate import Continuous
+from conjugate.probability.parameters import derived, frozen, parameter, positive
 
 
 class Survival(Continuous):
     """A waiting time whose density falls, given by its cumulative hazard: P(X > x) = exp(-H(x))."""
 
     @abstractmethod
-    def hazard_to(self, x: Real) -> Real:
+    def _hazard_to(self, x: Real) -> Real:
         """H(x), for x >= 0."""
 
     @abstractmethod
-    def time_to(self, hazard: Real) -> Real:
+    def _time_to(self, hazard: Real) -> Real:
         """The inverse of H."""
 
     @quiet
     def log_tail(self, x: Real, upper: bool) -> Real:
-        hazard = self.hazard_to(clip(x, 0.0, inf))
+        hazard = self._hazard_to(clip(x, 0.0, inf))
         if upper:
             return -hazard
         if some((hazard < 1e-300) & (x > 0)):  # it has underflowed; the parent works in logs
@@ -51,16 +52,17 @@ class Survival(Continuous):
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.time_to(-log(p) if upper else -log1p(-p))
+        return self._time_to(-log(p) if upper else -log1p(-p))
 
-    def tilted_mode(self, t: Real) -> Real:
-        return None if some(t < 0) else self.per_member(0.0)
+    def _tilted_mode(self, t: Real) -> Real:
+        return None if some(t < 0) else self._per_member(0.0)
 
     @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return clip(self.time_to(rng.standard_exponential(shape)), TINY, HUGE)
+        return clip(self._time_to(rng.standard_exponential(shape)), TINY, HUGE)
 
 
+@frozen
 class Exponential(Survival, Gamma):
     """P(X > x) = exp(-rate x), for x >= 0.
 
@@ -68,26 +70,24 @@ class Exponential(Survival, Gamma):
     -6.0
     """
 
-    parameters = ("rate",)
-    shape = 1.0
+    rate: Real = parameter(positive)
+    shape: Real = attrs.field(init=False, default=1.0)
 
-    def __init__(self, rate: Real) -> None:
-        self.rate = positive("rate", rate)
-
-    def hazard_to(self, x: Real) -> Real:
+    def _hazard_to(self, x: Real) -> Real:
         return self.rate * x
 
-    def time_to(self, hazard: Real) -> Real:
+    def _time_to(self, hazard: Real) -> Real:
         return hazard / self.rate
 
     @quiet
     def log_density(self, x: Real) -> Real:
         return patch(log(self.rate) - self.rate * x, x < 0, lambda: -inf)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "expon", 0, 1 / self.rate
 
 
+@frozen
 class Lomax(Survival, BetaPrime):
     """P(X > x) = (1 + x / scale)^-shape: an exponential whose rate is Gamma(shape, scale).
 
@@ -95,22 +95,20 @@ class Lomax(Survival, BetaPrime):
     5.5
     """
 
-    parameters = ("shape", "scale")
-    alpha = 1.0
-
-    def __init__(self, shape: Real, scale: Real) -> None:
-        self.shape = self.beta = positive("shape", shape)
-        self.scale = positive("scale", scale, self.shape)
+    shape: Real = parameter(positive)
+    scale: Real = parameter(positive)
+    alpha: Real = attrs.field(init=False, default=1.0)
+    beta: Real = derived(lambda self: self.shape)
 
     def _log_growth(self, x: Real) -> Real:
         growth = log1p(x / self.scale)
         return patch(growth, growth == inf, log_ratio, x, self.scale)
 
-    def hazard_to(self, x: Real) -> Real:
+    def _hazard_to(self, x: Real) -> Real:
         growth = self._log_growth(x)
         return patch(self.shape * growth, growth < 1e-300, np.divide, self.shape * x, self.scale)
 
-    def time_to(self, hazard: Real) -> Real:
+    def _time_to(self, hazard: Real) -> Real:
         growth = hazard / self.shape
         return where(growth < 700, self.scale * expm1(growth), exp(growth + log(self.scale)))
 
@@ -119,10 +117,11 @@ class Lomax(Survival, BetaPrime):
         value = log(self.shape) - log(self.scale) - (self.shape + 1) * self._log_growth(x)
         return patch(value, x < 0, lambda: -inf)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "lomax", self.shape, 0, self.scale
 
 
+@frozen
 class Weibull(Power):
     """P(X > x) = exp(-rate x^shape), for x >= 0.
 
@@ -130,12 +129,10 @@ class Weibull(Power):
     -4.5
     """
 
-    parameters = ("shape", "rate")
+    shape: Real = parameter(positive)
+    rate: Real = parameter(positive)
+    base: Continuous = derived(lambda self: Exponential(self.rate))
+    exponent: Real = derived(lambda self: 1 / self.shape)
 
-    def __init__(self, shape: Real, rate: Real) -> None:
-        self.shape = positive("shape", shape)
-        self.rate = positive("rate", rate, self.shape)
-        self.base, self.exponent = Exponential(self.rate), 1 / self.shape
-
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "weibull_min", self.shape, 0, plain(self.forward(1 / self.rate))

@@ -5,32 +5,28 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
+import attrs
 import numpy as np
 
+from conjugate import notation
+from conjugate.domains import real
 from conjugate.errors import InvalidPriorError
-from conjugate.numerics.arrays import Real, Shape, plain
-from conjugate.numerics.elementwise import (
-    HUGE,
-    TINY,
-    clip,
-    exp,
-    log,
-    log1p,
-    quiet,
-    some,
-    where,
-)
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
+from conjugate.numerics.elementwise import HUGE, TINY, clip, exp, log, log1p, quiet, some, where
 from conjugate.numerics.special import log_ratio
-from conjugate.probability.checks import finite, positive
+from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.positive import Positive
-from conjugate.probability.univariate import Continuous
+from conjugate.probability.parameters import frozen, parameter, positive, read
 
 
 class Transformed(Continuous):
-    """The law of ``forward(Y)``, where Y follows `base`."""
+    """The distribution of ``forward(Y)``, where Y follows `base`."""
 
     base: Continuous
-    increasing: bool = True
+
+    @property
+    def _increasing(self) -> bool:
+        return True
 
     @abstractmethod
     def forward(self, y: Real) -> Real:
@@ -40,30 +36,51 @@ class Transformed(Continuous):
     def inverse(self, x: Real) -> Real:
         """y, given x."""
 
-    def support(self) -> tuple[Real, Real]:
-        low, high = (self.per_member(self.forward(end)) for end in self.base.support())
-        return (low, high) if self.increasing else (high, low)
+    def support(self) -> tuple[Floats, Floats]:
+        low, high = (self._per_member(self.forward(end)) for end in self.base.support())
+        return (low, high) if self._increasing else (high, low)
 
     def log_tail(self, x: Real, upper: bool) -> Real:
-        return self.base.log_tail(self.inverse(x), upper == self.increasing)
+        return self.base.log_tail(self.inverse(x), upper == self._increasing)
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.forward(self.base.tail_quantile(p, upper == self.increasing))
+        return self.forward(self.base.tail_quantile(p, upper == self._increasing))
 
 
-def _continuous(base: Any) -> Continuous:
+def _continuous(name: str, base: Any) -> Continuous:
     if not isinstance(base, Continuous):
-        raise InvalidPriorError(f"base is {base!r}, but must be a continuous distribution")
+        raise InvalidPriorError(f"{name} is {base!r}, but must be a continuous distribution")
     return base
 
 
-def _is_positive(name: str, value: Real) -> bool:
-    """Which way a transform runs, which has to be the same for the whole batch."""
-    if not (some(value <= 0) and some(value >= 0)):
-        return not some(value <= 0)
-    raise InvalidPriorError(f"{name} is {value!r}, but must be all positive or all negative")
+def _non_negative(name: str, base: Any) -> Continuous:
+    if np.any(_continuous(name, base).support()[0] < 0):
+        raise InvalidPriorError(f"{name} is {base!r}, but must have no negative values")
+    return base
 
 
+def _of_one_sign(name: str, value: Any) -> Real:
+    """A transform has to run the same way for the whole batch."""
+    value = value if type(value) is float and abs(value) < inf else read(name, real, value)
+    if some(value <= 0) and some(value >= 0):
+        raise InvalidPriorError(f"{name} is {value!r}, but must be all positive or all negative")
+    return value
+
+
+def _times(factor: Real, term: notation.Math) -> notation.Math:
+    if " + " in term.plain:
+        term = notation.bracketed(term)
+    return notation.fill("#1 × #2", r"#1 \times #2", notation.written(factor), term)
+
+
+def plus(offset: Real, term: notation.Math) -> notation.Math:
+    """The notation of a shifted variable."""
+    if not np.any(offset):
+        return term
+    return notation.fill("#1 + #2", "#1 + #2", notation.written(offset), term)
+
+
+@frozen
 class Scaled(Transformed):
     """X = factor Y + offset, where Y follows `base`.
 
@@ -72,14 +89,23 @@ class Scaled(Transformed):
     25.0
     """
 
-    parameters = ("base", "factor", "offset")
+    base: Continuous = parameter(_continuous)
+    factor: Real = parameter(_of_one_sign)
+    offset: Real = parameter(real, default=0.0)
 
-    def __init__(self, base: Continuous, factor: Real, offset: Real = 0.0) -> None:
-        self.base = _continuous(base)
-        self.factor = finite("factor", factor, base)
-        self.offset = finite("offset", offset, base, self.factor)
-        self.increasing = _is_positive("factor", self.factor)
-        self.unimodal = base.unimodal
+    @property
+    def unimodal(self) -> bool:
+        return self.base.unimodal
+
+    @property
+    def _increasing(self) -> bool:
+        return not some(self.factor < 0)
+
+    def _notation_(self) -> notation.Math:
+        shown = self.base._notation_()
+        if np.any(self.factor != 1):
+            shown = _times(self.factor, shown)
+        return plus(self.offset, shown)
 
     @quiet
     def forward(self, y: Real) -> Real:
@@ -95,19 +121,19 @@ class Scaled(Transformed):
     def log_kernel(self, x: Real) -> Real:
         return self.base.log_kernel(self.inverse(x))
 
-    def logarithm(self) -> Continuous:
-        if self.increasing and not np.any(self.offset):
-            return Scaled(self.base.logarithm(), 1.0, log(self.factor))
-        return super().logarithm()
+    def _logarithm(self) -> Continuous:
+        if self._increasing and not np.any(self.offset):
+            return Scaled(self.base._logarithm(), 1.0, log(self.factor))
+        return super()._logarithm()
 
     def log_mgf(self, t: Real) -> Real:
         return self.base.log_mgf(t * self.factor) + t * self.offset
 
-    def log_dispersion(self, t: Real) -> Real:
-        return self.base.log_dispersion(t * self.factor)
+    def _log_dispersion(self, t: Real) -> Real:
+        return self.base._log_dispersion(t * self.factor)
 
-    def tilted_mode(self, t: Real) -> Real:
-        peak = self.base.tilted_mode(t * self.factor)
+    def _tilted_mode(self, t: Real) -> Real:
+        peak = self.base._tilted_mode(t * self.factor)
         return None if peak is None else self.forward(peak)
 
     def centre(self) -> Real:
@@ -116,20 +142,21 @@ class Scaled(Transformed):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(self.forward(self.base.draw(shape, rng)), -HUGE, HUGE)
 
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return self.forward(self.base.mean())
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return self.forward(self.base.mode())
 
     @quiet
-    def var(self) -> Real:
-        return self.per_member(self.factor * self.factor * self.base.var())
+    def var(self) -> Floats:
+        return self._per_member(self.factor * self.factor * self.base.var())
 
-    def entropy(self) -> Real:
-        return self.per_member(self.base.entropy() + log(abs(self.factor)))
+    def entropy(self) -> Floats:
+        return self._per_member(self.base.entropy() + log(abs(self.factor)))
 
 
+@frozen
 class Exp(Transformed, Positive):
     """X = scale exp(Y), where Y follows `base`: the log-normal and the log-t, for example.
 
@@ -139,11 +166,14 @@ class Exp(Transformed, Positive):
     (1.0, inf)
     """
 
-    parameters: tuple[str, ...] = ("base", "scale")
+    base: Continuous = parameter(_continuous)
+    scale: Real = parameter(positive, default=1.0)
 
-    def __init__(self, base: Continuous, scale: Real = 1.0) -> None:
-        self.base = _continuous(base)
-        self.scale = positive("scale", scale, base)
+    def _notation_(self) -> notation.Math:
+        if "base" not in self.parameters:  # a subclass with a name of its own
+            return super()._notation_()
+        shown = notation.fill("exp#1", r"\exp#1", notation.bracketed(self.base._notation_()))
+        return shown if np.all(self.scale == 1) else _times(self.scale, shown)
 
     @quiet
     def forward(self, y: Real) -> Real:
@@ -159,16 +189,16 @@ class Exp(Transformed, Positive):
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        return self.with_ends(self.base.log_density(self.inverse(x)) - log(x), x)
+        return self._with_ends(self.base.log_density(self.inverse(x)) - log(x), x)
 
-    def logarithm(self) -> Continuous:
+    def _logarithm(self) -> Continuous:
         if type(self.scale) is float and self.scale == 1:
             return self.base
         return Scaled(self.base, 1.0, log(self.scale))
 
-    def mode(self) -> Real:
-        peak = self.base.tilted_mode(1.0)
-        return super().mode() if peak is None else self.per_member(self.forward(peak))
+    def mode(self) -> Floats:
+        peak = self.base._tilted_mode(1.0)
+        return super().mode() if peak is None else self._per_member(self.forward(peak))
 
     def centre(self) -> Real:
         return clip(self.forward(self.base.centre()), TINY, HUGE)
@@ -177,6 +207,7 @@ class Exp(Transformed, Positive):
         return clip(self.forward(self.base.draw(shape, rng)), TINY, HUGE)
 
 
+@frozen
 class Power(Transformed, Positive):
     """X = Y^exponent, where the positive Y follows `base`: a Lomax gives the Burr distribution.
 
@@ -185,14 +216,20 @@ class Power(Transformed, Positive):
     12.0
     """
 
-    parameters: tuple[str, ...] = ("base", "exponent")
+    base: Continuous = parameter(_non_negative)
+    exponent: Real = parameter(_of_one_sign)
 
-    def __init__(self, base: Continuous, exponent: Real) -> None:
-        if some(_continuous(base).support()[0] < 0):
-            raise InvalidPriorError(f"base is {base!r}, but must have no negative values")
-        self.base = base
-        self.exponent = finite("exponent", exponent, base)
-        self.increasing = _is_positive("exponent", self.exponent)
+    @property
+    def _increasing(self) -> bool:
+        return not some(self.exponent < 0)
+
+    def _notation_(self) -> notation.Math:
+        if "base" not in self.parameters:
+            return super()._notation_()
+        base = notation.bracketed(self.base._notation_())
+        if np.all(self.exponent == -1):
+            return notation.fill("1 / #1", "1 / #1", base)
+        return notation.fill("#1^#2", "#1^{#2}", base, notation.written(self.exponent))
 
     @quiet
     def forward(self, y: Real) -> Real:
@@ -202,8 +239,8 @@ class Power(Transformed, Positive):
     def inverse(self, x: Real) -> Real:
         return plain(np.power(abs(clip(x, 0.0, inf)), 1 / self.exponent))
 
-    def logarithm(self) -> Continuous:
-        return Scaled(self.base.logarithm(), self.exponent)
+    def _logarithm(self) -> Continuous:
+        return Scaled(self.base._logarithm(), self.exponent)
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -211,22 +248,23 @@ class Power(Transformed, Positive):
         slope = (1 / self.exponent - 1) * log_x - log(abs(self.exponent))
         value = self.base.log_density(y) + slope
         value = self._beyond_floats(y, value, lambda line: line.log_density(log_x) - log_x)
-        return self.with_ends(value, x)
+        return self._with_ends(value, x)
 
     def log_tail(self, x: Real, upper: bool) -> Real:
         log_x, value = log(clip(x, 0.0, inf)), super().log_tail(x, upper)
         return self._beyond_floats(self.inverse(x), value, lambda line: line.log_tail(log_x, upper))
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
-        y = self.base.tail_quantile(p, upper == self.increasing)
+        y = self.base.tail_quantile(p, upper == self._increasing)
         return self._beyond_floats(y, self.forward(y), lambda u: exp(u.tail_quantile(p, upper)))
 
     def _beyond_floats(self, y: Real, value: Real, ask: Callable[[Continuous], Real]) -> Real:
-        """Ask the law of log X wherever y has underflowed or overflowed."""
+        """Ask the distribution of log X wherever y has underflowed or overflowed."""
         lost = (y < 1e-300) | (y > 1e300)
-        return where(lost, ask(self.logarithm()), value) if some(lost) else value
+        return where(lost, ask(self._logarithm()), value) if some(lost) else value
 
 
+@frozen
 class Reciprocal(Power):
     """X = 1 / Y, where the positive Y follows `base`.
 
@@ -235,7 +273,4 @@ class Reciprocal(Power):
     2.0
     """
 
-    parameters = ("base",)
-
-    def __init__(self, base: Continuous) -> None:
-        super().__init__(base, -1.0)
+    exponent: Real = attrs.field(init=False, default=-1.0)

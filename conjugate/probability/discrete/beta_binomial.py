@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, gammaln
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.domains import count
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import log_complement, patch, quiet, where
 from conjugate.numerics.special import log_ratio
-from conjugate.probability.checks import positive
 from conjugate.probability.continuous.gamma import log_gamma_draws
 from conjugate.probability.discrete.beta_binomial_tails import log_race, log_split
 from conjugate.probability.discrete.counts import (
@@ -19,8 +19,8 @@ from conjugate.probability.discrete.counts import (
     log_bernoulli,
     log_choose,
     poisson_draws,
-    whole,
 )
+from conjugate.probability.parameters import frozen, parameter, positive
 
 
 def _log_sequence(hits: Real, misses: Real, a: Real, b: Real, log_gamma: Any) -> Real:
@@ -29,6 +29,7 @@ def _log_sequence(hits: Real, misses: Real, a: Real, b: Real, log_gamma: Any) ->
     return after - (log_gamma(a) + log_gamma(b) - log_gamma(a + b))
 
 
+@frozen
 class BetaBinomial(Counts):
     """Binomial(trials, p) with p ~ Beta(alpha, beta).
 
@@ -47,18 +48,15 @@ class BetaBinomial(Counts):
     0.1806179057
     """
 
-    parameters = ("trials", "alpha", "beta")
-
-    def __init__(self, trials: Real, alpha: Real, beta: Real) -> None:
-        self.trials = whole("trials", trials)
-        self.alpha = positive("alpha", alpha, self.trials)
-        self.beta = positive("beta", beta, self.trials, self.alpha)
+    trials: Real = parameter(count)
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
 
     @property
-    def unimodal(self) -> bool:  # type: ignore[override]
+    def unimodal(self) -> bool:
         return bool(np.all((self.alpha >= 1) | (self.beta >= 1)))
 
-    def highest(self) -> Real:
+    def _highest(self) -> Real:
         return self.trials
 
     def log_density(self, x: Real) -> Real:
@@ -75,7 +73,7 @@ class BetaBinomial(Counts):
                 return ways + _log_sequence(x, n - x, a, b, lgamma)
         return super().log_density(x)
 
-    def log_mass(self, k: Real) -> Real:
+    def _log_mass(self, k: Real) -> Real:
         n, a, b = self.trials, self.alpha, self.beta
         large = n + a + b >= SMALL
         if np.all(large):
@@ -83,20 +81,20 @@ class BetaBinomial(Counts):
         textbook = log_choose(n, k) + _log_sequence(k, n - k, a, b, gammaln)
         return patch(textbook, large, log_split, k, n - k, a, b)
 
-    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+    def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = np.maximum(self.trials - k, 1.0)
         log_sf, log_cdf = log_race(k + 1, misses, self.alpha, self.beta)
         return log_sf if upper else log_cdf
 
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return self.trials * (self.alpha / (self.alpha + self.beta))
 
-    def var(self) -> Real:
+    def var(self) -> Floats:
         total = self.alpha + self.beta
         return self.mean() * (self.beta / total) * ((total + self.trials) / (total + 1))
 
     @quiet
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         n, a, b = self.trials, self.alpha, self.beta
         inner = np.minimum(np.floor((n + 1) * np.divide(a - 1, a + b - 2)), n)
         return plain(np.where((a > 1) & (b > 1), inner, np.where(a > b, n, 0.0)))
@@ -105,10 +103,11 @@ class BetaBinomial(Counts):
         log_odds = log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
         return binomial_draws(self.trials, expit(log_odds), shape, rng)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "betabinom", np.asarray(self.trials, dtype=np.int64), self.alpha, self.beta
 
 
+@frozen
 class BetaNegativeBinomial(Counts):
     """Failures before the last of r successes, each with chance p ~ Beta(alpha, beta).
 
@@ -128,12 +127,9 @@ class BetaNegativeBinomial(Counts):
     (0.5, inf)
     """
 
-    parameters = ("successes", "alpha", "beta")
-
-    def __init__(self, successes: Real, alpha: Real, beta: Real) -> None:
-        self.successes = positive("successes", successes)
-        self.alpha = positive("alpha", alpha, self.successes)
-        self.beta = positive("beta", beta, self.successes, self.alpha)
+    successes: Real = parameter(positive)
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
 
     def log_density(self, x: Real) -> Real:
         r, a, b = self.successes, self.alpha, self.beta
@@ -142,28 +138,28 @@ class BetaNegativeBinomial(Counts):
             return lgamma(x + r) - lgamma(r) - lgamma(x + 1) + _log_sequence(r, x, a, b, lgamma)
         return super().log_density(x)
 
-    def log_mass(self, k: Real) -> Real:
+    def _log_mass(self, k: Real) -> Real:
         r, a, b = self.successes, self.alpha, self.beta
         textbook = gammaln(k + r) - gammaln(r) - gammaln(k + 1) + _log_sequence(r, k, a, b, gammaln)
         return patch(textbook, k + r + a + b >= SMALL, _log_ending_in_a_hit, r, k, a, b)
 
-    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+    def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         near = np.minimum(k + 1, 1e100)  # beyond, the upper tail is a power of k to the last digit
         log_cdf, log_sf = log_race(self.successes, near, self.alpha, self.beta)
         log_sf = log_sf - self.alpha * np.log((k + 1) / near)
         return log_sf if upper else np.where(k < 1e100, log_cdf, log_complement(log_sf))
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return plain(self.successes * self.beta / np.maximum(self.alpha - 1, 0))
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         r, a, b = self.successes, self.alpha, self.beta
         spread = np.divide((a - 1 + r) * (a - 1 + b), (a - 1) * (a - 2))
         return plain(where(a > 2, self.mean() * spread, inf))
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         r, a, b = self.successes, self.alpha, self.beta
         return plain(np.floor(np.maximum(r - 1, 0) * np.maximum(b - 1, 0) / (a + 1)))
 
@@ -172,7 +168,7 @@ class BetaNegativeBinomial(Counts):
         r, a, b = (log_gamma_draws(getattr(self, name), shape, rng) for name in self.parameters)
         return poisson_draws(np.exp(r + b - a), shape, rng)
 
-    def scipy_form(self) -> tuple[Any, ...] | None:
+    def _scipy_form(self) -> tuple[Any, ...] | None:
         if np.any(self.successes % 1):  # scipy takes whole successes only
             return None
         return "betanbinom", np.asarray(self.successes, dtype=np.int64), self.alpha, self.beta

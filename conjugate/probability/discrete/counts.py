@@ -1,4 +1,4 @@
-"""Binomial, Poisson and negative binomial counts."""
+"""What distributions of counts share, and the binomial and the Poisson."""
 
 from abc import abstractmethod
 from math import inf, lgamma
@@ -9,30 +9,16 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, ndtri
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.domains import count, non_negative, probability
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import HUGE, branch, log, log1p, patch, quiet, where
 from conjugate.numerics.incomplete import log_beta_tail, log_gamma_tail
 from conjugate.numerics.special import log_beta_kernel, log_gamma_kernel, product_difference
-from conjugate.probability.checks import non_negative, parameter
-from conjugate.probability.univariate import Discrete
+from conjugate.probability.discrete.base import Discrete
+from conjugate.probability.parameters import frozen, parameter
 
 SMALL = 1e4
 """Below this, differences of log-gamma functions are good to 1e-10. Above, Loader's form is."""
-
-
-def whole(name: str, value: Any, *earlier: Any) -> Real:
-    """A parameter that counts something."""
-    if isinstance(value, (float, int)) and 0 <= value < 1e308 and value % 1 == 0:
-        return float(value)
-    allowed = "a whole number, at least 0"
-    return parameter(name, value, lambda v: (v >= 0) & _is_whole(v), allowed, *earlier)
-
-
-def probability(name: str, value: Any, *earlier: Any) -> Real:
-    """A parameter from 0 to 1."""
-    if type(value) is float and 0 <= value <= 1:
-        return value
-    return parameter(name, value, lambda v: (v >= 0) & (v <= 1), "from 0 to 1", *earlier)
 
 
 def _is_whole(x: Real) -> Real:
@@ -70,13 +56,8 @@ def log_bernoulli(x: Real, a: Real, b: Real) -> Real:
     return log((hit * a + miss * b) / (a + b))
 
 
-def with_slack(p: Real, upper: bool) -> Real:
-    """A tail probability, eased so that ppf(cdf(k)) is k despite the noise of an integral."""
-    return p * (1 + 1e-12 if upper else 1 - 1e-12)
-
-
 def poisson_draws(mean: Real, shape: Shape, rng: np.random.Generator) -> Real:
-    """Poisson draws as floats. Past 1e13 NumPy's sampler loses digits, and the law is Normal."""
+    """Poisson draws as floats. Past 1e13 NumPy's sampler loses digits, and the count is Normal."""
     draws = np.asarray(rng.poisson(np.minimum(mean, 1e13), shape), dtype=float)
     if np.any(mean > 1e13):
         mean = np.minimum(mean, HUGE)
@@ -101,21 +82,21 @@ class Counts(Discrete):
     unimodal = True
 
     @abstractmethod
-    def log_mass(self, k: Real) -> Real:
-        """log P(X = k), for a whole k from 0 to `highest`."""
+    def _log_mass(self, k: Real) -> Real:
+        """log P(X = k), for a whole k from 0 to `_highest`."""
 
     @abstractmethod
-    def log_inner_tail(self, k: Real, upper: bool) -> Real:
-        """`log_tail` for a whole k >= 0. It is ignored, but must not fail, at `highest`."""
+    def _log_inner_tail(self, k: Real, upper: bool) -> Real:
+        """`log_tail` for a whole k >= 0. It is ignored, but must not fail, at `_highest`."""
 
-    def highest(self) -> Real:
+    def _highest(self) -> Real:
         """The largest count for which the formulas hold."""
         return inf
 
-    def support(self) -> tuple[Real, Real]:
-        return self.per_member(0.0), self.per_member(self.highest())
+    def support(self) -> tuple[Floats, Floats]:
+        return self._per_member(0.0), self._per_member(self._highest())
 
-    def logpmf(self, x: Any) -> Real:
+    def logpmf(self, x: Any) -> Floats:
         if type(x) in (int, float) and 0 <= x < 1e308:  # the common question needs no more checks
             return plain(self.log_density(float(x)))
         return super().logpmf(x)
@@ -130,27 +111,27 @@ class Counts(Discrete):
         return self._masked_log_mass(x)
 
     def _masked_log_mass(self, x: Real) -> Real:
-        possible = (x >= 0) & (x <= self.highest()) & _is_whole(x)
+        possible = (x >= 0) & (x <= self._highest()) & _is_whole(x)
         if possible.all():
-            return self.log_mass(x)
-        return np.where(possible, self.log_mass(np.where(possible, x, 0.0)), -inf)
+            return self._log_mass(x)
+        return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -inf)
 
     @quiet
     def log_tail(self, x: Real, upper: bool) -> Real:
-        below, above = x < 0, x >= self.highest()
-        inner = self.log_inner_tail(plain(where(below | above, 0.0, np.floor(x))), upper)
+        below, above = x < 0, x >= self._highest()
+        inner = self._log_inner_tail(plain(where(below | above, 0.0, np.floor(x))), upper)
         return where(below | above, where(below == upper, 0.0, -inf), inner)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def _guess(self, p: Real, upper: bool) -> Real:
         guess = self.mean() + (-1 if upper else 1) * ndtri(p) * self.std()
-        start = np.where(np.isfinite(guess), guess, self.centre())
-        return self.search_quantile(with_slack(p, upper), upper, start)
+        return np.where(np.isfinite(guess), guess, self.centre())
 
     def centre(self) -> Real:
         return self.mode()
 
 
+@frozen
 class Binomial(Counts):
     """Successes in independent trials: P(k) = C(trials, k) p^k (1 - p)^(trials - k).
 
@@ -167,13 +148,10 @@ class Binomial(Counts):
     0.375
     """
 
-    parameters = ("trials", "p")
+    trials: Real = parameter(count)
+    p: Real = parameter(probability)
 
-    def __init__(self, trials: Real, p: Real) -> None:
-        self.trials = whole("trials", trials)
-        self.p = probability("p", p, self.trials)
-
-    def highest(self) -> Real:
+    def _highest(self) -> Real:
         return self.trials
 
     def log_density(self, x: Real) -> Real:
@@ -186,30 +164,30 @@ class Binomial(Counts):
                 return log_bernoulli(x, p, 1 - p)
         return super().log_density(x)
 
-    def log_mass(self, k: Real) -> Real:
+    def _log_mass(self, k: Real) -> Real:
         n, p = self.trials, self.p
         if np.all(n < SMALL) and np.all((p > 0) & (p < 1)):
             return log_choose(n, k) + k * log(p) + (n - k) * log1p(-p)
         return log_binomial(k, n - k, p, 1 - p, product_difference(k, 1.0, n, p))
 
-    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+    def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = plain(np.maximum(self.trials - k, 1.0))
         excess = product_difference(k + 1, 1.0, k + 1 + misses, self.p)
         return log_beta_tail(k + 1, misses, self.p, 1 - self.p, not upper, excess)
 
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return self.trials * self.p
 
-    def var(self) -> Real:
+    def var(self) -> Floats:
         return self.trials * self.p * (1 - self.p)
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return plain(np.minimum(np.floor((self.trials + 1) * self.p), self.trials))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return binomial_draws(self.trials, self.p, shape, rng)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "binom", np.asarray(self.trials, dtype=np.int64), self.p
 
 
@@ -218,6 +196,7 @@ def log_choose(n: Real, k: Real) -> Real:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
+@frozen
 class Poisson(Counts):
     """Events at a steady rate: P(k) = mean_count^k exp(-mean_count) / k!.
 
@@ -232,10 +211,7 @@ class Poisson(Counts):
     (1.0, 7.0)
     """
 
-    parameters = ("mean_count",)
-
-    def __init__(self, mean_count: Real) -> None:
-        self.mean_count = non_negative("mean_count", mean_count)
+    mean_count: Real = parameter(non_negative)
 
     def log_density(self, x: Real) -> Real:
         mean = self.mean_count
@@ -243,25 +219,25 @@ class Poisson(Counts):
             return x * float_log(mean) - mean - lgamma(x + 1)
         return super().log_density(x)
 
-    def log_mass(self, k: Real) -> Real:
+    def _log_mass(self, k: Real) -> Real:
         mean = self.mean_count
         textbook = where(k > 0, k * log(mean), 0.0) - mean - gammaln(k + 1)
         return patch(textbook, k >= SMALL, lambda k, m: log_gamma_kernel(k, m) - log(k), k, mean)
 
-    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+    def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         return log_gamma_tail(k + 1, self.mean_count, not upper)
 
-    def mean(self) -> Real:
-        return self.per_member(self.mean_count)
+    def mean(self) -> Floats:
+        return self._per_member(self.mean_count)
 
-    def var(self) -> Real:
+    def var(self) -> Floats:
         return self.mean()
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return plain(np.floor(self.mean_count))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return poisson_draws(self.mean_count, shape, rng)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "poisson", self.mean_count

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from conjugate.numerics.arrays import Real, Shape, plain
+from conjugate.domains import non_negative
+from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import log1p, patch, quiet, where
 from conjugate.numerics.incomplete import log_beta_tail
 from conjugate.numerics.special import log_ratio, product_difference
-from conjugate.probability.checks import non_negative, positive
-from conjugate.probability.discrete.counts import SMALL, Counts, log_binomial, poisson_draws, whole
-from conjugate.probability.univariate import Discrete
+from conjugate.probability.discrete.counts import SMALL, Counts, log_binomial, poisson_draws
+from conjugate.probability.parameters import frozen, parameter, positive
 
 
+@frozen
 class NegativeBinomial(Counts):
     """Failures before the last of r successes: P(k) = C(k + r - 1, k) p^r (1 - p)^k.
 
@@ -33,11 +34,8 @@ class NegativeBinomial(Counts):
     220.0
     """
 
-    parameters = ("successes", "odds")
-
-    def __init__(self, successes: Real, odds: Real) -> None:
-        self.successes = positive("successes", successes)
-        self.odds = non_negative("odds", odds, self.successes)
+    successes: Real = parameter(positive)
+    odds: Real = parameter(non_negative)
 
     def log_density(self, x: Real) -> Real:
         r, odds = self.successes, self.odds
@@ -46,7 +44,7 @@ class NegativeBinomial(Counts):
             return ways + x * float_log(odds) - (x + r) * float_log1p(odds)
         return super().log_density(x)
 
-    def log_mass(self, k: Real) -> Real:
+    def _log_mass(self, k: Real) -> Real:
         r, odds = self.successes, self.odds
         large = k + r >= SMALL
         if np.all(large):
@@ -55,26 +53,26 @@ class NegativeBinomial(Counts):
         textbook = gammaln(k + r) - gammaln(r) - gammaln(k + 1) + powers
         return patch(textbook, large, _saddle_point, k, r, odds)
 
-    def log_inner_tail(self, k: Real, upper: bool) -> Real:
+    def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         odds = self.odds
         return log_beta_tail(self.successes, k + 1, 1 / (1 + odds), odds / (1 + odds), upper)
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
         return self.successes * self.odds
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         return self.successes * self.odds * (1 + self.odds)
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         return plain(np.floor(np.maximum(self.successes - 1, 0) * self.odds))
 
     @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return poisson_draws(rng.standard_gamma(self.successes, shape) * self.odds, shape, rng)
 
-    def scipy_form(self) -> tuple[Any, ...]:
+    def _scipy_form(self) -> tuple[Any, ...]:
         return "nbinom", self.successes, 1 / (1 + self.odds)
 
 
@@ -83,59 +81,3 @@ def _saddle_point(k: Real, r: Real, odds: Real) -> Real:
     p, q = 1 / (1 + odds), odds / (1 + odds)
     excess = patch(product_difference(r, odds, k, 1.0) * p, r * odds == inf, np.multiply, r, q)
     return log_binomial(r, k, p, q, excess) + log_ratio(r, r + k)
-
-
-class Shifted(Discrete):
-    """X + by. Trials up to the first success are the failures before it, shifted by 1.
-
-    Parameters
-    ----------
-    counts
-        The distribution of X.
-    by
-        A whole number, at least 0.
-
-    Examples
-    --------
-    >>> round(Shifted(NegativeBinomial(1, odds=3)).pmf(1), 6)
-    0.25
-    """
-
-    parameters = ("counts", "by")
-
-    def __init__(self, counts: Discrete, by: Real = 1.0) -> None:
-        self.counts = counts
-        self.by = whole("by", by, counts)
-        self.unimodal = counts.unimodal
-
-    def support(self) -> tuple[Real, Real]:
-        low, high = self.counts.support()
-        return low + self.by, high + self.by
-
-    def log_density(self, x: Real) -> Real:
-        return self.counts.log_density(x - self.by)
-
-    def log_tail(self, x: Real, upper: bool) -> Real:
-        return self.counts.log_tail(x - self.by, upper)
-
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.counts.tail_quantile(p, upper) + self.by
-
-    def centre(self) -> Real:
-        return self.counts.centre() + self.by
-
-    def mean(self) -> Real:
-        return self.counts.mean() + self.by
-
-    def var(self) -> Real:
-        return self.per_member(self.counts.var())
-
-    def mode(self) -> Real:
-        return self.counts.mode() + self.by
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return self.counts.draw(shape, rng) + self.by
-
-    def scipy_form(self) -> tuple[Any, ...] | None:
-        form = self.counts.scipy_form()
-        return form and (*form, self.by)

@@ -1,21 +1,22 @@
 """Distributions of several named unknowns. A value is a dict with those names."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from scipy.special import digamma
 
+from conjugate.domains import real
 from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, suggest
-from conjugate.numerics.arrays import Real, Seed, Shape, generator, plain, require_room
+from conjugate.numerics.arrays import Floats, Real, Shape
 from conjugate.numerics.elementwise import log, sqrt, where
 from conjugate.numerics.special import HALF_LOG_2PI
-from conjugate.probability.checks import broadcast, finite, positive, shape_of
 from conjugate.probability.continuous.gamma import InverseGamma
 from conjugate.probability.continuous.normal import Normal, StudentT
-from conjugate.probability.distribution import Distribution
-from conjugate.probability.vectors.base import HasDensity, Multivariate
+from conjugate.probability.distribution import Distribution, HasDensity
+from conjugate.probability.parameters import broadcast, derived, frozen, parameter, positive
+from conjugate.probability.vectors.base import Multivariate
 
 
 class Joint(Multivariate, HasDensity):
@@ -40,10 +41,8 @@ class Joint(Multivariate, HasDensity):
             )
         return part.marginal(*within) if within else part
 
-    def example_marginal(self) -> str:
-        first = self.part(self.names[0])
-        within = f", {first.example_marginal()}" if isinstance(first, Multivariate) else ""
-        return f"{self.names[0]!r}{within}"
+    def _keys(self) -> Iterable[str]:
+        return self.names
 
     def checked_value(self, x: Any) -> dict[str, Any]:
         if not isinstance(x, Mapping) or x.keys() != set(self.names):
@@ -59,12 +58,9 @@ class Joint(Multivariate, HasDensity):
             shape = broadcast(f"x[{name!r}]", leading, shape)
         return values
 
-    def rvs(self, size: int | Shape | None = None, random_state: Seed = None) -> Any:
-        """A dict of draws of each unknown. As in scipy, ``size`` includes the batch axes."""
-        shape = self.draw_shape(size)
+    def _require_room(self, shape: Shape) -> None:
         for name in self.names:
-            require_room(f"the draws of {name!r}", *shape, *self.part(name).event_shape)
-        return _plain_parts(self.draw(shape, generator(random_state)))
+            self.part(name)._require_room(shape)
 
     def _of_each(self, question: str) -> dict[str, Any]:
         return {name: getattr(self.part(name), question)() for name in self.names}
@@ -84,6 +80,18 @@ class Joint(Multivariate, HasDensity):
         return self._of_each("std")
 
 
+def _named_distributions(name: str, parts: Any) -> dict[str, Distribution]:
+    if not isinstance(parts, Mapping) or not parts:
+        raise InvalidPriorError(f"{name} is {parts!r}, but must map names to distributions")
+    for key, part in parts.items():
+        if not isinstance(key, str) or not isinstance(part, Distribution):
+            raise InvalidPriorError(
+                f"{name}[{key!r}] is {part!r}, but must be a distribution, named by a string"
+            )
+    return dict(parts)
+
+
+@frozen
 class Independent(Joint):
     """p(a, b, ...) = p(a) p(b) ...
 
@@ -98,18 +106,14 @@ class Independent(Joint):
     {'a': 1.0, 'b': 4.0}
     """
 
-    parameters = ("parts",)
+    parts: Mapping[str, Distribution] = parameter(_named_distributions)
+    names: tuple[str, ...] = derived(lambda self: tuple(self.parts))
 
-    def __init__(self, parts: Mapping[str, Distribution]) -> None:
-        if not isinstance(parts, Mapping) or not parts:
-            raise InvalidPriorError(f"parts is {parts!r}, but must map names to distributions")
-        for name, part in parts.items():
-            if not isinstance(name, str) or not isinstance(part, Distribution):
-                raise InvalidPriorError(
-                    f"parts[{name!r}] is {part!r}, but must be a distribution, named by a string"
-                )
-        self.parts, self.names = dict(parts), tuple(parts)
-        self.set_batch_shape(**{name: part.batch_shape for name, part in parts.items()})
+    def _broadcast_parameters(self) -> Shape:
+        shape: Shape = ()
+        for name, part in self.parts.items():
+            shape = broadcast(name, part.batch_shape, shape, InvalidPriorError)
+        return shape
 
     def part(self, name: str) -> Any:
         return self.parts[name]
@@ -124,11 +128,12 @@ class Independent(Joint):
         """Where the density is highest."""
         return self._of_each("mode")
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         return sum(self._of_each("entropy").values())
 
 
+@frozen
 class MeanAndVariance(Joint):
     """The Normal-inverse-gamma: mean ~ N(loc, variance / kappa), variance ~ InvGamma(alpha, beta).
 
@@ -147,32 +152,17 @@ class MeanAndVariance(Joint):
     StudentT(df=8.0, loc=10.0, scale=2.0)
     """
 
-    parameters = ("loc", "kappa", "alpha", "beta")
-
-    def __init__(
-        self,
-        loc: Any,
-        kappa: Any,
-        alpha: Any,
-        beta: Any,
-        names: tuple[str, str] = ("mean", "variance"),
-    ) -> None:
-        self.loc = loc = finite("loc", loc)
-        self.kappa = kappa = positive("kappa", kappa, loc)
-        self.alpha = alpha = positive("alpha", alpha, loc, kappa)
-        self.beta = positive("beta", beta, loc, kappa, alpha)
-        self.names = names
-
-    @property
-    def batch_shape(self) -> Shape:
-        shapes = [shape_of(getattr(self, name)) for name in self.parameters]
-        return np.broadcast_shapes(*shapes) if any(shapes) else ()
+    loc: Real = parameter(real)
+    kappa: Real = parameter(positive)
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
+    names: tuple[str, str] = ("mean", "variance")
 
     def part(self, name: str) -> Any:
         if name == self.names[0]:
             scale = sqrt(self.beta) / sqrt(self.alpha) / sqrt(self.kappa)
             return StudentT(2 * self.alpha, self.loc, scale)
-        return InverseGamma(self.alpha, self.per_member(self.beta))
+        return InverseGamma(self.alpha, self._per_member(self.beta))
 
     def _mean_given(self, variance: Real) -> Normal:
         return Normal(self.loc, sqrt(variance) / sqrt(self.kappa))
@@ -192,25 +182,19 @@ class MeanAndVariance(Joint):
     def mode(self) -> dict[str, Any]:
         """Where the joint density is highest, which is not where each marginal is."""
         return self._named(
-            self.per_member(self.loc), self.per_member(self.beta / (self.alpha + 1.5))
+            self._per_member(self.loc), self._per_member(self.beta / (self.alpha + 1.5))
         )
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         given_unit_variance = 0.5 + HALF_LOG_2PI - log(self.kappa) / 2
-        return self.per_member(given_unit_variance + entropy_of_variance(self.alpha, self.beta, 1))
+        return self._per_member(given_unit_variance + entropy_of_variance(self.alpha, self.beta, 1))
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         return stats.normal_inverse_gamma(self.loc, self.kappa, self.alpha, self.beta)
 
     def _named(self, mean: Real, variance: Real) -> dict[str, Any]:
         return {self.names[0]: mean, self.names[1]: variance}
-
-
-def _plain_parts(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _plain_parts(part) for name, part in value.items()}
-    return plain(value)
 
 
 def usable(variance: Real) -> Real:

@@ -4,18 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numerics.arrays import Real, Shape
+from conjugate import domains
+from conjugate.domains import real
+from conjugate.numerics.arrays import Floats, Real, Shape
 from conjugate.numerics.elementwise import log, log1p, quiet, sqrt
 from conjugate.numerics.special import HALF_LOG_2PI, log_rising
-from conjugate.probability.checks import finite, positive
 from conjugate.probability.continuous.gamma import InverseGamma
 from conjugate.probability.joints.joint import Joint, entropy_of_variance, usable
-from conjugate.probability.vectors.base import per_matrix, per_vector, vectors
+from conjugate.probability.parameters import derived, frozen, parameter, positive, require_labels
+from conjugate.probability.vectors.base import per_matrix, per_vector, shape_of_vector
 from conjugate.probability.vectors.covariance import Covariance
 from conjugate.probability.vectors.normal import MultivariateNormal, MultivariateT
 from conjugate.probability.vectors.wishart import InverseWishart, factor_or_nan, positive_gram
 
 
+@frozen
 class CoefficientsAndVariance(Joint):
     """coefficients ~ Normal(loc, variance * scale), variance ~ InvGamma(alpha, beta).
 
@@ -27,6 +30,8 @@ class CoefficientsAndVariance(Joint):
         Their covariance when the variance is 1: a matrix, or a `Covariance`.
     alpha, beta
         The shape and the scale of the variance.
+    labels
+        The names of the coefficients.
 
     Examples
     --------
@@ -35,24 +40,23 @@ class CoefficientsAndVariance(Joint):
     """
 
     names = ("coefficients", "variance")
-    parameters = ("loc", "scale", "alpha", "beta")
+    loc: Real = parameter(domains.vector(real))
+    scale: Covariance = parameter(Covariance.of)
+    alpha: Real = parameter(positive)
+    beta: Real = parameter(positive)
+    labels: Any = parameter(domains.labels, default=None)
 
-    def __init__(self, loc: Any, scale: Any, alpha: Any, beta: Any) -> None:
-        self.scale = Covariance.of("scale", scale)
-        self.loc = vectors("loc", finite("loc", loc), self.scale.dimension)
-        self.alpha, self.beta = positive("alpha", alpha), positive("beta", beta)
-        self.set_batch_shape(
-            loc=self.loc.shape[:-1],
-            scale=self.scale.batch_shape,
-            alpha=np.shape(self.alpha),
-            beta=np.shape(self.beta),
-        )
+    def __attrs_post_init__(self) -> None:
+        require_labels(self.labels, *shape_of_vector("loc", self.loc, self.scale))
+        super().__attrs_post_init__()
 
     def part(self, name: str) -> Any:
         if name == "variance":
-            return InverseGamma(self.alpha, self.per_member(self.beta))
+            return InverseGamma(self.alpha, self._per_member(self.beta))
         typical_sd = sqrt(self.beta) / sqrt(self.alpha)
-        return MultivariateT(2 * self.alpha, self.loc, self.scale.stretched(typical_sd))
+        return MultivariateT(
+            2 * self.alpha, self.loc, self.scale.stretched(typical_sd), self.labels
+        )
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -68,13 +72,13 @@ class CoefficientsAndVariance(Joint):
 
     def mode(self) -> dict[str, Any]:
         """Where the joint density is highest, which is not where each marginal is."""
-        variance = self.per_member(self.beta / (self.alpha + 1 + self.scale.dimension / 2))
+        variance = self._per_member(self.beta / (self.alpha + 1 + self.scale.dimension / 2))
         return {"coefficients": self.part("coefficients").mode(), "variance": variance}
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         of_variance = entropy_of_variance(self.alpha, self.beta, self.scale.dimension)
-        return self.per_member(self._standard().entropy() + of_variance)
+        return self._per_member(self._standard().entropy() + of_variance)
 
     def log_evidence_of_residuals(self, count: Real, squares: Real) -> Real:
         """The log density of `count` Normal(0, variance) values with this sum of squares.
@@ -89,6 +93,7 @@ class CoefficientsAndVariance(Joint):
         return MultivariateNormal(np.zeros(self.scale.dimension), self.scale)
 
 
+@frozen
 class MeanAndCovariance(Joint):
     """mean ~ Normal(loc, covariance / kappa), covariance ~ InverseWishart(df, scale).
 
@@ -98,6 +103,8 @@ class MeanAndCovariance(Joint):
         The centre of the mean, a vector of length d, and how many observations that is worth.
     df, scale
         Those of the `InverseWishart`.
+    labels
+        The names of the elements of the mean.
 
     Examples
     --------
@@ -106,22 +113,24 @@ class MeanAndCovariance(Joint):
     """
 
     names = ("mean", "covariance")
-    parameters = ("loc", "kappa", "df", "scale")
+    loc: Real = parameter(domains.vector(real))
+    kappa: Real = parameter(positive)
+    df: Real = parameter(positive)
+    scale: Covariance = parameter(Covariance.of)
+    labels: Any = parameter(domains.labels, default=None)
+    _covariance: InverseWishart = derived(lambda self: InverseWishart(self.df, self.scale))
 
-    def __init__(self, loc: Any, kappa: Any, df: Any, scale: Any) -> None:
-        covariance = self._covariance = InverseWishart(df, scale)
-        self.df, self.scale = covariance.df, covariance.scale
-        self.loc = vectors("loc", finite("loc", loc), self.scale.dimension)
-        self.kappa = positive("kappa", kappa)
-        self.set_batch_shape(
-            df=covariance.batch_shape, loc=self.loc.shape[:-1], kappa=np.shape(self.kappa)
-        )
+    def __attrs_post_init__(self) -> None:
+        require_labels(self.labels, *shape_of_vector("loc", self.loc, self.scale))
+        super().__attrs_post_init__()
 
     def part(self, name: str) -> Any:
         if name == "covariance":
-            return InverseWishart(self.per_member(self.df), self.scale)
+            return InverseWishart(self._per_member(self.df), self.scale, self.labels)
         df = self.df - (self.scale.dimension - 1)
-        return MultivariateT(df, self.loc, self.scale.stretched(1 / sqrt(self.kappa * df)))
+        return MultivariateT(
+            df, self.loc, self.scale.stretched(1 / sqrt(self.kappa * df)), self.labels
+        )
 
     def _mean_given(self, factor: Real) -> MultivariateNormal:
         return MultivariateNormal(self.loc, Covariance(factor).stretched(1 / sqrt(self.kappa)))
@@ -130,22 +139,22 @@ class MeanAndCovariance(Joint):
     def log_density(self, x: Real) -> Real:
         factor = factor_or_nan(x["covariance"])
         of_mean = self._mean_given(factor).log_density(x["mean"])
-        of_covariance = self._covariance.log_density_of_factor(factor)
+        of_covariance = self._covariance._log_density_of_factor(factor)
         return np.where(of_covariance > -np.inf, of_covariance + of_mean, -np.inf)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
-        factor = self._covariance.draw_factor(shape, rng)
+        factor = self._covariance._draw_factor(shape, rng)
         mean = self._mean_given(factor).draw(shape, rng)
         return {"mean": mean, "covariance": positive_gram(factor)}
 
     def mode(self) -> dict[str, Any]:
         """Where the joint density is highest, which is not where each marginal is."""
         d = self.scale.dimension
-        covariance = self.per_member(self.scale.matrix() / per_matrix(self.df + d + 2), (d, d))
-        return {"mean": self.per_member(self.loc, (d,)), "covariance": covariance}
+        covariance = self._per_member(self.scale.matrix() / per_matrix(self.df + d + 2), (d, d))
+        return {"mean": self._per_member(self.loc, (d,)), "covariance": covariance}
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         of_each_axis = 0.5 + HALF_LOG_2PI - log(self.kappa) / 2
-        of_mean = self.scale.dimension * of_each_axis + self._covariance.mean_half_log_det()
-        return self.per_member(self._covariance.entropy() + of_mean)
+        of_mean = self.scale.dimension * of_each_axis + self._covariance._mean_half_log_det()
+        return self._per_member(self._covariance.entropy() + of_mean)

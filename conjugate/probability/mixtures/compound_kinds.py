@@ -1,97 +1,110 @@
 """Numerical predictives, by the kind of observation. `compound` chooses among them."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+import attrs
 import numpy as np
 
+from conjugate import notation
 from conjugate.errors import ConvergenceError, TooLargeError, UnsupportedError
-from conjugate.numerics.arrays import Array, Real, Seed, Shape, generator, plain, require_room
-from conjugate.numerics.elementwise import log_complement, patch, quiet
-from conjugate.numerics.panels import column
-from conjugate.numerics.quadrature import integral, log_integral, on_the_line, weighted_integral
-from conjugate.probability.discrete.counts import with_slack
-from conjugate.probability.distribution import Distribution
-from conjugate.probability.mixtures.averaging import Averager
-from conjugate.probability.univariate import Continuous, Discrete, Univariate
-from conjugate.probability.vectors.base import HasDensity
-
-MAX_SUMMED = 100_000
-"""The most values over which the predictive of a joint unknown is summed."""
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain, widen
+from conjugate.numerics.elementwise import clip, log_complement, patch, quiet
+from conjugate.numerics.quadrature import Function, log_integral
+from conjugate.probability.continuous.base import TO_THE_LINE, Continuous
+from conjugate.probability.discrete.base import Discrete
+from conjugate.probability.discrete.categorical import Finite
+from conjugate.probability.distribution import Distribution, HasDensity, HasMass
+from conjugate.probability.mixtures.averaging import Averager, Integral
+from conjugate.probability.parameters import frozen
+from conjugate.probability.univariate import Univariate
 
 MAX_NESTED = 20
 """The largest batch for a question that needs the integrated density at hundreds of points."""
 
 
-class Compound(HasDensity):
-    """What `compound` returns. `typical` is the likelihood at a central theta."""
+@frozen
+class Compound(HasDensity, HasMass):
+    """The distribution of x, where theta ~ `parameter` and x ~ ``likelihood(theta)``.
 
-    parameters = ("parameter", "typical")
+    `compound` builds it. `typical` is the likelihood at a central theta. Unless it is `strict`,
+    a density that floats cannot resolve is NaN, not an error.
+    """
 
-    def __init__(
-        self,
-        parameter: Distribution,
-        likelihood: Callable[[Any], Any],
-        typical: Any,
-        log_density: Callable[[Real], Real] | None,
-    ) -> None:
-        self.parameter, self.likelihood, self.typical = parameter, likelihood, typical
-        self.discrete, self.event_shape = typical.discrete, typical.event_shape
-        self._given_density = log_density
-        self._scalar = isinstance(parameter, Univariate)
+    parameter: Any
+    likelihood: Callable[[Any], Any]
+    typical: Any
+    integral: Integral
+    given_log_density: Function | None
+    bounds: tuple[float, float]
+    strict: bool = True
 
-    @property
-    def batch_shape(self) -> Shape:
-        return np.broadcast_shapes(self.parameter.batch_shape, self.typical.batch_shape)
+    def __attrs_post_init__(self) -> None:
+        typical, labels = self.typical, getattr(self.typical, "labels", None)
+        self.__dict__.update(
+            discrete=typical.discrete, event_shape=typical.event_shape, labels=labels
+        )
+        self.__dict__["_batch_shape"] = np.broadcast_shapes(
+            self.parameter.batch_shape, typical.batch_shape
+        )
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(parameter={self.parameter!r}, typical={self.typical!r})"
+
+    def _notation_(self) -> notation.Math:
+        latex = r"\int p(x \mid \theta)\,p(\theta)\,d\theta,\ \theta \sim #1"
+        return notation.fill("∫ p(x | θ) p(θ) dθ, θ ~ #1", latex, notation.written(self.parameter))
 
     @cached_property
-    def _averager(self) -> Averager:
-        if not self._scalar:
-            raise UnsupportedError(
-                "this family gives no closed-form predictive, and its unknown is not one number, "
-                "so quadrature cannot answer: use the density, or estimate it from rvs()"
-            )
-        return Averager(self.parameter, self.likelihood, self.batch_shape)
+    def _averager(self) -> Any:
+        """The integrals over the unknown, or None if it is not one number."""
+        if not isinstance(self.parameter, Univariate):
+            return None
+        return Averager(self.parameter, self.likelihood, self.batch_shape, self.integral)
 
     def log_density(self, x: Real) -> Real:
-        if self._given_density is not None and not self._scalar:
-            return self._given_density(x)
-        rows = np.shape(x)[: np.ndim(x) - len(self.event_shape)]
-        shape = np.broadcast_shapes(rows, self.batch_shape)
-        return self._averager.log_mean(lambda at: at.log_density(x), shape)
+        if self._averager:
+            rows = np.shape(x)[: np.ndim(x) - len(self.event_shape)]
+            shape = np.broadcast_shapes(rows, self.batch_shape)
+            return self._averager.log_mean(lambda at: at.log_density(x), shape, x, self.strict)
+        if self.given_log_density is None:
+            raise UnsupportedError("the unknown is not one number, so `log_density` must be given")
+        return self.given_log_density(x)
 
     def checked_value(self, x: Any) -> Any:
-        return super().checked_value(self.typical.checked_value(x))
-
-    logpmf, pmf = HasDensity.logpdf, HasDensity.pdf
+        return Distribution.checked_value(self, self.typical.checked_value(x))
 
     def centre(self) -> Real:
         return self.typical.centre()
 
-    def _drawn_likelihood(self, shape: Shape, rng: np.random.Generator) -> Any:
-        theta = self.parameter.draw(shape, rng)
-        return self.likelihood(np.clip(theta, *self._averager.rim[:2]) if self._scalar else theta)
-
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return self._drawn_likelihood(shape, rng).draw(shape, rng)
-
-    def rvs(self, size: int | Shape | None = None, random_state: Seed = None) -> Any:
-        """Random draws: a theta for each, and then what the likelihood's own `rvs` gives."""
-        shape, rng = self.draw_shape(size), generator(random_state)
-        return self._drawn_likelihood(shape, rng).rvs(shape or None, rng)
+        theta = self.parameter.draw(shape, rng)
+        if self._averager:
+            theta = np.clip(theta, *self._averager.limits[:2])
+        return self.likelihood(theta).draw(shape, rng)
 
 
 class _UnivariateCompound(Compound, Univariate):
-    """A compound whose observation is one number."""
+    """A compound whose observation is one number.
 
-    _strict = True
+    Its tails and moments average the likelihood's own over the unknown. Where that is not one
+    number, or the observation is an angle, they integrate the density instead.
+    """
+
+    @property
+    def _by_density(self) -> bool:
+        return not self._averager or bool(self.period)
+
+    @abstractmethod
+    def _log_tail_by_density(self, x: Real, upper: bool, shape: Shape) -> Real:
+        """`log_tail`, whose result has this shape."""
 
     def _require_few(self, question: str) -> None:
-        if self._scalar and (size := math.prod(self.batch_shape)) > MAX_NESTED:
+        if self._averager and (size := math.prod(self.batch_shape)) > MAX_NESTED:
             raise TooLargeError(
                 f"{question} of a numerical predictive takes hundreds of integrals for each of "
                 f"these {size:,} beliefs; the limit is {MAX_NESTED}: ask a slice of the batch"
@@ -99,17 +112,29 @@ class _UnivariateCompound(Compound, Univariate):
 
     def landmarks(self) -> Real:
         self._require_few("the mode")
+        if self.period:  # quantiles would each take integrals of integrals
+            return np.linspace(*self.support(), 361)
         return super().landmarks()
 
-    def average(self, f: Callable[[Real], Real]) -> Real:
-        self._require_few("an expectation or the entropy")
-        return super().average(f)
+    def support(self) -> tuple[Floats, Floats]:
+        low, high = self._support
+        return self._per_member(low), self._per_member(high)
 
-    def support(self) -> tuple[Real, Real]:
-        low, high = self._averager.support() if self._scalar else self.typical.support()
-        return self.per_member(low), self.per_member(high)
+    @cached_property
+    def _support(self) -> tuple[Real, Real]:
+        if self.period:
+            return self.typical.support()
+        if self._averager:
+            return self._averager.support()
+        # An end that moves with the unknown may reach the bound of the observation's domain.
+        thetas = self.parameter.draw((8, *self.batch_shape), np.random.default_rng(0))
+        ends = zip(
+            self.likelihood(thetas).support(), self.typical.support(), self.bounds, strict=True
+        )
+        low, high = (np.where(np.all(it == end, axis=0), end, bound) for it, end, bound in ends)
+        return low, high
 
-    def _each_value(self, function: Callable[[Real], Real], x: Real) -> Real:
+    def _each_value(self, function: Function, x: Real) -> Real:
         """`function(x)`, once for each distinct x and a block at a time, where that is possible."""
         if self.batch_shape or not np.ndim(x):
             return function(x)
@@ -118,17 +143,15 @@ class _UnivariateCompound(Compound, Univariate):
         return np.concatenate([function(block) for block in blocks])[position].reshape(x.shape)
 
     def log_density(self, x: Real) -> Real:
-        if not self._scalar:
-            return super().log_density(x)
-        return self._each_value(self._integrated_density, x)
-
-    def _integrated_density(self, x: Real) -> Real:
-        shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
-        return self._averager.log_mean(lambda at: at.log_density(x), shape, x, self._strict)
+        return (
+            self._each_value(super().log_density, x) if self._averager else super().log_density(x)
+        )
 
     def log_tail(self, x: Real, upper: bool) -> Real:
         def tail(x: Real, upper: bool) -> Real:
             shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
+            if self._by_density:
+                return self._log_tail_by_density(x, upper, shape)
             return self._averager.log_mean(lambda at: at.log_tail(x, upper), shape)
 
         def from_the_smaller_tail(x: Real) -> Real:  # so that the two add up to 1 exactly
@@ -144,7 +167,9 @@ class _UnivariateCompound(Compound, Univariate):
         return self._each_value(from_the_smaller_tail, x)
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Floats:
+        if self._by_density:
+            return Univariate.mean(self)
         mean = self._averager.mean(lambda at: at.mean())
         if np.all(self.support()[0] >= 0):
             return mean
@@ -156,124 +181,90 @@ class _UnivariateCompound(Compound, Univariate):
         return plain(np.where(np.isfinite(mean) & ~np.isfinite(spread), np.nan, mean))
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Floats:
         mean = self.mean()
         middle = np.where(np.isfinite(mean), mean, 0.0)
         if not np.isfinite(mean).any():
             return plain(np.abs(mean))
-        total = self._averager.mean(lambda at: at.var() + np.square(at.mean() - middle))
+        if self._by_density:
+            total = self._average(lambda x: np.square(x - middle))
+        else:
+            total = self._averager.mean(lambda at: at.var() + np.square(at.mean() - middle))
         return plain(np.where(np.isfinite(mean), total, np.abs(mean)))
 
 
 class ContinuousCompound(_UnivariateCompound, Continuous):
-    """A compound with a density."""
+    """A compound with a density. An angle's tails and moments are those of one turn."""
 
-    def average(self, f: Callable[[Real], Real]) -> Real:
-        return self._integral(lambda x, _: f(x))
+    @property
+    def period(self) -> float | None:
+        return self.typical.period
 
-    def entropy(self) -> Real:
-        return self._integral(lambda _, log_p: np.where(log_p == -np.inf, 0.0, -log_p))
+    def near(self, value: Real) -> Self:
+        return attrs.evolve(self, typical=self.typical.near(value))
 
-    def _integral(self, f: Callable[[Real, Real], Real]) -> Real:
-        """E f(X, log p(X))."""
-        self._require_few("an expectation or the entropy")
+    def _on_the_line(self, shape: Shape = ()) -> tuple[Continuous, Function, Array]:
         # Quadrature probes far past the mass, where floats may not resolve the density. Given NaN
         # there, it stops short, and checks that what it leaves out does not matter.
-        lenient = copy(self)
-        lenient._strict = False
-        line, back, edges = on_the_line(lenient)
+        self._require_few("an expectation")
+        return Continuous._on_the_line(attrs.evolve(self, strict=False), shape)
 
-        def integrand(u: Array) -> tuple[Array, Array]:
-            log_p = lenient.log_density(x := back(u))
-            return log_p + (line.log_slope(u) if line is not lenient else 0.0), f(x, log_p)
+    def entropy(self) -> Floats:
+        self._require_few("the entropy")
+        return Continuous.entropy(attrs.evolve(self, strict=False))
 
-        return weighted_integral(integrand, edges)
+    def _edges(self, line: Continuous) -> Array:
+        if not self._by_density:
+            return super()._edges(line)
+        levels = column([0, 1e-6, 0.03, 0.5, 0.97, 1 - 1e-6, 1], self.batch_shape)
+        points = widen(self.typical.quantile(levels, False), self.batch_shape)
+        edges = TO_THE_LINE[self.unbounded()[1]](points)
+        return np.sort(np.where(np.abs(edges) < 1e150, edges, edges[3]), axis=0)
 
-
-class CircularCompound(ContinuousCompound):
-    """A compound angle. Its density is periodic; the rest describes one turn about its centre."""
-
-    def support(self) -> tuple[Real, Real]:
-        low, high = self.typical.support()
-        return self.per_member(low), self.per_member(high)
-
-    def _arc(self, low: Real, high: Real) -> tuple[Array, Callable[[Array], Real]]:
-        """Edges along an arc, and a log density that is zero off it."""
-
-        def on_arc(x: Array) -> Real:
-            inside = (low < x) & (x < high)
-            return np.where(inside, self.log_density(np.where(inside, x, self.centre())), -np.inf)
-
-        return np.linspace(low, high, 5), on_arc
-
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    @quiet
+    def _log_tail_by_density(self, x: Real, upper: bool, shape: Shape) -> Real:
         self._require_few("an angle's tail")
-        low, high = self.support()
-        x = np.clip(x, low, high)
-        edges, on_arc = self._arc(*((x, high) if upper else (low, x)))
-        return np.minimum(log_integral(on_arc, edges), 0.0)
+        line, back = self.unbounded()
+        edges = widen(self._edges(line), shape)
+        cut = np.broadcast_to(TO_THE_LINE[back](clip(x, *self.support())), shape)
+        middle, (low, high) = edges[3], line.support()
 
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.search_quantile(p, upper, self.centre())
+        def in_the_tail(u: Array) -> Real:
+            wanted = ((u > cut) == upper) & (u > low) & (u < high)
+            return np.where(wanted, line.log_density(np.where(wanted, u, middle)), -np.inf)
 
-    def average(self, f: Callable[[Real], Real]) -> Real:
-        self._require_few("an angle's moment")
-        return integral(f, *self._arc(*self.support()))
-
-    def landmarks(self) -> Real:
-        self._require_few("the mode")
-        low, high = self.support()  # quantiles would each take integrals of integrals
-        return np.linspace(low, high, 361)
-
-    mean, var, entropy = Univariate.mean, Univariate.var, Univariate.entropy
+        edge = np.where(np.abs(cut) < 1e150, cut, middle)
+        return log_integral(in_the_tail, np.sort(np.concatenate([edges, edge[None]]), axis=0))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        draws = super().draw(shape, rng)
+        if not self.period:
+            return draws
         low = self.support()[0]
-        return low + (super().draw(shape, rng) - low) % (2 * np.pi)
-
-    rvs = Distribution.rvs
+        return low + (draws - low) % self.period
 
 
 class DiscreteCompound(_UnivariateCompound, Discrete):
-    """A compound over whole numbers. With a joint unknown, it sums its mass function."""
+    """A compound over whole numbers."""
+
+    def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
+        self._require_few("an expectation or the entropy")
+        return super()._average(f, shape, breakpoints)
+
+    def _log_tail_by_density(self, x: Real, upper: bool, shape: Shape) -> Real:
+        return self._log_average(lambda k: np.where((k > x) == upper, 0.0, -np.inf), shape)
+
+
+class FiniteCompound(Finite, Compound):
+    """A compound over categories. One integral for each gives its probabilities."""
+
+    log_density = Compound.log_density
+    checked_value = Compound.checked_value
+
+    @property
+    def _values(self) -> Array:
+        return self.typical._values
 
     @cached_property
-    def _table(self) -> tuple[Array, Array]:
-        low, high = self.support()
-        count = np.max(high) - np.min(low) + 1
-        if count > MAX_SUMMED:
-            raise UnsupportedError(
-                f"this family gives no closed-form predictive, its unknown is not one number, and "
-                f"an observation has over {MAX_SUMMED:,} values to sum: estimate it from rvs()"
-            )
-        require_room("the predictive's table", int(count), *self.batch_shape)
-        k = column(np.arange(np.min(low), np.max(high) + 1), self.batch_shape)
-        log_mass = self.log_density(k)
-        if not np.allclose(np.logaddexp.reduce(log_mass), 0, atol=1e-8):
-            raise UnsupportedError("the support moves with a joint unknown, so it cannot be summed")
-        return k, log_mass
-
-    def log_tail(self, x: Real, upper: bool) -> Real:
-        if self._scalar:
-            return super().log_tail(x, upper)
-        k, log_mass = self._table
-        order = slice(None, None, -1 if upper else 1)
-        padded = np.concatenate([np.full_like(log_mass[:1], -np.inf), log_mass[order]])
-        tails = np.minimum(np.logaddexp.accumulate(padded), 0.0)[order]
-        row = np.searchsorted(k.ravel(), x, side="right")
-        return tails[(row, *np.indices(self.batch_shape, sparse=True))]
-
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return super().tail_quantile(with_slack(p, upper), upper)
-
-    def mean(self) -> Real:
-        if self._scalar:
-            return super().mean()
-        k, log_mass = self._table
-        return plain((k * np.exp(log_mass)).sum(axis=0))
-
-    def var(self) -> Real:
-        if self._scalar:
-            return super().var()
-        k, log_mass = self._table
-        return plain(((k - self.mean()) ** 2 * np.exp(log_mass)).sum(axis=0))
+    def p(self) -> Array:  # type: ignore[override]
+        return np.moveaxis(np.exp(self.log_density(column(self._values, self.batch_shape))), 0, -1)

@@ -1,26 +1,50 @@
 """Finite mixtures of distributions."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, reduce
 from math import inf
-from typing import Any, cast
+from typing import Any, Self
 
 import numpy as np
 
+from conjugate import notation
+from conjugate.domains import probability, vector
 from conjugate.errors import InvalidPriorError
-from conjugate.numerics.arrays import Array, Real, Seed, Shape, generator, plain
-from conjugate.numerics.elementwise import TINY, exp, log, log_complement, quiet
-from conjugate.numerics.panels import column
-from conjugate.numerics.quadrature import expectation, widen
-from conjugate.numerics.roots import find_root, halfway
-from conjugate.probability.checks import broadcast
-from conjugate.probability.discrete.counts import probability
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain, widen
+from conjugate.numerics.elementwise import (
+    TINY,
+    clip,
+    exp,
+    log,
+    log_complement,
+    quiet,
+    some,
+    sqrt,
+    where,
+)
+from conjugate.numerics.functions import map_values
+from conjugate.numerics.quadrature import Function
+from conjugate.probability.continuous.base import Continuous
+from conjugate.probability.discrete.base import Discrete
+from conjugate.probability.discrete.categorical import Finite
+from conjugate.probability.distribution import Distribution, HasDensity, HasMass
 from conjugate.probability.from_scipy import adapt
-from conjugate.probability.univariate import Continuous, Discrete, Univariate
-from conjugate.probability.vectors.base import HasDensity, Multivariate
+from conjugate.probability.parameters import broadcast, derived, frozen, parameter
+from conjugate.probability.univariate import Univariate
+from conjugate.probability.vectors.base import Multivariate
 
 
-class MixtureOf(HasDensity):
+def _distributions(name: str, components: Any) -> tuple[Any, ...]:
+    if not isinstance(components, Sequence) or not components:
+        raise InvalidPriorError(f"{name} is {components!r}, but must list distributions")
+    parts = tuple(map(adapt, components))
+    if len({(part.discrete, part.event_shape) for part in parts}) > 1:
+        raise InvalidPriorError(f"{name} must be all discrete or all not, and of one shape")
+    return parts
+
+
+@frozen
+class MixtureOf(HasDensity, HasMass):
     """p(x) = sum over i of probabilities[..., i] components[i].p(x).
 
     Components of one number make a distribution of one number, with all its methods.
@@ -39,135 +63,118 @@ class MixtureOf(HasDensity):
     1.0
     """
 
-    parameters: tuple[str, ...] = ("components", "probabilities")
+    components: Sequence[Any] = parameter(_distributions)
+    probabilities: Real = parameter(vector(probability))
+    log_probabilities: Array = derived(lambda self: self._checked_logs())
 
     def __new__(cls, components: Any = (), *args: Any, **keywords: Any) -> "MixtureOf":
         if cls is MixtureOf and isinstance(components, Sequence):
             parts = [adapt(part) for part in components]
             for kind, mixture in _KINDS:
-                if all(isinstance(part, kind) for part in parts):
+                if all(kind in type(part).__mro__ for part in parts):
                     return object.__new__(mixture)
         return object.__new__(cls)
 
-    def __init__(self, components: Sequence[Any], probabilities: Real) -> None:
-        if not isinstance(components, Sequence) or not components:
-            raise InvalidPriorError(f"components is {components!r}, but must list distributions")
-        self.components: tuple[Any, ...] = tuple(map(adapt, components))
-        shares = np.asarray(probability("probabilities", probabilities))
-        if shares.shape[-1:] != (len(components),) or np.any(abs(shares.sum(axis=-1) - 1) > 1e-9):
+    def _checked_logs(self) -> Array:
+        shares, total = self.probabilities, self.probabilities.sum(axis=-1, keepdims=True)
+        if shares.shape[-1] != len(self.components) or np.any(abs(total - 1) > 1e-9):
             raise InvalidPriorError(
-                f"probabilities is {probabilities!r}, but its last axis must hold "
-                f"{len(components)} numbers that add up to 1"
+                f"probabilities is {shares!r}, but its last axis must hold "
+                f"{len(self.components)} numbers that add up to 1"
             )
-        self.log_probabilities = log(shares / shares.sum(axis=-1, keepdims=True))
-        kinds = {(part.discrete, part.event_shape) for part in self.components}
-        if len(kinds) > 1:
-            raise InvalidPriorError("components must be all discrete or all not, and of one shape")
-        self.discrete, self.event_shape = kinds.pop()
-        shapes = (part.batch_shape for part in self.components)
-        broadcast("probabilities", shares.shape[:-1], *shapes, error=InvalidPriorError)
+        return log(shares / total)
+
+    def __attrs_post_init__(self) -> None:
+        last, shape = self.components[-1], self.log_probabilities.shape[:-1]
+        for part in self.components:
+            shape = broadcast("a component", part.batch_shape, shape, InvalidPriorError)
+        self.__dict__.update(
+            discrete=last.discrete, event_shape=last.event_shape, _batch_shape=shape
+        )
 
     @staticmethod
-    def from_logs(components: Sequence[Any], log_probabilities: Array) -> "MixtureOf":
+    def from_logs(components: Sequence[Any], log_probabilities: Array) -> Any:
         """A mixture from unchecked log shares. At an outlier, a share of 1e-400 may decide."""
-        parts = tuple(map(adapt, components))
+        parts, logs = tuple(map(adapt, components)), np.asarray(log_probabilities)
         mixture = MixtureOf.__new__(MixtureOf, parts)
-        mixture.components, mixture.log_probabilities = parts, np.asarray(log_probabilities)
-        mixture.discrete, mixture.event_shape = parts[0].discrete, parts[0].event_shape
+        mixture.__dict__.update(components=parts, probabilities=exp(logs), log_probabilities=logs)
+        mixture.__attrs_post_init__()
         return mixture
 
-    @property
-    def probabilities(self) -> Real:
-        """The components' shares, along the last axis."""
-        return exp(self.log_probabilities)
+    def _notation_(self) -> notation.Math:
+        name = "Mixture" if "components" in self.parameters else type(self).__name__
+        return notation.call(name, self._arguments())
 
-    @property
-    def batch_shape(self) -> Shape:
-        shapes = (part.batch_shape for part in self.components)
-        return np.broadcast_shapes(self.log_probabilities.shape[:-1], *shapes)
-
-    def _parts(self) -> list[tuple[Array, Any]]:
+    @cached_property
+    def _parts(self) -> list[tuple[Real, Any]]:
         """Each log share and its component, but for those with no share anywhere in the batch."""
-        shares = np.moveaxis(self.log_probabilities, -1, 0)
-        pairs = list(zip(shares, self.components, strict=True))
-        return [(share, part) for share, part in pairs if not share.size or share.max() > -inf]
+        logs = self.log_probabilities
+        pairs = [(plain(logs[..., index]), part) for index, part in enumerate(self.components)]
+        return [(share, part) for share, part in pairs if not logs.size or some(share > -inf)]
 
     @quiet
-    def _log_average(self, log_value: Callable[[Any], Real]) -> Real:
-        terms = (np.where(w > -inf, w + log_value(part), -inf) for w, part in self._parts())
+    def _log_sum(self, log_value: Callable[[Any], Real]) -> Real:
+        """The log of the sum over the components of share * exp(log_value)."""
+        terms = (where(w > -inf, w + log_value(part), -inf) for w, part in self._parts)
         return self._over_batch(reduce(np.logaddexp, terms))
 
-    def _over_batch(self, value: Real) -> Real:
-        return value + np.zeros(self.batch_shape)
-
     @quiet
-    def _average(self, value: Callable[[Any], Any]) -> Any:
+    def _sum(self, value: Callable[[Any], Any]) -> Any:
+        """The sum over the components of share * value."""
+
         def add(*values: Real, rank: int) -> Real:
-            shares = (_trailing(self._over_batch(share), rank) for share, _ in self._parts())
+            shares = (_trailing(self._over_batch(share), rank) for share, _ in self._parts)
             return plain(sum(_weigh(w, v) for w, v in zip(shares, values, strict=True)))
 
-        return self._by_entry(add, [value(part) for _, part in self._parts()])
+        return self._by_entry(add, [value(part) for _, part in self._parts], self.components[0])
+
+    def _over_batch(self, value: Real) -> Real:
+        return value + np.zeros(self.batch_shape) if self.batch_shape else plain(value)
 
     def _select(self, chosen: Array, values: list[Any]) -> Any:
-        def pick(*values: Real, rank: int) -> Any:
-            result = values[0]
-            for index, value in enumerate(values):
-                result = np.where(_trailing(chosen, rank) == index, value, result)
-            return result if result.ndim else result.item()
+        """For each member or draw, the value from the component whose index is `chosen`."""
 
-        return self._by_entry(pick, values)
+        def pick(*values: Real, rank: int) -> Real:
+            picked = [_trailing(chosen, rank) == index for index in range(len(values))]
+            return plain(np.select(picked, values))
 
-    def _by_entry(self, combine: Callable[..., Any], values: list[Any]) -> Any:
+        return self._by_entry(pick, values, self.components[0])
+
+    def _by_entry(self, combine: Callable[..., Any], values: list[Any], like: Any) -> Any:
         """Combine a value from each component: entry by entry, if they are dicts."""
         if not isinstance(values[0], dict):
-            return combine(*values, rank=len(self.event_shape))
-        first = self.components[0]
-        ranks = {name: len(first.marginal(name).event_shape) for name in values[0]}
-        return {name: combine(*(v[name] for v in values), rank=ranks[name]) for name in ranks}
+            return combine(*values, rank=len(like.event_shape))
+        return {
+            name: self._by_entry(combine, [value[name] for value in values], like.marginal(name))
+            for name in values[0]
+        }
 
     def log_density(self, x: Real) -> Real:
-        return self._log_average(lambda part: part.log_density(x))
+        return self._log_sum(lambda part: part.log_density(x))
 
     def checked_value(self, x: Any) -> Any:
         value = self.components[0].checked_value(x)
-        return value if isinstance(value, dict) else super().checked_value(value)
+        return value if isinstance(value, dict) else Distribution.checked_value(self, value)
 
-    logpmf, pmf = HasDensity.logpdf, HasDensity.pdf
-
-    def mean(self) -> Real:
-        return self._average(lambda part: part.mean())
+    def mean(self) -> Any:
+        return self._sum(lambda part: part.mean())
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Any:
         """The components' mean variance, plus the variance of their means."""
         mean = self.mean()
-        if isinstance(mean, dict):
-            return {name: self._marginal(name).var() for name in mean}
-        total = self._average(lambda part: part.var() + np.square(part.mean() - mean))
+        total = self._sum(lambda part: part.var() + np.square(part.mean() - mean))
         return plain(np.where(np.isinf(mean), inf, total))
 
-    def _marginal(self, *which: Any) -> "MixtureOf":
-        marginals = [part.marginal(*which) for part in self.components]
-        return MixtureOf.from_logs(marginals, self.log_probabilities)
-
     def centre(self) -> Real:
-        heaviest = self.probabilities.argmax(axis=-1) + np.zeros(self.batch_shape, dtype=int)
+        heaviest = self.log_probabilities.argmax(axis=-1) + np.zeros(self.batch_shape, dtype=int)
         return self._select(heaviest, [part.centre() for part in self.components])
-
-    def _chosen(self, shape: Shape, rng: np.random.Generator) -> Array:
-        thresholds = np.cumsum(self.probabilities, axis=-1)
-        uniform = rng.random((*shape, 1)) * thresholds[..., -1:]
-        return np.asarray((uniform >= thresholds[..., :-1]).sum(axis=-1))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         draws = [part.draw(shape, rng) for part in self.components]
-        return self._select(self._chosen(shape, rng), draws)
-
-    def rvs(self, size: int | Shape | None = None, random_state: Seed = None) -> Any:
-        """Random draws, in the form that the components give theirs."""
-        shape, rng = self.draw_shape(size), generator(random_state)
-        draws = [part.rvs(shape or None, rng) for part in self.components]
-        return self._select(self._chosen(shape, rng), draws)
+        thresholds = np.cumsum(self.probabilities, axis=-1)
+        uniform = rng.random((*shape, 1)) * thresholds[..., -1:]
+        return self._select((uniform >= thresholds[..., :-1]).sum(axis=-1), draws)
 
 
 def _weigh(log_share: Array, value: Real) -> Array:
@@ -183,99 +190,129 @@ def _trailing(values: Array, rank: int) -> Array:
 class UnivariateMixture(MixtureOf, Univariate):
     """A mixture of distributions of one number."""
 
+    @property
+    def period(self) -> float | None:
+        periods = {part.period for part in self.components}
+        return periods.pop() if len(periods) == 1 else None
+
+    def near(self, value: Real) -> Self:
+        if not self.period:
+            return self
+        return self.from_logs(
+            [part.near(value) for part in self.components], self.log_probabilities
+        )
+
     def _span(self, ends: Callable[[Any], tuple[Real, Real]]) -> tuple[Real, Real]:
         """From the lowest of the components' low ends to the highest of their high ends."""
-        low, high = np.array(inf), np.array(-inf)
-        for share, part in self._parts():
+        low, high = inf, -inf
+        for share, part in self._parts:
             start, stop = ends(part)
-            low = np.minimum(low, np.where(share > -inf, start, inf))
-            high = np.maximum(high, np.where(share > -inf, stop, -inf))
-        return plain(self._over_batch(low)), plain(self._over_batch(high))
+            low = np.minimum(low, where(share > -inf, start, inf))
+            high = np.maximum(high, where(share > -inf, stop, -inf))
+        return self._over_batch(low), self._over_batch(high)
 
-    def support(self) -> tuple[Real, Real]:
+    def support(self) -> tuple[Floats, Floats]:
         return self._span(lambda part: part.support())
 
     def log_tail(self, x: Real, upper: bool) -> Real:
-        direct = self._log_average(lambda part: part.log_tail(x, upper))
-        if np.all(direct < -0.69):
+        direct = self._log_sum(lambda part: part.log_tail(x, upper))
+        if not some(large := direct > -0.69):
             return direct
-        other = self._log_average(lambda part: part.log_tail(x, not upper))
-        return np.where(direct < -0.69, direct, log_complement(np.minimum(other, 0.0)))
+        other = self._log_sum(lambda part: part.log_tail(x, not upper))
+        return where(large, log_complement(clip(other, -inf, 0.0)), direct)
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         if self.discrete:
-            return Discrete.search_quantile(self, p, upper, self.centre())  # type: ignore[arg-type]
-        low, high = self._span(lambda part: (part.tail_quantile(p, upper),) * 2)
-        sign, low, high = -1 if upper else 1, np.nextafter(low, -inf), np.nextafter(high, inf)
-
-        def miss(x: Array) -> tuple[Real, Real]:
-            log_tail = self.log_tail(x, upper)
-            return sign * (log_tail - np.log(p)), np.exp(self.log_density(x) - log_tail)
-
-        root = find_root(miss, halfway(low, high), low, high, tolerance=1e-14)
-        return np.clip(np.where(np.abs(root) < TINY, 0.0, root), *self.support())
+            return self.search_quantile(p, upper, self.centre())
+        # The answer lies among the components' own quantiles.
+        own = {id(part): plain(part.tail_quantile(p, upper)) for _, part in self._parts}
+        low, high = self._span(lambda part: (own[id(part)], own[id(part)]))
+        start = sum(exp(share) * clip(own[id(part)], -1e300, 1e300) for share, part in self._parts)
+        bracket = plain(np.nextafter(low, -inf)), plain(np.nextafter(high, inf))
+        start = clip(start, *bracket)
+        root = self.search_quantile(p, upper, start, bracket, tolerance=1e-14)
+        return clip(where(abs(root) < TINY, 0.0, root), *self.support())
 
     def landmarks(self) -> Real:
         shape = self.batch_shape
-        return np.concatenate([widen(part.landmarks(), shape) for _, part in self._parts()])
+        return np.concatenate([widen(part.landmarks(), shape) for _, part in self._parts])
 
-    def average(self, f: Callable[[Real], Real]) -> Real:
-        return self._average(lambda part: _expect(part, f, self.batch_shape))
+    def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
+        shape = np.broadcast_shapes(shape, self.batch_shape)
+        return self._sum(lambda part: part._average(f, shape, breakpoints))
 
-
-def _expect(part: Any, f: Callable[[Real], Real], shape: Shape) -> Real:
-    if part.batch_shape == shape:
-        return part.average(f)
-    if isinstance(part, UnivariateMixture):
-        return part._average(lambda inner: _expect(inner, f, shape))
-    return expectation(part, f, shape)
+    def _log_average(self, log_f: Function, shape: Shape) -> Real:
+        return self._log_sum(lambda part: part._log_average(log_f, shape))
 
 
 class DiscreteMixture(UnivariateMixture, Discrete):
-    """A mixture of distributions over whole numbers, or over categories."""
+    """A mixture of distributions over whole numbers."""
 
-    def mode(self) -> Any:
-        index, labels = super().mode(), getattr(self.components[0], "labels", None)
-        return index if labels is None else np.fromiter(labels, object)[np.intp(index)]
+
+class FiniteMixture(Finite, DiscreteMixture):
+    """A mixture of distributions over categories, or over lists of numbers."""
+
+    log_density = MixtureOf.log_density  # it keeps a share that is too small for a float
+    checked_value = MixtureOf.checked_value
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        labels = self.components[0].labels
+        if any(part.labels != labels for part in self.components):
+            raise InvalidPriorError("the components must have the same labels, in the same order")
+        points = widen(self._values, self.batch_shape)
+        self.__dict__.update(labels=labels, p=np.moveaxis(np.exp(self.log_density(points)), 0, -1))
+
+    @property
+    def _values(self) -> Array:
+        return reduce(np.union1d, (part._values for part in self.components))
 
 
 class ContinuousMixture(UnivariateMixture, Continuous):
     """A mixture of densities."""
 
     def unbounded(self) -> tuple[Continuous, Callable[[Real], Real]]:
-        laws, maps = zip(*(part.unbounded() for part in self.components), strict=True)
-        probe = column([-1.0, 1.0], self.batch_shape)
-        if all(np.all(back(probe) == maps[0](probe)) for back in maps):
-            return cast(Continuous, MixtureOf.from_logs(laws, self.log_probabilities)), maps[0]
+        lines, maps = zip(*(part.unbounded() for part in self.components), strict=True)
+        if len(set(maps)) == 1:
+            return MixtureOf.from_logs(lines, self.log_probabilities), maps[0]
         return super().unbounded()
 
 
 class MultivariateMixture(MixtureOf, Multivariate):
     """A mixture of vector or joint distributions."""
 
-    def marginal(self, *which: Any) -> MixtureOf:
-        """The mixture of the components' marginals."""
-        return self._marginal(*which)
-
-    def std(self) -> Real:
-        """The standard deviation of each element, or of each named part."""
-        if self.event_shape:
-            return np.sqrt(self.var())
-        return {name: cast(Any, self._marginal(name)).std() for name in self.names}
-
-    def example_marginal(self) -> str:
-        return str(self.components[0].example_marginal())
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        self.__dict__["labels"] = self.components[0].labels
 
     @property
     def names(self) -> Any:
         """The names of a joint distribution's parts."""
         return self.components[0].names
 
+    def _keys(self) -> Iterable[Any]:
+        return self.components[0]._keys()
 
-_KINDS = (
+    def marginal(self, *which: Any) -> Any:
+        """The mixture of the components' marginals."""
+        marginals = [part.marginal(*which) for part in self.components]
+        return MixtureOf.from_logs(marginals, self.log_probabilities)
+
+    def var(self) -> Any:
+        if self.event_shape:
+            return super().var()
+        return {name: self.marginal(name).var() for name in self.names}
+
+    def std(self) -> Any:
+        """The standard deviation of each element, or of each named part."""
+        return map_values(sqrt, self.var())
+
+
+_KINDS: tuple[tuple[type, type[MixtureOf]], ...] = (
     (Multivariate, MultivariateMixture),
     (Continuous, ContinuousMixture),
+    (Finite, FiniteMixture),
     (Discrete, DiscreteMixture),
     (Univariate, UnivariateMixture),
 )

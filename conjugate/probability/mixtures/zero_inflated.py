@@ -1,19 +1,41 @@
 """Values that are zero, or else an amount."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from conjugate.domains import probability
 from conjugate.errors import InvalidPriorError, UnsupportedError
-from conjugate.numerics.arrays import Real, plain
-from conjugate.numerics.elementwise import quiet
-from conjugate.probability.checks import probabilities
-from conjugate.probability.discrete.counts import Binomial, log_shares, probability
+from conjugate.numerics.arrays import Array, Floats, Real, plain
+from conjugate.numerics.elementwise import quiet, some
+from conjugate.probability.discrete.counts import Binomial, log_shares
 from conjugate.probability.from_scipy import adapt
 from conjugate.probability.mixtures.finite import UnivariateMixture
+from conjugate.probability.parameters import (
+    broadcast,
+    derived,
+    frozen,
+    parameter,
+    probabilities,
+    read,
+)
 from conjugate.probability.univariate import Univariate
 
+_ZERO = Binomial(0.0, 0.0)
 
+
+def _of_one_number(name: str, amount: Any) -> Univariate:
+    if not isinstance(adapted := adapt(amount), Univariate):
+        raise InvalidPriorError(f"{name} is {amount!r}, but must be of one number")
+    return adapted
+
+
+def _probability_or_none(name: str, value: Any) -> Real:
+    return None if value is None else read(name, probability, value)
+
+
+@frozen
 class ZeroInflated(UnivariateMixture):
     """X = 0 with probability 1 - probability_nonzero, and otherwise X ~ amount.
 
@@ -36,22 +58,25 @@ class ZeroInflated(UnivariateMixture):
     (5.0, 0.0, 0.75)
     """
 
-    parameters = ("probability_nonzero", "amount")
+    probability_nonzero: Real = parameter(probability)
+    amount: Any = parameter(_of_one_number)
+    probability_zero: Real = parameter(_probability_or_none, default=None)
+    components: Sequence[Any] = derived(lambda self: (_ZERO, self.amount))
+    log_probabilities: Array = derived(lambda self: self._checked_logs())
+    probabilities: Real = derived(lambda self: np.exp(self.log_probabilities))
 
-    def __init__(
-        self, probability_nonzero: Real, amount: Any, probability_zero: Real = None
-    ) -> None:
-        self.amount: Any = adapt(amount)
-        if not isinstance(self.amount, Univariate):
-            raise InvalidPriorError(f"amount is {amount!r}, but must be of one number")
-        p = probability("probability_nonzero", probability_nonzero, self.amount)
-        self.probability_nonzero, self.discrete = p, self.amount.discrete
-        self.components = (Binomial(0.0, 0.0), self.amount)
-        q = 1 - p if probability_zero is None else probability_zero
-        self.probability_zero = q = probability("probability_zero", q, p)
-        if np.any(abs(p + q - 1) > 1e-9):
+    @property
+    def _atom(self) -> Real:
+        if self.probability_zero is None:
+            return 1 - self.probability_nonzero
+        return self.probability_zero
+
+    def _checked_logs(self) -> Array:
+        p, q = self.probability_nonzero, self._atom
+        broadcast("probability_zero", np.shape(q), np.shape(p), InvalidPriorError)
+        if some(abs(p + q - 1) > 1e-9):
             raise InvalidPriorError(f"probability_zero is {q!r}, but must be 1 - {p!r}")
-        self.log_probabilities = np.stack(np.broadcast_arrays(*log_shares(q, p)), axis=-1)
+        return np.stack(np.broadcast_arrays(*log_shares(q, p)), axis=-1)
 
     def log_density(self, x: Real) -> Real:
         mixed = super().log_density(x)
@@ -65,17 +90,17 @@ class ZeroInflated(UnivariateMixture):
         share, outward = self.probability_nonzero, 1 if upper else -1
         before, after = (
             self.amount.quantile(plain(np.clip(np.divide(left, share), 0, 1)), upper)
-            for left in (p, np.maximum(p - self.probability_zero, 1e-320))
+            for left in (p, np.maximum(p - self._atom, 1e-320))
         )
-        past = np.where((p > self.probability_zero) & (outward * after < 0), after, 0.0)
+        past = np.where((p > self._atom) & (outward * after < 0), after, 0.0)
         return np.where((p < share) & (outward * before > 0), before, past)
 
-    def mode(self) -> Real:
+    def mode(self) -> Floats:
         if self.discrete:
             return super().mode()
-        return plain(np.where(self.probability_zero > 0, 0.0, self.amount.mode()))
+        return plain(np.where(self._atom > 0, 0.0, self.amount.mode()))
 
-    def hdi(self, mass: Any = 0.95) -> list[tuple[Real, Real]]:
+    def hdi(self, mass: Any = 0.95) -> list[tuple[Floats, Floats]]:
         """The region of highest density. Beside a density, the atom at zero always comes first."""
         if self.discrete:
             return super().hdi(mass)
@@ -85,6 +110,6 @@ class ZeroInflated(UnivariateMixture):
         region: list[tuple[Real, Real]] = []
         if mass > 1 - share:
             region = self.amount.hdi(min(1.0, (mass - (1 - share)) / share))
-        if self.probability_zero == 0 or any(low <= 0 <= high for low, high in region):
+        if self._atom == 0 or any(low <= 0 <= high for low, high in region):
             return region
         return sorted([*region, (0.0, 0.0)])

@@ -1,28 +1,26 @@
 """What distributions of several numbers have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
 from typing import Any, NoReturn
 
 import numpy as np
 
-from conjugate.data.columns import Source
-from conjugate.domains import per_category, real
+from conjugate import domains
+from conjugate.domains import real
 from conjugate.errors import InvalidPriorError, UnknownNameError, UnsupportedError, suggest
-from conjugate.numerics.arrays import Array, Real, Shape, plain
-from conjugate.numerics.elementwise import exp
-from conjugate.probability.checks import broadcast
+from conjugate.numerics.arrays import Array, Floats, Real, Shape
 from conjugate.probability.distribution import Distribution
+from conjugate.probability.parameters import require_labels
 from conjugate.probability.univariate import Univariate
 
 
 def _needs_one_number(question: str) -> Callable[..., NoReturn]:
     def refuse(self: "Multivariate", *args: Any, **kwargs: Any) -> NoReturn:
-        choice = self.example_marginal()
         raise UnsupportedError(
             f"{question} is a question about one number, but {type(self).__name__} describes "
-            f"several: choose one first, as in .marginal({choice}).{question}(...)"
+            f"several: choose one first, as in .marginal({self.example_marginal()}).{question}(...)"
         )
 
     refuse.__doc__ = "Refused: ask it of a `marginal`."
@@ -32,35 +30,37 @@ def _needs_one_number(question: str) -> Callable[..., NoReturn]:
 class Multivariate(Distribution):
     """A distribution of a vector, a matrix or several named parts."""
 
-    @property
-    def batch_shape(self) -> Shape:
-        return self._batch_shape
+    labels: tuple[Any, ...] | None = None
+    """The names of the elements of a vector, or of the rows of a matrix."""
 
-    def set_batch_shape(self, **shapes: Shape) -> None:
-        """Record the shape to which the parameters broadcast, their own axes aside."""
-        self._batch_shape: Shape = ()
-        for name, shape in shapes.items():
-            self._batch_shape = broadcast(
-                f"the batch of {name}", shape, self._batch_shape, error=InvalidPriorError
-            )
-
-    def per_member(self, value: Real, own_shape: Shape = ()) -> Real:
-        """`value`, whose own axes have this shape, for each member of the batch."""
-        return plain(np.full(self.batch_shape + own_shape, value, dtype=float))
+    def __attrs_post_init__(self) -> None:
+        if self.event_shape:
+            require_labels(self.labels, self.event_shape[0])
+        super().__attrs_post_init__()
 
     @abstractmethod
     def marginal(self, which: Any, /) -> Any:
         """The distribution of one part, whatever the others are."""
 
+    def _keys(self) -> Iterable[Any]:
+        """The arguments that `marginal` takes."""
+        return self.labels or range(self.event_shape[0] if self.event_shape else 0)
+
+    def marginals(self) -> Iterator[tuple[tuple[Any, ...], Univariate]]:
+        for key in self._keys():
+            for path, part in self.marginal(key).marginals():
+                yield (key, *path), part
+
     def example_marginal(self) -> str:
         """Arguments of `marginal` that lead to one number, for a message."""
-        return "0"
+        path, _ = next(self.marginals(), ((0,), None))
+        return ", ".join(map(repr, path))
 
     def mode(self) -> Any:
         """Where the density is highest, if a formula gives it."""
         raise self._no_formula("mode")
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats, if a formula gives it."""
         raise self._no_formula("entropy")
 
@@ -79,11 +79,11 @@ class Multivariate(Distribution):
         from scipy import stats
 
         try:
-            return self.counterpart(stats)
+            return self._counterpart(stats)
         except (ValueError, AttributeError) as error:
             raise UnsupportedError(f"scipy.stats cannot hold {self!r}: {error}") from error
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         """The frozen distribution from the module `stats`."""
         raise ValueError("it has no such distribution")
 
@@ -100,53 +100,39 @@ class Multivariate(Distribution):
     expect = _needs_one_number("expect")
 
 
-class HasDensity(Distribution):
-    """The public names of `log_density`, where the values are continuous."""
-
-    def logpdf(self, x: Any) -> Real:
-        """The log density at `x`."""
-        return self.checked_log_density(x)
-
-    def pdf(self, x: Any) -> Real:
-        """The density at `x`."""
-        return exp(self.checked_log_density(x))
-
-
 class Vector(Multivariate):
     """A distribution of a vector, whose elements may have `labels`."""
 
-    labels: tuple[Any, ...] | None = None
-
     @abstractmethod
-    def element(self, index: int) -> Univariate:
+    def _element(self, index: int) -> Univariate:
         """The distribution of the element at an unchecked position."""
 
     @abstractmethod
-    def var(self) -> Real:
+    def var(self) -> Array:
         """The variance of each element: inf or nan where it does not exist."""
 
     @abstractmethod
-    def cov(self) -> Real:
+    def cov(self) -> Array:
         """The covariance matrix: inf or nan where it does not exist."""
+
+    def std(self) -> Array:
+        """The standard deviation of each element."""
+        return np.sqrt(self.var())
 
     def checked_value(self, x: Any) -> Any:
         if self.labels:
-            x = per_category(real).arrange(x, Source("x"), {"labels": self.labels})
+            x = domains.per_category(real).arrange(x, domains.Source("x"), {"labels": self.labels})
         return super().checked_value(x)
-
-    def std(self) -> Real:
-        """The standard deviation of each element."""
-        return np.sqrt(self.var())
 
     def marginal(self, which: Any, /) -> Univariate:
         """The distribution of one element, given its label or its index.
 
         Where the labels are themselves numbers, a number is a label.
         """
-        return self.element(position(which, self.event_shape[0], self.labels))
+        return self._element(position(which, self.event_shape[0], self.labels))
 
-    def example_marginal(self) -> str:
-        return repr(self.labels[0]) if self.labels else "0"
+    def marginals(self) -> Iterator[tuple[tuple[Any, ...], Univariate]]:
+        return (((key,), self._element(index)) for index, key in enumerate(self._keys()))
 
 
 def position(which: Any, size: int, labels: tuple[Any, ...] | None = None) -> int:
@@ -161,13 +147,13 @@ def position(which: Any, size: int, labels: tuple[Any, ...] | None = None) -> in
     raise UnknownNameError(f"there is no element {which!r}; {hint}")
 
 
-def vectors(name: str, value: Real, size: int | None = None) -> Array:
-    """A checked parameter that must also be a vector, or a batch of them."""
-    shape = np.shape(value)
-    if not shape or not shape[-1] or size not in (None, shape[-1]):
-        wanted = f"a vector of length {size}" if size else "a vector"
-        raise InvalidPriorError(f"{name} has shape {shape}, but must be {wanted}")
-    return np.asarray(value)
+def shape_of_vector(name: str, vector: Array, matrix: Any) -> Shape:
+    """The shape of one vector, which must fit the `Covariance` that goes with it."""
+    if vector.shape[-1] != matrix.dimension:
+        raise InvalidPriorError(
+            f"{name} has shape {vector.shape}, but must be a vector of length {matrix.dimension}"
+        )
+    return vector.shape[-1:]
 
 
 def per_vector(value: Real) -> Array:

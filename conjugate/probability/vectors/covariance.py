@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 
-from conjugate.data.columns import Source
 from conjugate.domains import positive_definite
-from conjugate.errors import InvalidPriorError
 from conjugate.numerics import triangular
 from conjugate.numerics.arrays import Array, Real, Shape
 from conjugate.numerics.elementwise import quiet
+from conjugate.probability.parameters import read
 
 
-@attrs.frozen(eq=False, repr=False)
+@attrs.frozen(repr=False, slots=False)
 class Covariance:
     """The matrix C = R'R, or C = (R'R)^-1, held as the triangle R.
 
@@ -36,7 +36,7 @@ class Covariance:
            [0.  , 4.  ]])
     """
 
-    factor: Array
+    factor: Array = attrs.field(eq=attrs.cmp_using(np.array_equal), hash=False)
     inverted: bool = False
 
     @classmethod
@@ -44,7 +44,7 @@ class Covariance:
         """The argument `name`, which is a symmetric positive-definite matrix or a `Covariance`."""
         if isinstance(given, Covariance):
             return given
-        return cls(positive_definite.read(given, Source(name, InvalidPriorError), {}))
+        return cls(read(name, positive_definite, given))
 
     @property
     def dimension(self) -> int:
@@ -79,8 +79,11 @@ class Covariance:
 
     def sd(self) -> Array:
         """The square root of each element of the diagonal."""
-        lengths: Array = triangular.length(self.root().mT)
-        return lengths
+        return self._lengths.copy()
+
+    @cached_property
+    def _lengths(self) -> Real:
+        return triangular.length(self.root().mT)
 
     def sd_along(self, vectors: Array) -> Real:
         """The square root of v'Cv: the standard deviation of v'x."""

@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numerics.arrays import Array, Real, Shape, plain
+from conjugate import domains
+from conjugate.domains import count
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import quiet
+from conjugate.numerics.sums import sum_of_others
+from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.discrete.beta_binomial import BetaBinomial
-from conjugate.probability.discrete.counts import Binomial, Poisson, binomial_draws, whole
+from conjugate.probability.discrete.counts import Binomial, Poisson, binomial_draws
 from conjugate.probability.discrete.negative_binomial import NegativeBinomial
-from conjugate.probability.univariate import Discrete
+from conjugate.probability.distribution import HasMass
+from conjugate.probability.parameters import derived, frozen, parameter, per_category, shares
 from conjugate.probability.vectors.base import Vector, per_matrix, per_vector
-from conjugate.probability.vectors.dirichlet import (
-    Dirichlet,
-    covariance_of_one_choice,
-    names_for,
-    others,
-    shares,
-)
+from conjugate.probability.vectors.dirichlet import Dirichlet, covariance_of_one_choice
 
 
-class _CountsWithTotal(Vector):
+class _CountsWithTotal(Vector, HasMass):
     """Independent counts, given that they add up to `trials`.
 
     So P(x) is the product of their masses over the mass of their total. With the total's mean
@@ -30,10 +29,8 @@ class _CountsWithTotal(Vector):
 
     discrete = True
 
-    def __init__(self, trials: Any, mean_shares: Array, labels: Any) -> None:
-        self.trials, self._shares = whole("trials", trials), mean_shares
-        self.event_shape, self.labels = mean_shares.shape[-1:], names_for(mean_shares, labels)
-        self.set_batch_shape(shares=mean_shares.shape[:-1], trials=np.shape(self.trials))
+    trials: Real
+    _shares: Array
 
     @abstractmethod
     def _independent(self, which: Any) -> Discrete:
@@ -53,29 +50,28 @@ class _CountsWithTotal(Vector):
         found = np.minimum(of_parts - self._total().log_density(self.trials), 0.0)
         return np.where(x.sum(-1) == self.trials, found, -np.inf)
 
-    logpmf, pmf = Discrete.logpmf, Discrete.pmf
-
     def centre(self) -> Real:
         return self.mode()
 
-    def mean(self) -> Real:
+    def mean(self) -> Array:
         return per_vector(self.trials) * self._shares
 
-    def var(self) -> Real:
-        return per_vector(self._inflation()) * self._shares * others(self._shares)
+    def var(self) -> Array:
+        return per_vector(self._inflation()) * self._shares * sum_of_others(self._shares)
 
-    def cov(self) -> Real:
+    def cov(self) -> Array:
         return per_matrix(self._inflation()) * covariance_of_one_choice(self._shares)
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log P(X), in nats."""
         of_parts = sum(
-            self.element(i).expect(self._independent(i).log_density)
+            self._element(i)._average(self._independent(i).log_density)
             for i in range(self.event_shape[0])
         )
         return plain(self._total().log_density(self.trials) - of_parts)
 
 
+@frozen
 class Multinomial(_CountsWithTotal):
     """P(x) = trials! times the product of p_i ^ x_i / x_i!, where the x_i add up to trials.
 
@@ -94,11 +90,11 @@ class Multinomial(_CountsWithTotal):
     0.1875
     """
 
-    parameters = ("trials", "p")
-
-    def __init__(self, trials: Any, p: Any, labels: Any = None) -> None:
-        self.p = shares("p", p)
-        super().__init__(trials, self.p, labels)
+    trials: Real = parameter(count)
+    p: Real = parameter(shares, axes=1)
+    labels: Any = parameter(domains.labels, default=None)
+    _shares: Array = derived(lambda self: self.p)
+    event_shape: Shape = derived(lambda self: self._shares.shape[-1:])
 
     def _independent(self, which: Any) -> Poisson:
         return Poisson(self.mean()[..., which])
@@ -112,16 +108,17 @@ class Multinomial(_CountsWithTotal):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return _deal(self.trials, self.p, shape, rng)
 
-    def element(self, index: int) -> Binomial:
+    def _element(self, index: int) -> Binomial:
         return Binomial(self.trials, np.minimum(self.p[..., index], 1.0))
 
-    def mode(self) -> Real:
+    def mode(self) -> Array:
         return _apportion(self.trials, self.p)
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         return stats.multinomial(int(self.trials), self.p)
 
 
+@frozen
 class DirichletMultinomial(_CountsWithTotal):
     """Multinomial(trials, p) with p ~ Dirichlet(alpha).
 
@@ -140,36 +137,39 @@ class DirichletMultinomial(_CountsWithTotal):
     0.1
     """
 
-    parameters = ("trials", "alpha")
-
-    def __init__(self, trials: Any, alpha: Any, labels: Any = None) -> None:
-        self._dirichlet = Dirichlet(alpha)
-        self.alpha, self._strength = self._dirichlet.alpha, self._dirichlet.alpha.sum(-1)
-        super().__init__(trials, self._dirichlet.mean(), labels)
+    trials: Real = parameter(count)
+    alpha: Real = parameter(per_category, axes=1)
+    labels: Any = parameter(domains.labels, default=None)
+    _dirichlet: Dirichlet = derived(lambda self: Dirichlet(self.alpha))
+    _shares: Array = derived(lambda self: self._dirichlet.mean())
+    event_shape: Shape = derived(lambda self: self._shares.shape[-1:])
 
     def _independent(self, which: Any) -> NegativeBinomial:
-        odds = self.trials / self._strength
+        odds = self.trials / self._dirichlet._total
         return NegativeBinomial(
             self.alpha[..., which], per_vector(odds) if isinstance(which, slice) else odds
         )
 
     def _total(self) -> NegativeBinomial:
-        return NegativeBinomial(self._strength, self.trials / self._strength)
+        return NegativeBinomial(self._dirichlet._total, self.trials / self._dirichlet._total)
 
     def _inflation(self) -> Real:
-        return self.trials * ((self._strength + self.trials) / (self._strength + 1))
+        strength = self._dirichlet._total
+        return self.trials * ((strength + self.trials) / (strength + 1))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return _deal(self.trials, self._dirichlet.draw(shape, rng), shape, rng)
 
-    def element(self, index: int) -> BetaBinomial:
-        return BetaBinomial(self.trials, self.alpha[..., index], others(self.alpha)[..., index])
+    def _element(self, index: int) -> BetaBinomial:
+        return BetaBinomial(
+            self.trials, self.alpha[..., index], self._dirichlet._others[..., index]
+        )
 
-    def mode(self) -> Real:
+    def mode(self) -> Array:
         # One more in category i multiplies P by 1 + (alpha_i - 1) / (x_i + 1).
         return _apportion(self.trials, self._dirichlet.mode())
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         return stats.dirichlet_multinomial(self.alpha, int(self.trials))
 
 

@@ -4,23 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from conjugate.numerics.arrays import Real, Shape
+from conjugate import domains
+from conjugate.domains import real
+from conjugate.numerics.arrays import Array, Floats, Real, Shape
 from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.special import HALF_LOG_2PI, digamma_remainder, log_rising
-from conjugate.probability.checks import finite, positive
 from conjugate.probability.continuous.gamma import log_gamma_draws
 from conjugate.probability.continuous.normal import Normal, StudentT
-from conjugate.probability.vectors.base import HasDensity, Vector, per_matrix, per_vector, vectors
+from conjugate.probability.distribution import HasDensity
+from conjugate.probability.parameters import derived, frozen, parameter, positive
+from conjugate.probability.vectors.base import Vector, per_matrix, per_vector, shape_of_vector
 from conjugate.probability.vectors.covariance import Covariance
 
 
 class _Elliptical(Vector, HasDensity):
     """A density that depends on x only through its distance from `loc`, measured by a matrix."""
 
-    def __init__(self, loc: Any, matrix: Covariance, **others: Shape) -> None:
-        self.loc, self._matrix = vectors("loc", finite("loc", loc), matrix.dimension), matrix
-        self.event_shape = (matrix.dimension,)
-        self.set_batch_shape(loc=self.loc.shape[:-1], matrices=matrix.batch_shape, **others)
+    loc: Array
+    _matrix: Covariance
 
     def _distance(self, x: Real) -> Real:
         distance = self._matrix.distance(x - self.loc)
@@ -33,13 +34,14 @@ class _Elliptical(Vector, HasDensity):
         return self._matrix.correlate(rng.standard_normal(shape + self.event_shape))
 
     def centre(self) -> Real:
-        return self.per_member(self.loc, self.event_shape)
+        return self._per_member(self.loc, self.event_shape)
 
-    def mode(self) -> Real:
+    def mode(self) -> Array:
         """Where the density is highest."""
         return self.centre()
 
 
+@frozen
 class MultivariateNormal(_Elliptical):
     """p(x) is proportional to exp(-(x - loc)' covariance^-1 (x - loc) / 2).
 
@@ -49,6 +51,8 @@ class MultivariateNormal(_Elliptical):
         The mean vector.
     covariance
         A symmetric positive-definite matrix, or a `Covariance`.
+    labels
+        The names of the elements, for `marginal`.
 
     Examples
     --------
@@ -56,11 +60,11 @@ class MultivariateNormal(_Elliptical):
     -1.837877066409...
     """
 
-    parameters = ("loc", "covariance")
-
-    def __init__(self, loc: Any, covariance: Any) -> None:
-        self.covariance = Covariance.of("covariance", covariance)
-        super().__init__(loc, self.covariance)
+    loc: Real = parameter(domains.vector(real))
+    covariance: Covariance = parameter(Covariance.of)
+    labels: Any = parameter(domains.labels, default=None)
+    _matrix: Covariance = derived(lambda self: self.covariance)
+    event_shape: Shape = derived(lambda self: shape_of_vector("loc", self.loc, self._matrix))
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -69,30 +73,31 @@ class MultivariateNormal(_Elliptical):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return self.loc + self._noise(shape, rng)
 
-    def element(self, index: int) -> Normal:
+    def _element(self, index: int) -> Normal:
         return Normal(self.loc[..., index], self.covariance.sd()[..., index])
 
-    def mean(self) -> Real:
+    def mean(self) -> Array:
         return self.centre()
 
     @quiet
-    def var(self) -> Real:
-        return self.per_member(self.covariance.sd() ** 2, self.event_shape)
+    def var(self) -> Array:
+        return self._per_member(self.covariance.sd() ** 2, self.event_shape)
 
     @quiet
-    def cov(self) -> Real:
-        return self.per_member(self.covariance.matrix(), self.event_shape * 2)
+    def cov(self) -> Array:
+        return self._per_member(self.covariance.matrix(), self.event_shape * 2)
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
-        return self.per_member(self.covariance.dimension / 2 - self._log_normal_peak())
+        return self._per_member(self.covariance.dimension / 2 - self._log_normal_peak())
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         # Given the matrix itself, scipy takes diag(1e6, 1e-6) for singular.
         upper = self.covariance.upper()
         return stats.multivariate_normal(self.loc, stats.Covariance.from_cholesky(upper.T))
 
 
+@frozen
 class MultivariateT(_Elliptical):
     """p(x) is proportional to (1 + (x - loc)' scale^-1 (x - loc) / df) ^ -((df + d) / 2).
 
@@ -105,6 +110,8 @@ class MultivariateT(_Elliptical):
     scale
         A symmetric positive-definite matrix, or a `Covariance`. The covariance is
         ``scale * df / (df - 2)``.
+    labels
+        The names of the elements, for `marginal`.
 
     Examples
     --------
@@ -112,11 +119,12 @@ class MultivariateT(_Elliptical):
     StudentT(df=4.0, loc=0.0, scale=3.0)
     """
 
-    parameters = ("df", "loc", "scale")
-
-    def __init__(self, df: Any, loc: Any, scale: Any) -> None:
-        self.df, self.scale = positive("df", df), Covariance.of("scale", scale)
-        super().__init__(loc, self.scale, df=np.shape(self.df))
+    df: Real = parameter(positive)
+    loc: Real = parameter(domains.vector(real))
+    scale: Covariance = parameter(Covariance.of)
+    labels: Any = parameter(domains.labels, default=None)
+    _matrix: Covariance = derived(lambda self: self.scale)
+    event_shape: Shape = derived(lambda self: shape_of_vector("loc", self.loc, self._matrix))
 
     def _log_peak(self) -> Real:
         half_df, half_d = self.df / 2, self.scale.dimension / 2
@@ -134,35 +142,34 @@ class MultivariateT(_Elliptical):
         log_stretch = (np.log(self.df / 2) - log_gamma_draws(self.df / 2, shape, rng)) / 2
         # With a tiny df a draw can pass the largest float. It is held short of that.
         room = 680 - np.log(np.maximum(self.scale.sd().max(-1), 1.0))
-        return self.loc + per_vector(np.exp(np.minimum(log_stretch, room))) * self._noise(
-            shape, rng
-        )
+        stretch = np.exp(np.minimum(log_stretch, room))
+        return self.loc + per_vector(stretch) * self._noise(shape, rng)
 
-    def element(self, index: int) -> StudentT:
+    def _element(self, index: int) -> StudentT:
         return StudentT(self.df, self.loc[..., index], self.scale.sd()[..., index])
 
     def _standard(self) -> StudentT:
         return StudentT(self.df, 0.0, 1.0)
 
-    def mean(self) -> Real:
+    def mean(self) -> Array:
         return self.centre() + per_vector(self._standard().mean())
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Array:
         variances = per_vector(self._standard().var()) * self.scale.sd() ** 2
-        return self.per_member(variances, self.event_shape)
+        return self._per_member(variances, self.event_shape)
 
     @quiet
-    def cov(self) -> Real:
+    def cov(self) -> Array:
         matrix = per_matrix(self._standard().var()) * self.scale.matrix()
         exists = per_matrix(self.df > 2) | np.eye(self.scale.dimension, dtype=bool)
-        return self.per_member(np.where(exists, matrix, np.nan), self.event_shape * 2)
+        return self._per_member(np.where(exists, matrix, np.nan), self.event_shape * 2)
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         a, h = self.df / 2, self.scale.dimension / 2
         digammas = np.log1p(h / a) + digamma_remainder(a) - digamma_remainder(a + h)
-        return self.per_member((a + h) * digammas - self._log_peak())
+        return self._per_member((a + h) * digammas - self._log_peak())
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         return stats.multivariate_t(self.loc, self.scale.matrix(), self.df)

@@ -11,25 +11,22 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma
 
-from conjugate.errors import UnsupportedError
+from conjugate import domains
+from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.numerics import triangular
-from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.numerics.arrays import Array, Floats, Real, Shape
 from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.special import log_gamma_kernel, log_rising
-from conjugate.probability.checks import parameter
 from conjugate.probability.continuous.gamma import Gamma, InverseGamma
-from conjugate.probability.vectors.base import (
-    HasDensity,
-    Multivariate,
-    per_matrix,
-    per_vector,
-    position,
-)
+from conjugate.probability.distribution import HasDensity
+from conjugate.probability.parameters import derived, frozen, parameter, positive
+from conjugate.probability.vectors.base import Multivariate, per_matrix, per_vector, position
 from conjugate.probability.vectors.covariance import Covariance
 
 _LOG_PI = math.log(math.pi)
 
 
+@frozen
 class InverseWishart(Multivariate, HasDensity):
     """p(X) is proportional to |X|^-((df + d + 1) / 2) exp(-trace(scale X^-1) / 2).
 
@@ -39,6 +36,8 @@ class InverseWishart(Multivariate, HasDensity):
         The degrees of freedom, above d - 1.
     scale
         A symmetric positive-definite d by d matrix, or a `Covariance`.
+    labels
+        The names of the rows, for `marginal`.
 
     Examples
     --------
@@ -47,24 +46,26 @@ class InverseWishart(Multivariate, HasDensity):
            [0.5 , 1.25]])
     """
 
-    parameters = ("df", "scale")
+    df: Real = parameter(positive)
+    scale: Covariance = parameter(Covariance.of)
+    labels: Any = parameter(domains.labels, default=None)
+    _d: int = derived(lambda self: self.scale.dimension)
+    event_shape: Shape = derived(lambda self: (self._d, self._d))
+    _factor: Array = derived(lambda self: self.scale.upper())
+    _lost: Array = derived(lambda self: np.arange(self._d - 1.0, -1, -1))
+    _shapes: Array = derived(lambda self: (per_vector(self.df) - self._lost) / 2)
 
-    def __init__(self, df: Any, scale: Any) -> None:
-        self.scale = Covariance.of("scale", scale)
-        d = self._d = self.scale.dimension
-        allowed = f"finite and above {d - 1}, the dimension less one"
-        self.df = parameter("df", df, lambda v: (v > d - 1) & (v < math.inf), allowed)
-        self.event_shape = (d, d)
-        self.set_batch_shape(df=np.shape(self.df), scale=self.scale.batch_shape)
-        self._factor, self._lost = self.scale.upper(), np.arange(d - 1.0, -1, -1)
-        self._shapes = (per_vector(self.df) - self._lost) / 2
+    def __attrs_post_init__(self) -> None:
+        known = {domains.DIMENSION: self._d}
+        domains.degrees_of_freedom.read(self.df, domains.Source("df", InvalidPriorError), known)
+        super().__attrs_post_init__()
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        return self.log_density_of_factor(factor_or_nan(x))
+        return self._log_density_of_factor(factor_or_nan(x))
 
     @quiet
-    def log_density_of_factor(self, factor: Array) -> Real:
+    def _log_density_of_factor(self, factor: Array) -> Real:
         """The log density at X = U'U, given U. It is -inf where U has a NaN."""
         d, log_det = self._d, triangular.log_det(factor)
         bartlett = triangular.solve(factor[..., None, :, :], self._factor, transposed=True)
@@ -79,9 +80,9 @@ class InverseWishart(Multivariate, HasDensity):
         return np.where(np.isnan(found), -np.inf, found)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return positive_gram(self.draw_factor(shape, rng))
+        return positive_gram(self._draw_factor(shape, rng))
 
-    def draw_factor(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def _draw_factor(self, shape: Shape, rng: np.random.Generator) -> Array:
         """The upper triangular factors of draws."""
         bartlett = np.triu(rng.standard_normal(shape + self.event_shape), 1)
         # With df near d - 1 a draw can pass the largest float. It is held short of that.
@@ -95,8 +96,8 @@ class InverseWishart(Multivariate, HasDensity):
 
     def marginal(self, which: Any, column: Any = None, /) -> InverseGamma:
         """The distribution of a variance, the element ``[which, which]``."""
-        row = position(which, self._d)
-        if column is not None and position(column, self._d) != row:
+        row = position(which, self._d, self.labels)
+        if column is not None and position(column, self._d, self.labels) != row:
             raise UnsupportedError(
                 f"element [{which}, {column}] is off the diagonal, where an inverse Wishart has "
                 "no marginal in closed form: use rvs"
@@ -104,12 +105,12 @@ class InverseWishart(Multivariate, HasDensity):
         return InverseGamma(self._shapes[..., 0], self.scale.sd()[..., row] ** 2 / 2)
 
     @quiet
-    def mean(self) -> Real:
+    def mean(self) -> Array:
         spare = per_matrix(self.df - self._d - 1)
         return self._per_matrix(np.where(spare > 0, self.scale.matrix() / spare, self._no_moment()))
 
     @quiet
-    def var(self) -> Real:
+    def var(self) -> Array:
         """The variance of each element: inf or nan where it does not exist."""
         spare, mean = per_matrix(self.df - self._d - 1), self.mean()
         variances = triangular.diagonal(mean)
@@ -117,24 +118,24 @@ class InverseWishart(Multivariate, HasDensity):
         found = ((spare + 2) * mean**2 + spare * products) / ((spare + 1) * (spare - 2))
         return np.where(spare > 2, found, np.where(spare > 0, np.inf, self._no_moment()))
 
-    def std(self) -> Real:
+    def std(self) -> Array:
         """The standard deviation of each element."""
         return np.sqrt(self.var())
 
-    def mode(self) -> Real:
+    def mode(self) -> Array:
         """Where the density is highest."""
         return self._per_matrix(self.scale.matrix() / per_matrix(self.df + self._d + 1))
 
-    def mean_half_log_det(self) -> Real:
+    def _mean_half_log_det(self) -> Real:
         """E log |X| / 2."""
         return self.scale.half_log_det() - (digamma(self._shapes) + math.log(2)).sum(-1) / 2
 
-    def entropy(self) -> Real:
+    def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         d, shapes = self._d, self._shapes
         on_diagonal = Gamma(shapes, 1.0).entropy() - (self._lost / 2 + 1) * digamma(shapes)
         above = d * (d - 1) / 4 * (1 + _LOG_PI)
-        return self.per_member(on_diagonal.sum(-1) + above + (d + 1) * self.mean_half_log_det())
+        return self._per_member(on_diagonal.sum(-1) + above + (d + 1) * self._mean_half_log_det())
 
     def log_evidence(self, after: Array, count: Real, deviations: Array) -> Real:
         """The log density of `count` vectors from Normal(0, X), averaged over this X.
@@ -148,11 +149,11 @@ class InverseWishart(Multivariate, HasDensity):
             gammas - self.df * growth - count * (triangular.log_det(after) + self._d / 2 * _LOG_PI)
         )
 
-    def counterpart(self, stats: Any) -> Any:
+    def _counterpart(self, stats: Any) -> Any:
         return stats.invwishart(self.df, self.scale.matrix())
 
     def _per_matrix(self, value: Array) -> Real:
-        return self.per_member(value, self.event_shape)
+        return self._per_member(value, self.event_shape)
 
     def _no_moment(self) -> Array:
         """A variance is positive, so its moments diverge upward. A covariance has either sign."""

@@ -9,7 +9,7 @@ import numpy as np
 from conjugate.analysis import unknowns
 from conjugate.analysis.unknowns import nearest_turn
 from conjugate.probability import Continuous
-from conjugate.tools import Array, CircularCompound
+from conjugate.tools import Array
 
 Span = tuple[float, float]
 
@@ -50,7 +50,7 @@ def support(law: Any) -> Span:
 
 def is_angle(law: Any) -> bool:
     """Whether the density repeats after a full turn."""
-    return unknowns.is_angle(law) or isinstance(law, CircularCompound)
+    return unknowns.is_angle(law)
 
 
 def on_one_turn(law: Any, spans: Iterable[Span]) -> list[Span]:
