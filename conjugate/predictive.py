@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from conjugate.data.reader import read_covariates, shape_with
 from conjugate.data.rows import Rows
 from conjugate.errors import UnsupportedError
 from conjugate.evidence import log_scores_by_bayes
-from conjugate.numerics.arrays import Real, Seed, generator, require_room, whole_number
-from conjugate.probability import Distribution, adapt, compound
+from conjugate.numerics.arrays import Array, Real, Seed, generator, require_room, whole_number
+from conjugate.numerics.quadrature import Function, log_integral
+from conjugate.probability import Continuous, Distribution, adapt, compound
 from conjugate.protocol import Family
 
 
@@ -22,7 +24,29 @@ def predictive(
     if not numeric and (closed := belief.closed_form_predictive(**covariates)) is not None:
         return adapt(closed)
     by_bayes = partial(_log_density, belief, covariates)
-    return compound(belief.parameter, belief.likelihood, by_bayes, covariates)
+    return compound(
+        belief.parameter,
+        belief.likelihood,
+        by_bayes,
+        covariates,
+        integral=log_predictive_integral,
+        bounds=(getattr(belief.observation, "low", -inf), getattr(belief.observation, "high", inf)),
+    )
+
+
+def log_predictive_integral(log_likelihood: Function, posterior: Continuous, edges: Array) -> Real:
+    """log p(x), where p(x) is the integral of p(x | theta) p(theta) d theta.
+
+    `log_likelihood(theta)` is log p(x | theta). With a tail in its place, this gives that tail.
+    The integral runs over u = log theta or logit theta, where floats can follow a posterior that
+    crowds an end of its range. The quadrature's panels start at `edges`.
+    """
+    posterior_of_u, theta_at = posterior.unbounded()
+
+    def log_integrand(u: Array) -> Real:
+        return log_likelihood(theta_at(u)) + posterior_of_u.log_density(u)
+
+    return log_integral(log_integrand, edges)
 
 
 def simulate(belief: Family, n: int, rng: Seed, given: Mapping[str, Any]) -> tuple[Any, Any]:

@@ -13,6 +13,9 @@ from conjugate.probability.parameters import broadcast
 
 Region = list[tuple[Real, Real]]
 
+_STEP = 2.0**-36
+"""Log densities are rounded to this, so that rounding noise leaves a flat part flat."""
+
 
 @quiet
 def highest_point(distribution: Any) -> Real:
@@ -87,7 +90,7 @@ class _Profile:
             self.height(_zoom(distribution, *around, sign=rise[turns - 1], rounds=rounds))
 
     def height(self, x: Array) -> Array:
-        heights = _height(self.distribution, x)
+        heights = np.round(_height(self.distribution, x) / _STEP) * _STEP
         self.knots, first = np.unique(np.concatenate([self.knots, x]), return_index=True)
         self.heights = np.concatenate([self.heights, heights])[first]
         return heights
@@ -145,8 +148,10 @@ def _level_set(distribution: Any, mass: float) -> Region:
                 return 0.0, None
         return np.log1p(-min(held, 1)) - np.log1p(-mass), None
 
-    tolerance = 0.0 if distribution.discrete else 1e-10
-    find_root(shortfall, profile.rough_level(mass), -inf, inf, tolerance, first_slope=1.0)
+    level = profile.rough_level(mass)
+    is_flat = np.count_nonzero(profile.heights == level) > 2
+    if not (is_flat and shortfall(level)[0] <= 0 < shortfall(level + _STEP / 2)[0]):
+        find_root(shortfall, level, -inf, inf, 0.0 if distribution.discrete else 1e-9, 1.0)
     crossings, masses = min(last.values(), key=lambda found: abs(found[1].sum() - mass))
     if distribution.discrete:
         crossings, masses = last[True]

@@ -314,7 +314,7 @@ JOINT = MAKERS["coefficients"](1.0)
         (lambda: Categorical([0.5, 0.6]), InvalidPriorError, "total of p is 1.1"),
         (lambda: Dirichlet(3), InvalidPriorError, "vector"),
         (lambda: Dirichlet([1, -1]), InvalidPriorError, r"alpha\[1\] is -1"),
-        (lambda: Dirichlet([1, 1], ["a"]), InvalidPriorError, "2 categories"),
+        (lambda: Dirichlet([1, 1], ["a"]), InvalidPriorError, "2 elements"),
         (lambda: Multinomial([1, 2, 3], [[1, 0]] * 2), InvalidPriorError, "broadcast"),
         (lambda: MultivariateNormal([0, 0], SCALE), InvalidPriorError, "length 3"),
         (lambda: MultivariateNormal([0, 0], [[1, 0], [1, 1]]), InvalidPriorError, "symmetric"),

@@ -9,6 +9,7 @@ from conjugate.errors import UnsupportedError
 from conjugate.numerics.arrays import Array, Floats, Real
 from conjugate.numerics.quadrature import Function, log_integral
 from conjugate.probability.discrete.categorical import Finite
+from conjugate.probability.distribution import Distribution
 from conjugate.probability.from_scipy import adapt
 from conjugate.probability.mixtures.averaging import Integral
 from conjugate.probability.mixtures.compound_kinds import (
@@ -34,7 +35,7 @@ def compound(
     *,
     integral: Integral = _log_integral,
     bounds: tuple[float, float] = (-inf, inf),
-) -> Any:
+) -> Distribution:
     """The distribution of x, where theta ~ parameter and x ~ likelihood(theta).
 
     Parameters
