@@ -30,7 +30,7 @@ from conjugate.sequential import SequentialUpdater
 from conjugate.summary import Summary
 
 if TYPE_CHECKING:
-    from conjugate.analysis.arms.comparing import compare
+    from conjugate.analysis.arms.comparing import Comparison, Comparisons, compare
     from conjugate.analysis.criticism.checking import check
     from conjugate.analysis.criticism.priors import log_bayes_factor, sensitivity
     from conjugate.analysis.segments.detector import ChangepointDetector
@@ -62,6 +62,8 @@ __version__ = "0.1.0"
 __all__ = [
     "BatchIndexError",
     "ChangepointDetector",
+    "Comparison",
+    "Comparisons",
     "ConjugateError",
     "ConjugatePair",
     "ConvergenceError",
@@ -125,7 +127,7 @@ _LAZY = {
     "combinators.hurdle": ["Hurdle"],
     "combinators.mixture": ["Mixture"],
     "saving.documents": ["dumps", "load", "loads", "save"],
-    "analysis.arms.comparing": ["compare"],
+    "analysis.arms.comparing": ["Comparison", "Comparisons", "compare"],
     "analysis.trials.stopping": ["StoppingRule"],
     "analysis.trials.optimal": ["optimal_stopping"],
     "analysis.trials.planning": ["plan_comparison"],

@@ -1,100 +1,186 @@
-"""The one number that a decision is about: the unknown, a marginal, or a function of it."""
+"""The one number that a decision is about, which the argument ``on`` chooses.
+
+It is the unknown, a marginal of it, a function of it, or the expected value of one observation.
+"""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from conjugate import ConjugatePair, Real
-from conjugate.analysis.functions import Map, evaluate, map_values, require_numbers
 from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
-from conjugate.probability import Continuous, Distribution, Univariate, adapt
-from conjugate.tools import event_shape, plain, position, quiet
+from conjugate.probability import Univariate, adapt
+from conjugate.tools import Array, Seed, Shape, evaluate, generator, quiet, require_room
+
+EXPECTED_VALUE = "expected_value"
+BLOCK = 2**17
+"""Values of the unknown drawn at once. One value may be a large matrix."""
 
 
 def sign_of(best: Any) -> int:
     """1 if larger is better, and -1 if smaller is."""
     if not isinstance(best, str) or best not in ("max", "min"):
-        raise InvalidDataError(f'best is {best!r}, but must be "max" or "min"')
+        raise InvalidDataError(f'`best` is {best!r}, but must be "max" or "min"')
     return 1 if best == "max" else -1
 
 
 def path_of(on: Any) -> tuple[Any, ...]:
     """The names, labels or indices that lead to a marginal."""
-    return () if on is None else on if type(on) is tuple else (on,)
+    if on is None:
+        return ()
+    return on if type(on) is tuple else (on,)
 
 
-def function_of(belief: ConjugatePair, on: Any) -> Map | None:
-    """The function to simulate, if any: ``on``, or by default the belief's own ``quantity``."""
-    return getattr(belief, "quantity", None) if on is None else on if callable(on) else None
+def part(unknown: Any, on: Any) -> Any:
+    """The marginal that ``on`` names: by one name, or by a path such as ("coefficients", 1)."""
+    if not path_of(on):
+        return unknown
+    if callable(on):
+        raise UnsupportedError("`on` is a function, but here it must name a marginal")
+    if isinstance(unknown, Univariate) or not hasattr(unknown, "marginal"):
+        raise UnknownNameError(f"`on` is {on!r:.80}, but the unknown has no marginals")
+    try:
+        return unknown.marginal(*path_of(on))
+    except (UnknownNameError, TypeError) as error:
+        raise UnknownNameError(f"`on` is {on!r:.80}, which names no marginal: {error}") from None
+
+
+def one_number(unknown: Any, on: Any) -> Univariate:
+    """`part`, provided that it is the distribution of one number."""
+    if isinstance(found := part(unknown, on), Univariate):
+        return found
+    paths = [(*path_of(on), *path) for path, _ in islice(found.marginals(), 10)]
+    choices = ", ".join(repr(path if len(path) > 1 else path[0]) for path in paths)
+    raise UnsupportedError(f"the unknown has several parts: choose one with `on=`, from {choices}")
+
+
+def marginal(belief: ConjugatePair, on: Any) -> Univariate:
+    """The distribution of the scalar unknown, or of the marginal that ``on`` names."""
+    return one_number(belief.parameter, on)
+
+
+def function_of(belief: ConjugatePair, on: Any) -> Callable[[Any], Real] | None:
+    """The function of theta that ``on`` asks for, or by default the belief's ``quantity``."""
+    if isinstance(on, str) and on == EXPECTED_VALUE:
+        return partial(expected_value, belief)
+    if on is None:
+        return getattr(belief, "quantity", None)
+    return on if callable(on) else None
+
+
+def in_words(belief: ConjugatePair, on: Any) -> str:
+    """What ``on`` chooses, as a heading would say it."""
+    if is_expected_value(belief, on):
+        return "the expected value"
+    if function_of(belief, on):
+        return "a function of theta"
+    if path_of(on):
+        return f"the marginal {on!r}"
+    return f"the {getattr(belief, 'unknown_name', None) or 'unknown theta'}"
+
+
+def unit_covariates(belief: ConjugatePair) -> dict[str, Any]:
+    """The covariates of one standard observation: their defaults, or else 1, as in one trial."""
+    covariates = {}
+    for name, covariate in belief.covariates.items():
+        default = covariate.default
+        if isinstance(default, str):
+            covariates[name] = belief.known[default]
+        elif default is None or callable(default):
+            covariates[name] = np.ones(covariate.domain.event_shape(belief.known))[()]
+        else:
+            covariates[name] = default
+    return covariates
+
+
+def expected_value(belief: ConjugatePair, theta: Any) -> Real:
+    """E[x | theta], the mean of one standard observation, for any number of thetas at once."""
+    for name, covariate in belief.covariates.items():
+        if covariate.default is None and covariate.domain.axes:
+            raise UnsupportedError(
+                f"the expected value depends on `{name}`: give `on=` a function of theta"
+            )
+    likelihood = adapt(belief.likelihood(theta, **unit_covariates(belief)))
+    if not isinstance(likelihood, Univariate):
+        raise UnsupportedError("an observation is not one number, so it has no expected value")
+    return likelihood.mean()
 
 
 @quiet
-def expected_quantity(belief: ConjugatePair) -> Real | None:
-    """The exact mean of the belief's ``quantity``, if that is an observation's expected value."""
-    if (quantity := function_of(belief, None)) is None:
-        return None
+def is_expected_value(belief: ConjugatePair, on: Any) -> bool:
+    """Whether ``on`` asks for the expected value, by name or through the belief's ``quantity``."""
+    if on is not None or (quantity := function_of(belief, None)) is None:
+        return isinstance(on, str) and on == EXPECTED_VALUE
     theta = belief.parameter.centre()
     try:
-        is_mean = np.array_equal(quantity(theta), adapt(belief.likelihood(theta)).mean())
-        return belief.predictive().mean() if is_mean else None
-    except (ConjugateError, TypeError):  # it needs covariates, or has no mean to offer
+        return np.array_equal(quantity(theta), expected_value(belief, theta))
+    except (TypeError, ValueError, LookupError):  # no mean, or a quantity that takes no batch
+        return False
+
+
+@quiet
+def exact_mean(belief: ConjugatePair, on: Any) -> Real | None:
+    """The mean of what ``on`` chooses, or None if only simulation can tell."""
+    if function_of(belief, on) is None:
+        return marginal(belief, on).mean()
+    if not is_expected_value(belief, on):
+        return None
+    expected_value(belief, belief.parameter.centre())  # raises if there is no such thing
+    try:  # E[E[x | theta]] = E[x]
+        return belief.predictive(**unit_covariates(belief)).mean()
+    except ConjugateError:
         return None
 
 
-def part(law: Any, on: Any) -> Any:
-    """The marginal that ``on`` names: by one name, or by a path such as ("coefficients", 1)."""
-    if not path_of(on):
-        return law
-    if callable(on):
-        raise UnsupportedError("on is a function, but here it must name a marginal")
-    if isinstance(law, Univariate) or not hasattr(law, "marginal"):
-        raise UnknownNameError(f"on is {on!r:.80}, but the unknown has no marginals")
-    try:
-        return law.marginal(*path_of(on))
-    except (UnknownNameError, TypeError) as error:
-        raise UnknownNameError(f"on is {on!r:.80}, which names no marginal: {error}") from None
+def estimate(
+    beliefs: ConjugatePair, on: Any = None, vectorized: bool = False, rng: Seed = 0
+) -> tuple[str, Array]:
+    """What a flat batch is ranked by: ("mean", the means), or the medians if a mean is infinite."""
+    is_simulated = function_of(beliefs, on) is not None
+    means = exact_mean(beliefs, on)
+    if means is not None and np.isfinite(means).all():
+        return "mean", np.broadcast_to(means, len(beliefs))
+    if not is_simulated:
+        return "median", np.broadcast_to(marginal(beliefs, on).median(), len(beliefs))
+    count = int(np.clip(20_000_000 // len(beliefs), 200, 100_000))
+    draws = draws_of(beliefs, on, (count, len(beliefs)), generator(rng), vectorized)
+    return ("mean", draws.mean(axis=0)) if means is None else ("median", np.median(draws, axis=0))
 
 
-def one_number(law: Any, on: Any) -> Univariate:
-    """`part`, provided that it is of one number."""
-    if not isinstance(law := part(law, on), Univariate):
-        if not hasattr(law, "example_marginal"):
-            raise UnsupportedError("the unknown has several parts, and no marginals to choose from")
-        example = ", ".join([*map(repr, path_of(on)), law.example_marginal()])
-        names = getattr(law, "names", None) or getattr(law, "labels", None) or ()
-        raise UnsupportedError(
-            f"on is {on!r}, but the unknown has several parts: choose one number, as in "
-            + (f"on=({example})" if ", " in example else f"on={example}")
-            + f". They are {', '.join(map(repr, names[:10]))}" * bool(names)
-        )
-    return law
+@quiet
+def draws_of(
+    belief: ConjugatePair, on: Any, shape: Shape, rng: np.random.Generator, vectorized: bool = False
+) -> Array:
+    """Draws of what ``on`` chooses. ``shape`` ends in the belief's batch shape."""
+    if (function := function_of(belief, on)) is None:
+        return np.asarray(marginal(belief, on).draw(shape, rng), float)
+    if is_expected_value(belief, on):
+        function, vectorized = partial(expected_value, belief), True
+    require_room("the draws", *shape)
+    draws, unknown = np.empty(shape), belief.parameter
+    step = max(BLOCK // math.prod(shape[1:]), 1)
+    for block in np.split(draws, range(step, len(draws), step)):
+        thetas = _flattened(unknown.draw(block.shape, rng), len(shape))
+        block.flat = evaluate(function, thetas, vectorized=vectorized, name="on")
+    return draws
 
 
-def marginal(belief: ConjugatePair, on: Any) -> Continuous:
-    """The distribution of the scalar unknown, or of the marginal that ``on`` names."""
-    if not isinstance(law := one_number(belief.parameter, on), Continuous):
-        raise UnsupportedError(
-            f"the unknown of {belief.schema.name} must be continuous for quadrature: to simulate "
-            "it, give a function, as in on=lambda theta: theta"
-        )
-    return law
-
-
-def component(belief: ConjugatePair, theta: Any, on: Any) -> float:
-    """The number in one value of the unknown that ``on`` names or computes."""
+def component(belief: ConjugatePair, theta: Any, on: Any, vectorized: bool = False) -> float:
+    """The number that ``on`` chooses, at one value of the unknown."""
     if function := function_of(belief, on):
-        thetas = map_values(lambda part: np.asarray(part)[None], theta)
-        require_numbers("on", values := evaluate("on", function, thetas, 1), thetas)
-        return float(values[0])
-    labels, part = belief.known.get("labels"), theta
+        return float(evaluate(function, _flattened(theta, 0), vectorized=vectorized, name="on")[0])
+    labels, value = list(belief.labels or ()), theta
     try:
         for step in path_of(on):
-            part = part[step if isinstance(part, Mapping) else position(step, len(part), labels)]
-        return float(part)
+            is_label = not isinstance(value, Mapping) and step in labels
+            value = value[labels.index(step) if is_label else step]
+        return float(value)
     except (TypeError, LookupError):  # an improper prior has no marginals to check `on` against
-        raise UnknownNameError(f"on is {on!r}, but must name one number in {theta!r:.80}") from None
+        raise UnknownNameError(f"`on` is {on!r}, but names no number in {theta!r:.80}") from None
 
 
 def in_label_order(belief: ConjugatePair, theta: Any) -> Any:
@@ -107,35 +193,27 @@ def in_label_order(belief: ConjugatePair, theta: Any) -> Any:
     return [theta[label] for label in labels]
 
 
-def is_angle(law: Distribution) -> bool:
-    """Whether this is the law of an angle, or a mixture of such."""
+def _flattened(thetas: Any, axes: int) -> Any:
+    """Values of the unknown, which may be nested dicts, with their leading axes made one."""
+    if isinstance(thetas, Mapping):
+        return {name: _flattened(values, axes) for name, values in thetas.items()}
+    return np.reshape(thetas, (-1, *np.shape(thetas)[axes:]))
+
+
+# Scaffolding for callers that have not yet moved to `period`, `near` and `exact_mean`.
+
+
+def is_angle(law: Any) -> bool:
     return isinstance(law, Univariate) and law.period is not None
 
 
 def nearest_turn(angle: Real, near: Real) -> Real:
-    """The same angle, written within pi of ``near``: 3.1 and -3.1 are neighbours."""
-    return plain(angle - math.tau * np.round((angle - near) / math.tau))
+    return angle - math.tau * np.round((angle - near) / math.tau)
 
 
-def turned(law: Continuous, near: Real) -> Continuous:
-    """The law of an angle with its direction at the `nearest_turn`. Any other law is unchanged."""
+def turned(law: Any, near: Real) -> Any:
     return law.near(near)
 
 
-def meaning(belief: ConjugatePair, in_depth: bool) -> Hashable:
-    """What gives the unknown its meaning: the kind of likelihood, and the unknown's own form."""
-    known, unknown = belief.known, belief.parameter
-    covariates = {
-        name: np.ones(event_shape(covariate.domain, known))[()]
-        for name, covariate in belief.covariates.items()
-    }
-    likelihood = adapt(belief.likelihood(unknown.centre(), **covariates))
-    form = unknown.unbounded()[1] if isinstance(unknown, Continuous) else None
-    return _kind(likelihood, in_depth), form, getattr(unknown, "names", None)
-
-
-def _kind(law: Distribution, in_depth: bool) -> Any:
-    if frozen := getattr(law, "frozen", None):
-        return type(getattr(frozen, "dist", frozen))
-    parts = [getattr(law, name) for name in law.parameters] if in_depth else []
-    return type(law), *[_kind(part, True) for part in parts if isinstance(part, Distribution)]
+def expected_quantity(belief: ConjugatePair) -> Real | None:
+    return exact_mean(belief, None) if is_expected_value(belief, None) else None

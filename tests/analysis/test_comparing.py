@@ -10,7 +10,7 @@ import pytest
 
 import conjugate as cj
 import conjugate_families as families
-from conjugate.analysis.arms import contest
+from conjugate.analysis.arms import adaptive, fixed_rule
 from tests.plugins import BetaTriple, GammaMaxwell
 
 
@@ -39,10 +39,10 @@ def answers(arms, **options):
     return np.array([*result.prob_best.values(), *result.expected_loss.values()])
 
 
-@pytest.fixture(params=["quick", "careful"])
+@pytest.fixture(params=["fixed", "adaptive"])
 def either_route(request, monkeypatch):
-    if request.param == "careful":
-        monkeypatch.setattr(contest, "quick_contest", lambda *_: None)
+    if request.param == "adaptive":
+        monkeypatch.setattr(fixed_rule, "GRIDS", [])
 
 
 @pytest.mark.usefixtures("either_route")
@@ -139,12 +139,12 @@ def test_the_routes_agree(monkeypatch):
         rates = 0.2 * np.exp(np.clip(8 * rng.normal(size=rng.integers(2, 9)) / trials**0.5, -1, 1))
         cases.append(beta(1 + trials * rates, 1 + trials * (1 - rates)))
     quick = np.concatenate([answers(arms) for arms in cases])
-    monkeypatch.setattr(contest, "quick_contest", lambda *_: None)
+    monkeypatch.setattr(fixed_rule, "GRIDS", [])
     assert quick == close(np.concatenate([answers(arms) for arms in cases]))
 
 
-def test_ordinary_arms_take_the_quick_route(monkeypatch):
-    monkeypatch.setattr(contest, "_carefully", None)
+def test_ordinary_arms_need_only_the_fixed_rule(monkeypatch):
+    monkeypatch.setattr(adaptive, "integrate", None)
     for count in 2, 5, 20:
         assert answers(beta(np.linspace(1000, 1200, count), 9000))[:count].sum() == close(1)
 
@@ -208,6 +208,79 @@ def test_an_infinite_loss_is_reported_with_its_reason():
     assert result.prob_best["tame"] == close(1 / 7)
     assert "no finite mean for 'wild'" in str(result)
     assert cj.compare(arms, best="min").expected_loss["wild"] == math.inf
+
+
+@pytest.mark.parametrize("shape", [1.001, 1.5, 4])
+def test_the_loss_of_bounds_that_barely_have_a_mean(shape):
+    # The least of two Pareto variables is Pareto with twice the shape.
+    expected = shape / (shape - 1) - 2 * shape / (2 * shape - 1)
+    assert answers([families.ParetoUniform(shape=shape, scale=1)] * 2)[2] == close(expected)
+
+
+@pytest.mark.usefixtures("either_route")
+@pytest.mark.parametrize("best", ["max", "min"])
+@pytest.mark.parametrize("shapes", [(0.5, 3), (0.9, 0.7, 20)])
+def test_the_capped_loss_against_mpmath(shapes, best):
+    bounds = [[mp.mpf(tail) ** (-1 / mp.mpf(k)) for tail in (1 - 5e-5, 5e-5)] for k in shapes]
+
+    def worse_than(x):
+        cdfs = [
+            0 if x < low else 1 if x > high else 1 - x ** -mp.mpf(k)
+            for k, (low, high) in zip(shapes, bounds, strict=True)
+        ]
+        return cdfs if best == "max" else [1 - it for it in cdfs]
+
+    def shortfall(u):
+        own, *rivals = worse_than(mp.exp(u))
+        return own * (1 - mp.fprod(rivals)) * mp.exp(u)
+
+    expected = mp.quad(shortfall, sorted(mp.log(end) for ends in bounds for end in ends))
+    arms = [families.ParetoUniform(shape=shape, scale=1) for shape in shapes]
+    assert cj.compare(arms, best).capped_loss[0] == close(expected)
+
+
+@pytest.mark.parametrize(
+    ("arms", "on"),
+    [
+        ([families.ParetoUniform(shape=1e-3, scale=1)] * 2, None),
+        ([student(0.002), student(0.5)], "mean"),
+        ([student(1), student(0.5)], "variance"),
+    ],
+)
+def test_the_capped_loss_is_finite_whatever_the_tail(arms, on):
+    result = cj.compare(arms, on=on)
+    assert all(0 < loss < math.inf for loss in result.capped_loss.values())
+    assert "capped loss" in str(result).splitlines()[1]
+
+
+@pytest.mark.parametrize("best", ["max", "min"])
+def test_a_batch_gives_what_its_members_do(best):
+    sizes = np.array([[1e-3, 1, 40], [5e3, 1e6, 1e12]])
+    first, second = beta(0.3 * sizes, 0.7 * sizes), beta(0.3 * sizes + sizes**0.5, 0.7 * sizes)
+    arms = [first, second, beta([3, 30, 300], 700)]
+    many = cj.compare(arms, best)
+    for row, column in np.ndindex(2, 3):
+        one = cj.compare([first[row, column], second[row, column], arms[2][column]], best)
+        assert many.leader[row, column] == one.leader
+        for name in "prob_best", "expected_loss", "capped_loss":
+            found = [it[row, column] for it in getattr(many, name).values()]
+            assert found == close([*getattr(one, name).values()], 2e-9)
+
+
+def test_a_dropped_row_keeps_its_place():
+    result = cj.compare(beta(1, 1).update_each([10, np.nan, 90], trials=100, missing="drop"))
+    assert list(result.prob_best) == [0, 1, 2]
+    assert result.leader == 2
+    assert result.prob_best[1] == close(1 - 91 / 102)
+
+
+def test_the_heading_says_what_is_ranked():
+    spends = [families.GammaExponential(shape=1, rate=1).update([it] * 50) for it in (20, 30)]
+    by_rate, by_value = cj.compare(spends), cj.compare(spends, on="expected_value", rng=0)
+    assert (by_rate.leader, by_value.leader) == (0, 1)
+    assert "by the rate: larger is better" in str(by_rate)
+    assert "by the expected value: larger is better" in str(by_value)
+    assert "'variance': smaller" in str(cj.compare([student(9)] * 2, "min", "variance"))
 
 
 def test_marginals_by_name_label_index_and_path():
@@ -282,15 +355,15 @@ LABELLED = [
         (LABELLED, {"on": 0}, "labels differ"),
         ({"A": beta(1, 1)}, {}, "at least two"),
         (beta(1, 1), {}, "at least two"),
-        (3, {}, "arms is 3"),
+        (3, {}, "`arms` is 3"),
         (np.array(3), {}, "at least two"),
         ({"A": beta(1, 1), "B": 0.5}, {}, r"arms\['B'\] is 0.5"),
-        ([beta(1, 1), beta([1, 2], 1)], {}, r"arms\[1\] is a batch"),
+        ([beta([1, 2, 3], 1), beta([1, 2], 1)], {}, "batch shapes.*do not match"),
         ([gamma(1, 1), families.GammaPoisson.reference()], {}, r"arms\[1\].*improper"),
-        (PAIR, {"best": "high"}, "best is 'high'"),
+        (PAIR, {"best": "high"}, "`best` is 'high'"),
         (PAIR, {"on": "mean"}, "no marginals"),
         (PAIR, {"rng": "seed"}, "seed"),
-        ([student(3)] * 2, {}, "on is None.*'mean', 'variance'"),
+        ([student(3)] * 2, {}, "several parts.*'mean', 'variance'"),
         ([student(3)] * 2, {"on": "maen"}, "did you mean 'mean'"),
     ],
 )

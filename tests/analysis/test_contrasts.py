@@ -2,9 +2,10 @@
 
 import math
 
+import mpmath as mp
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, special, stats
 
 import conjugate as cj
 from conjugate_families import ParetoUniform
@@ -101,5 +102,76 @@ def test_a_pole_at_zero():
 
 def test_the_loss_is_the_mean_of_the_positive_part():
     result = cj.compare([beta(30, 70), beta(40, 60)])
-    positive_part = result.difference(0, 1).expect(lambda gap: np.maximum(gap, 0))
+    positive_part = result.difference(0, 1).expect(lambda gap: np.maximum(gap, 0), vectorized=True)
     assert positive_part == close(result.expected_loss[1])
+
+
+def test_the_lift_of_negative_arms_is_positive_for_the_larger():
+    result = cj.compare({"A": normal(-10, 1e-3), "B": normal(-5, 1e-3)})
+    assert result.lift("B", "A").median() == pytest.approx(0.5)
+    assert result.lift("A", "B").median() == pytest.approx(-1)
+    assert not result.notes
+
+
+@pytest.mark.parametrize("baseline", [0.5, -2, 30])
+def test_a_baseline_that_may_be_zero_has_right_quantiles_and_a_note(baseline):
+    result = cj.compare({"A": normal(baseline, 1), "B": normal(baseline + 1, 2)})
+    for q, x in zip([0.05, 0.6], result.lift("B", "A").ppf([0.05, 0.6]), strict=True):
+        share = mp.quad(
+            lambda a, x=x: mp.npdf(a, baseline, 1) * mp.ncdf(a + x * abs(a), baseline + 1, 2),
+            sorted([baseline - 9, baseline, baseline + 9, -1, 0, 1]),
+        )
+        assert q == close(share)
+    assert ("may be zero" in str(result)) == (baseline != 30)
+
+
+@pytest.mark.parametrize(
+    "shapes", [(1e-2, 0.05), (0.5, 1), (3, 2), (500, 520), (1e6, 20), (1e9, 1e9)]
+)
+def test_the_lift_of_rates_is_a_beta_prime(shapes):
+    a, b = shapes
+    lift = cj.compare([gamma(a, a), gamma(b, b)]).lift(0, 1)
+    q = np.array([1e-7, 0.025, 0.5, 0.975] if a > 1 else [0.85, 0.975])
+    expected = cj.probability.BetaPrime(a, b, b / a)
+    assert 1 + lift.ppf(q) == close(expected.ppf(q), 1e-8)
+    assert lift.sf(expected.ppf(q) - 1) == close(1 - q, 1e-8)
+    assert lift.pdf(expected.ppf(q) - 1) == close(expected.pdf(expected.ppf(q)), 1e-8)
+
+
+def test_the_cookie_cats_lift_against_quadrature():
+    (a, b), (c, d) = (8503, 36199), (8280, 37211)
+    low, high = cj.compare([beta(a, b), beta(c, d)]).lift(1, 0).interval(0.95)
+    control = stats.beta(a, b)
+    for x, expected in (low, 0.025), (high, 0.975):
+        found, _ = integrate.quad(
+            lambda p, x=x: control.pdf(p) * special.betainc(c, d, (1 + x) * p),
+            *control.interval(1 - 1e-15),
+            epsabs=1e-13,
+        )
+        assert found == close(expected)
+
+
+def test_a_batch_of_lifts_gives_what_its_members_do():
+    sizes = np.array([1, 30, 1e4, 1e12])
+    arms = [beta(0.4 * sizes + 0.5, 0.6 * sizes), beta(0.3 * sizes, 0.7 * sizes)]
+    q, many = np.array([[0.1], [0.9]]), cj.compare(arms).lift(0, 1)
+    found = many.ppf(q)
+    assert many.cdf(found) == close(q + 0 * sizes, 1e-8)
+    for member in range(4):
+        one = cj.compare([arm[member] for arm in arms]).lift(0, 1)
+        assert one.cdf(found[:, member]) == close([0.1, 0.9], 1e-8)
+
+
+def test_a_tie_of_far_apart_arms_is_the_same_in_both_orders():
+    result = cj.compare([normal(0, 0.6), normal(10, 0.8)])
+    expected = stats.norm.sf(9.5) - stats.norm.sf(10.5)
+    assert [result.prob_tie(0, 1, 0.5), result.prob_tie(1, 0, 0.5)] == close([expected] * 2)
+
+
+@pytest.mark.parametrize("arms", [(beta(121, 881), beta(146, 856)), (beta(3, 9), beta(4, 5))])
+def test_the_highest_density_interval_has_equally_high_ends(arms):
+    result = cj.compare(arms)
+    for contrast in result.difference(1, 0), result.lift(1, 0):
+        [(low, high)] = contrast.hdi(0.9)
+        assert contrast.cdf(high) - contrast.cdf(low) == close(0.9, 1e-8)
+        assert contrast.pdf(low) == close(contrast.pdf(high), 1e-7)

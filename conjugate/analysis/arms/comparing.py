@@ -1,47 +1,43 @@
-"""Which arm is best, and what choosing each would cost."""
+"""Which arm is best, by how much, and what choosing each would cost."""
 
 import math
-import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair, shortcuts, tools
+from conjugate import ConjugatePair, Real
 from conjugate.analysis import unknowns
-from conjugate.analysis.arms import contrasts, sampled
-from conjugate.analysis.arms.contest import contest
-from conjugate.analysis.arms.lines import together
-from conjugate.analysis.result import Result, Table
-from conjugate.domains import non_negative, read_number
-from conjugate.errors import (
-    ImproperPriorError,
-    InvalidDataError,
-    InvalidPriorError,
-    TooLargeError,
-    UnknownNameError,
-    suggest,
-)
+from conjugate.analysis.arms import reading
+from conjugate.analysis.arms.difference import Difference, Ratio
+from conjugate.analysis.arms.notes import notes_on
+from conjugate.analysis.arms.prob_best import MAX_CAPPED_ARMS
+from conjugate.analysis.arms.reading import Arms, ByArm
+from conjugate.analysis.arms.simulated import SimulatedArms
+from conjugate.analysis.frames import build_frame
+from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, counted
+from conjugate.domains import non_negative, open_unit, read_number, real
+from conjugate.errors import InvalidDataError, UnknownNameError, suggest
 from conjugate.probability import Continuous
-from conjugate.tools import Array, Seed, generator, require_room, require_single, whole_number
+from conjugate.tools import Array, Seed, generator, whole_number
 
-MAX_ARMS = 100_000
-
-
-class ByArm(dict[Any, Any]):
-    """A dict by the arms' labels, whose error for an unknown label suggests a known one."""
-
-    def __getitem__(self, label: Any) -> Any:
-        try:
-            return super().__getitem__(label)
-        except (KeyError, TypeError):
-            raise UnknownNameError(f"there is no arm {label!r}; {suggest(label, self)}") from None
+HEADERS = {
+    "prob_best": "P(best)",
+    "expected_loss": "expected loss",
+    "capped_loss": "capped loss",
+    "prob_best_se": "se of P(best)",
+    "expected_loss_se": "se of loss",
+}
 
 
-@attrs.frozen(repr=False)
+@attrs.frozen(repr=False, slots=False)
 class Comparison(Result):
     """What `compare` finds. Each mapping is by the arms' labels, in the order given.
+
+    For batches of beliefs, each figure is an array of the batch's shape.
 
     Attributes
     ----------
@@ -51,190 +47,322 @@ class Comparison(Result):
         E|best - arm|, in the units of what is ranked: what choosing the arm costs on average.
     prob_best_se, expected_loss_se
         Their standard errors, which are 0 unless they were simulated.
-    distributions
-        Each arm's distribution of what is ranked.
     best
         ``"max"`` or ``"min"``.
-    draws
-        How many draws of each arm were simulated: 0 for quadrature.
-    notes
-        Remarks in plain words, such as why a loss is infinite.
+    ranked
+        What is ranked, in words.
     """
 
-    prob_best: Mapping[Any, float]
-    expected_loss: Mapping[Any, float]
-    prob_best_se: Mapping[Any, float]
-    expected_loss_se: Mapping[Any, float]
-    distributions: Mapping[Any, Continuous] = attrs.field(eq=False)
+    prob_best: Mapping[Any, Any] = attrs.field(eq=BY_VALUE)
+    expected_loss: Mapping[Any, Any] = attrs.field(eq=BY_VALUE)
+    prob_best_se: Mapping[Any, Any] = attrs.field(eq=BY_VALUE)
+    expected_loss_se: Mapping[Any, Any] = attrs.field(eq=BY_VALUE)
     best: str
-    draws: int
-    notes: tuple[str, ...]
+    ranked: str
+    _arms: Arms = attrs.field(eq=False)
+    library: str | None = attrs.field(default=None, eq=False)
+
+    @property
+    def draws(self) -> int:
+        """How many draws of each arm were simulated: 0 for quadrature."""
+        return self._arms.draws
+
+    @cached_property
+    def distributions(self) -> Mapping[Any, Continuous]:
+        """Each arm's distribution of what is ranked."""
+        return ByArm(zip(self.prob_best, self._arms.distributions, strict=True))
+
+    @cached_property
+    def capped_loss(self) -> Mapping[Any, Any]:
+        """The loss with each arm clipped to its own central 99.99%, which is always finite."""
+        return _by_arm(self.prob_best, self._arms.capped_loss(unknowns.sign_of(self.best)))
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks in plain words, such as why a loss is infinite."""
+        return tuple(notes_on(list(self.prob_best), self._arms, unknowns.sign_of(self.best)))
 
     @property
     def leader(self) -> Any:
         """The label of the arm that is most probably the best."""
-        return max(self.prob_best, key=self.prob_best.__getitem__)
+        return np.fromiter(self.prob_best, object)[np.argmax([*self.prob_best.values()], axis=0)]
+
+    @property
+    def estimates(self) -> tuple[str, Mapping[Any, Any]]:
+        """("mean", each arm's mean), or ("median", each median) if a mean is infinite."""
+        kind = _figure_names([self])[0]
+        return kind, _by_arm(self.prob_best, self._figure(kind))
 
     def difference(self, first: Any, second: Any) -> Continuous:
         """The distribution of ``first`` - ``second``."""
-        build = sampled.sampled_difference if self.draws else contrasts.Difference
-        return build(*self._pair(first, second))
+        return self._contrast("difference", first, second, f"{first} - {second}")
 
     def ratio(self, first: Any, second: Any) -> Continuous:
-        """The distribution of ``first`` / ``second``. The lift is this less 1."""
-        build = sampled.sampled_ratio if self.draws else contrasts.ratio
-        return build(*self._pair(first, second))
+        """The distribution of ``first`` / ``second``."""
+        return self._contrast("ratio", first, second, f"{first} / {second}")
 
-    def prob_tie(self, first: Any, second: Any, within: float) -> float:
+    def lift(self, first: Any, second: Any) -> Continuous:
+        """The distribution of (``first`` - ``second``) / |``second``|: 0.05 is 5% higher."""
+        return self._contrast("lift", first, second, f"the lift of {first} over {second}")
+
+    def prob_tie(self, first: Any, second: Any, within: float) -> Real:
         """The probability of a practical tie: that two arms differ by at most ``within``."""
         within = read_number("within", within, non_negative)
-        low, high = self.difference(first, second).cdf([-within, within])
-        return max(float(high - low), 0.0)
+        difference, start = self.difference(first, second), np.nextafter(-within, -np.inf)
+        below, above = difference.cdf(within), difference.sf(start)
+        # Subtract the smaller tails, which keep their digits when the arms are far apart.
+        tie = np.where(below < above, below - difference.cdf(start), above - difference.sf(within))
+        return np.maximum(tie, 0.0) if tie.ndim else max(float(tie), 0.0)
 
-    def _pair(self, first: Any, second: Any) -> list[Any]:
-        pair = [self.distributions[first], self.distributions[second]]
-        if first == second:
-            raise InvalidDataError(f"both arms are {first!r}, but must be different ones")
-        return pair
+    def to_frame(  # type: ignore[override]
+        self, control: Any = None, mass: float = 0.95, min_lift: float = 0.0, library: Any = None
+    ) -> Any:
+        """A table for a report, with a row for each arm: mean, prob_best and expected_loss.
+
+        Where a mean or a loss is infinite, median or capped_loss takes its place.
+
+        Parameters
+        ----------
+        control
+            The arm to measure the others against. It adds lift (the median), lift_low, lift_high
+            and prob_beats_control, which are null in the control's own row.
+        mass
+            The probability between lift_low and lift_high.
+        min_lift
+            Beating the control is a lift above this; or below minus this, if smaller is better.
+        library
+            "pandas", "polars" or "pyarrow". By default that of the data, or else pandas.
+        """
+        columns = self._keys() | self._report(_figure_names([self]), control, mass, min_lift)
+        return build_frame(columns, self.library if library is None else library)
 
     def table(self) -> Table:
-        columns = {"P(best)": self.prob_best, "expected loss": self.expected_loss}
-        title = f"Comparison of {len(self.prob_best)} arms: "
-        title += f"{'larger' if self.best == 'max' else 'smaller'} is better"
-        if self.draws:
-            columns |= {"se of P(best)": self.prob_best_se, "se of loss": self.expected_loss_se}
-            title += f" ({self.draws:,} draws)"
-        rows = [[str(label), *[it[label] for it in columns.values()]] for label in self.prob_best]
-        return Table(title, ["arm", *columns], rows, self.notes)
+        title = self._title(f"Comparison of {len(self.prob_best):,} arms")
+        return _table(title, self._keys() | self._report(_shown_names([self])), self.notes)
+
+    def _title(self, subject: str) -> str:
+        title = (
+            f"{subject} by {self.ranked}: {'larger' if self.best == 'max' else 'smaller'} is better"
+        )
+        return f"{title} ({self.draws:,} draws)" if self.draws else title
+
+    def _contrast(self, kind: str, first: Any, second: Any, name: str) -> Continuous:
+        pair = self._positions[first], self._positions[second]
+        if pair[0] == pair[1]:
+            raise InvalidDataError(f"both arms are {first!r}, but must be different ones")
+        if isinstance(self._arms, SimulatedArms):
+            return self._arms.contrast(kind, pair, name)
+        if kind == "difference":
+            return Difference(self._arms, pair, name)
+        return Ratio(self._arms, pair, name, is_lift=kind == "lift")
+
+    @cached_property
+    def _positions(self) -> ByArm:
+        return ByArm((label, position) for position, label in enumerate(self.prob_best))
+
+    def _figure(self, name: str) -> Array:
+        if name == "mean":
+            return self._arms.means
+        if name == "median":
+            return np.array([arm.median() for arm in self._arms.distributions])
+        return np.array([*getattr(self, name).values()])
+
+    def _keys(self) -> dict[str, Any]:
+        """The columns that name each row: the member of the batch, if any, and the arm."""
+        labels, shape = list(self.prob_best), self._arms.batch_shape
+        members = np.arange(math.prod(shape)).repeat(len(labels))
+        arms = {"arm": _plain_labels(labels) * math.prod(shape)}
+        return {"member": members, **arms} if shape else arms
+
+    def _report(
+        self, names: Sequence[str], control: Any = None, mass: Any = 0.95, min_lift: Any = 0.0
+    ) -> dict[str, Array]:
+        """Columns of figures, with a row for each member of the batch and each arm."""
+        mass, min_lift = (
+            read_number("mass", mass, open_unit),
+            read_number("min_lift", min_lift, real),
+        )
+        figures = {name: self._figure(name) for name in names}
+        if control is not None:
+            lifts = np.ma.masked_all((4, *self._arms.means.shape))
+            for label, position in self._positions.items():
+                if position != self._positions[control]:
+                    lift = self.lift(label, control)
+                    beats = lift.sf(min_lift) if self.best == "max" else lift.cdf(-min_lift)
+                    lifts[:, position] = [lift.median(), *lift.interval(mass), beats]
+            figures |= zip(
+                ["lift", "lift_low", "lift_high", "prob_beats_control"], lifts, strict=True
+            )
+        return {name: it.reshape(len(it), -1).T.ravel() for name, it in figures.items()}
+
+
+@attrs.frozen(repr=False, eq=False, slots=False)
+class Comparisons(Result, Mapping[Any, Comparison]):
+    """What `compare` finds ``within`` segments: a mapping from each to its `Comparison`.
+
+    Attributes
+    ----------
+    within
+        The names of the columns whose values are the segments.
+    """
+
+    within: tuple[Any, ...]
+    _batches: list[tuple[list[Any], Comparison]]  # segments that have the same arms
+    _places: dict[Any, tuple[int, int]]  # each segment's batch, and its position in that
+    library: str | None = None
+
+    def __getitem__(self, segment: Any) -> Comparison:
+        try:
+            batch, member = self._places[segment]
+        except (KeyError, TypeError):
+            hint = suggest(segment, islice(self, 2000))
+            raise UnknownNameError(f"there is no segment {segment!r}; {hint}") from None
+        whole = self._batches[batch][1]
+        names = "prob_best", "expected_loss", "prob_best_se", "expected_loss_se"
+        figures = {it: _by_arm(whole.prob_best, whole._figure(it)[:, member]) for it in names}
+        return attrs.evolve(whole, arms=whole._arms.members(member), **figures)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks in plain words, each of which holds in at least one segment."""
+        return tuple(dict.fromkeys(note for _, batch in self._batches for note in batch.notes))
+
+    def to_frame(  # type: ignore[override]
+        self, control: Any = None, mass: float = 0.95, min_lift: float = 0.0, library: Any = None
+    ) -> Any:
+        """`Comparison.to_frame` of every segment, after the columns that name the segment."""
+        for segments, batch in self._batches:
+            if control is not None and control not in list(batch.prob_best):
+                raise UnknownNameError(
+                    f"`control` is {control!r}, but segment {segments[0]!r} has no such arm; "
+                    + suggest(control, batch.prob_best)
+                )
+        names = _figure_names([batch for _, batch in self._batches])
+        columns = self._report(names, control, mass, min_lift)
+        return build_frame(columns, self.library if library is None else library)
+
+    def table(self) -> Table:
+        batches = [batch for _, batch in self._batches]
+        title = batches[0]._title(f"Comparisons in {counted(len(self), 'segment')}")
+        return _table(title, self._report(_shown_names(batches)), self.notes)
+
+    def _report(self, names: Sequence[str], *options: Any) -> dict[Any, Any]:
+        reports = [batch._report(names, *options) for _, batch in self._batches]
+        rows = [
+            (it, arm) for some, batch in self._batches for it in some for arm in batch.prob_best
+        ]
+        ranks = {segment: rank for rank, segment in enumerate(self)}
+        order = np.argsort([ranks[segment] for segment, _ in rows], kind="stable")
+        segments, arms = zip(*[rows[row] for row in order], strict=True)
+        columns = {"arm": _plain_labels(arms)}
+        columns |= {
+            name: np.ma.concatenate([it[name] for it in reports])[order] for name in reports[0]
+        }
+        keys = zip(*segments, strict=True) if len(self.within) > 1 else [segments]
+        headers = [f"{name}_key" if name in columns else name for name in self.within]
+        return dict(zip(headers, keys, strict=True)) | columns
 
 
 def compare(
-    arms: Any, best: str = "max", on: Any = None, rng: Seed = None, *, draws: int | None = None
-) -> Comparison:
+    arms: Any,
+    best: str = "max",
+    on: Any = None,
+    rng: Seed = None,
+    *,
+    within: Any = None,
+    vectorized: bool = False,
+    draws: int | None = None,
+) -> Any:
     """Compare independent arms: P(arm is best), and the expected loss E|best - arm|.
 
     Parameters
     ----------
     arms
-        A mapping of labels to beliefs; or a sequence or a flat batch, labelled by position.
+        A mapping of labels to beliefs, such as `update_groups` returns; or a sequence or a batch,
+        labelled by position. If each arm is a batch, their members are compared side by side.
     best
         ``"max"`` if larger is better, or ``"min"``.
     on
         What to rank. The name, label or index of a marginal (a tuple for a nested one) gets
-        quadrature, good to 1e-9. A function of theta is simulated. By default it is the scalar
-        unknown, or the belief's ``quantity(theta)`` if it has one.
+        quadrature, good to 1e-9. A function of theta is simulated, and so is
+        ``"expected_value"``, the mean of one observation. By default it is the scalar unknown,
+        or the belief's ``quantity(theta)`` if it has one.
+    within
+        For groups with several key columns: the name, or a list of the names, of those that make
+        a segment. The other keys are the arms, and each segment gets its own comparison.
+    vectorized
+        Whether the function ``on`` takes many thetas at once, along the first axis.
     rng, draws
-        The seed and the number of draws of each arm, if there is a function to simulate.
-        By default 100,000, and fewer, down to 10,000, past 200 arms.
+        The seed and the number of draws of each arm, if they are simulated.
+        By default 100,000, and fewer, down to 10,000, past 200 beliefs.
+
+    Returns
+    -------
+    Comparison
+        Or `Comparisons`, with ``within``.
 
     Examples
     --------
     >>> from conjugate_families import BetaBernoulli
-    >>> compare({"A": BetaBernoulli(alpha=1, beta=2), "B": BetaBernoulli(alpha=2, beta=1)})
-    Comparison of 2 arms: larger is better
-    arm   P(best)  expected loss
-    A    0.166667       0.366667
-    B    0.833333      0.0333333
+    >>> result = compare({"A": BetaBernoulli(alpha=1, beta=2), "B": BetaBernoulli(alpha=2, beta=1)})
+    >>> round(result.prob_best["B"], 6), round(result.expected_loss["B"], 6)
+    (0.833333, 0.033333)
     """
-    sign, beliefs = unknowns.sign_of(best), read_arms(arms)
-    labels = list(beliefs)
-    functions = [unknowns.function_of(belief, on) for belief in beliefs.values()]
-    require_comparable(beliefs, in_depth=on is not None or not all(functions))
-    count = max(min(100_000, 20_000_000 // len(labels)), 10_000)
-    count = count if draws is None else whole_number("draws", draws, least=1000)
-    random = None if rng is None else generator(rng)
-    laws: list[Any]
-    if all(functions):
-        require_room("the draws", len(labels) + 20, count)
-        laws = [sampled.sample(belief, on, count, generator(random)) for belief in beliefs.values()]
-        values, errors, tied = sampled.sampled_contest(laws, sign)
-        notes = list(_simulation_notes(labels, laws, values[1], errors[1], tied))
-    else:
-        laws, count = together([unknowns.marginal(it, on) for it in beliefs.values()]), 0
-        *found, heavy = contest(laws, sign)
-        values, errors = np.array(found), np.zeros((2, len(laws)))
-        notes = [_infinite_note([labels[arm] for arm in heavy])] if heavy else []
-        if unknowns.is_angle(laws[0]):
-            notes.append("Angles are written around the arms' mean direction.")
-    columns = [*values.tolist(), *errors.tolist(), laws]
-    by_arm = [ByArm(zip(labels, column, strict=True)) for column in columns]
-    return Comparison(by_arm[0], by_arm[1], by_arm[2], by_arm[3], by_arm[4], best, count, (*notes,))
+    sign, random = unknowns.sign_of(best), None if rng is None else generator(rng)
+    count = None if draws is None else whole_number("draws", draws, least=1000)
+    library = arms.library if isinstance(arms, Result) else None
+
+    def comparison(beliefs: Mapping[Any, ConjugatePair], count: int | None) -> Comparison:
+        reading.require_comparable(beliefs, on)
+        listed = list(beliefs.values())
+        found = reading.ranked(listed, on, vectorized=vectorized, draws=count, rng=random)
+        values, errors = found.figures_and_errors(sign)
+        wins, losses, wins_se, losses_se = (_by_arm(beliefs, it) for it in (*values, *errors))
+        ranked = unknowns.in_words(listed[0], on)
+        return Comparison(wins, losses, wins_se, losses_se, best, ranked, found, library)
+
+    if within is None:
+        return comparison(reading.read_arms(arms), count)
+    names, batches, places = reading.read_segments(arms, within)
+    count = reading.default_draws(len(arms)) if count is None else count
+    compared = [(segments, comparison(beliefs, count)) for segments, beliefs in batches]
+    return Comparisons(names, compared, places, library)
 
 
-def by_label(name: str, given: Any, wanted: str) -> dict[Any, Any]:
-    """One value for each arm: from a mapping, or from a sequence labelled by position."""
-    if hasattr(given, "items"):
-        pairs = list(given.items())
-    else:
-        is_ordered = np.iterable(given) and not isinstance(given, str | bytes | set | frozenset)
-        pairs = list(enumerate(given)) if is_ordered else []
-    if len(found := dict(pairs)) < max(len(pairs), 2):
-        raise InvalidDataError(
-            f"{name} is {given!r:.80}, but must hold {wanted}: in a sequence, or in a mapping "
-            "with a different label for each"
-        )
-    return found
+def _by_arm(labels: Iterable[Any], figures: Array) -> ByArm:
+    return ByArm(zip(labels, figures.tolist() if figures.ndim == 1 else figures, strict=True))
 
 
-def read_arms(arms: Any) -> dict[Any, ConjugatePair]:
-    """Two or more proper, single beliefs, by label."""
-    if isinstance(arms, ConjugatePair):
-        count = math.prod(arms.batch_shape)
-    else:
-        count = operator.length_hint(arms)
-    if count > MAX_ARMS:
-        raise TooLargeError(
-            f"arms holds {count:,} beliefs, but the limit is {MAX_ARMS:,}: compare those with the "
-            "highest intervals"
-        )
-    beliefs = by_label("arms", arms, "at least two beliefs")
-    for label, belief in beliefs.items():
-        if not (isinstance(belief, ConjugatePair) and shortcuts.is_ordinary(belief)):
-            require_single(f"arms[{label!r}]", belief)
-            try:
-                belief.require_proper()
-            except ImproperPriorError as error:
-                raise ImproperPriorError(f"in arms[{label!r}], {error}") from None
-    return beliefs
+def _figure_names(results: Sequence[Comparison]) -> list[str]:
+    """The figures of a report. A median or a capped loss stands in for what is infinite."""
+    has_means = all(np.isfinite(it._figure("mean")).all() for it in results)
+    has_losses = all(np.isfinite(it._figure("expected_loss")).all() for it in results)
+    can_be_capped = all(it.draws or len(it.prob_best) <= MAX_CAPPED_ARMS for it in results)
+    loss = "capped_loss" if can_be_capped and not has_losses else "expected_loss"
+    return ["mean" if has_means else "median", "prob_best", loss]
 
 
-def require_comparable(beliefs: Mapping[Any, ConjugatePair], in_depth: bool) -> None:
-    """Refuse arms whose unknowns mean different things, such as a probability and a rate."""
-    (label, first), *others = beliefs.items()
-    for other_label, other in others:
-        if tools.alike(first, other):
-            continue
-        names = [belief.known.get("labels") for belief in (first, other)]
-        if unknowns.meaning(first, in_depth) != unknowns.meaning(other, in_depth):
-            reason = "their unknowns mean different things"
-        elif names[0] != names[1]:
-            reason = "their labels differ"
-        else:
-            continue
-        raise InvalidPriorError(
-            f"arms[{label!r}], {first!r:.100}, cannot be compared with arms[{other_label!r}], "
-            f"{other!r:.100}: {reason}. The arms must be beliefs about one kind of likelihood"
-        )
+def _shown_names(results: Sequence[Comparison]) -> list[str]:
+    """The figures that print, with the standard errors of those that were simulated."""
+    centre, *names = _figure_names(results)
+    if results[0].draws:
+        names += [f"{name}_se" for name in names if name != "capped_loss"]
+    return names if centre == "mean" else [centre, *names]
 
 
-def _infinite_note(labels: list[Any]) -> str:
-    named = ", ".join(map(repr, labels[:5])) + ", ..." * (len(labels) > 5)
-    return (
-        f"An expected loss is infinite because what is ranked has no finite mean for {named}: "
-        "its tail is too heavy. P(best) and quantiles exist, so decide by those."
-    )
+def _plain_labels(labels: Sequence[Any]) -> list[Any]:
+    """The labels as a column can hold them: as text, if they are tuples or of several types."""
+    kinds = set(map(type, labels))
+    return list(map(str, labels) if len(kinds) > 1 or tuple in kinds else labels)
 
 
-def _simulation_notes(
-    labels: list[Any], laws: list[sampled.Sampled], losses: Array, errors: Array, tied: float
-) -> Iterator[str]:
-    heavy = [label for label, law in zip(labels, laws, strict=True) if not np.isfinite(law.mean())]
-    if np.isinf(losses).any():
-        yield _infinite_note(heavy or labels)
-    if np.any(np.isinf(errors) & np.isfinite(losses)):
-        yield "A loss with an infinite standard error exists, but its estimate settles slowly."
-    if tied:
-        yield (
-            f"In {tied:.3%} of the draws the best arms were equal as floats, and shared the win. "
-            "If that is overflow or underflow, rank by a function on the log scale."
-        )
+def _table(title: str, columns: Mapping[Any, Any], notes: Sequence[str]) -> Table:
+    rows = list(zip(*[column[:SHOWN_ROWS] for column in columns.values()], strict=True))
+    header = [HEADERS.get(name, str(name)) for name in columns]
+    return Table(title, header, rows, notes, total_rows=len(columns["arm"]))

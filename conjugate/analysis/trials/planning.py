@@ -9,8 +9,8 @@ import numpy as np
 from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms import sampled
-from conjugate.analysis.arms.comparing import ByArm, by_label
 from conjugate.analysis.arms.lines import on_the_line, together
+from conjugate.analysis.arms.reading import ByArm, by_label
 from conjugate.analysis.extras import tracked
 from conjugate.analysis.result import BY_VALUE, Result, Table, counted, share_error
 from conjugate.analysis.trials.decisions import (

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from conjugate import tools
-from conjugate.analysis.arms.comparing import Comparison, compare, read_arms
+from conjugate.analysis.arms.comparing import Comparison, compare
+from conjugate.analysis.arms.reading import read_arms
 from conjugate.analysis.tables.groups import Groups
 from conjugate.analysis.unknowns import function_of, nearest_turn
 from conjugate.errors import InvalidDataError, KeywordError

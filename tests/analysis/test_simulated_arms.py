@@ -8,6 +8,7 @@ import pytest
 import conjugate as cj
 from conjugate_families import DirichletCategorical, GammaExponential, LogNormal
 from tests.analysis.test_comparing import answers, beta, gamma, normal, student
+from tests.examples import EXAMPLES
 from tests.plugins import GammaMaxwell
 
 
@@ -44,12 +45,57 @@ def test_a_plugin_and_a_mixture():
     assert_within_errors(cj.compare(arms, on=lambda theta: theta, rng=0), answers(arms))
 
 
-@pytest.mark.parametrize(
-    "on", [lambda p: p[0], lambda p: p[..., 0], lambda p: p[:, 0], lambda p: float(p[0])]
-)
-def test_a_function_may_be_written_for_one_value_or_many(on):
+@pytest.mark.parametrize(("on", "vectorized"), [(lambda p: p[0], False), (lambda p: p[:, 0], True)])
+def test_a_function_takes_one_value_unless_it_is_vectorized(on, vectorized):
     arms = [DirichletCategorical(alpha=[2, 3, 4]), DirichletCategorical(alpha=[3, 3, 4])]
-    assert_within_errors(cj.compare(arms, on=on, rng=0, draws=10_000), answers(arms, on=0))
+    result = cj.compare(arms, on=on, rng=0, draws=10_000, vectorized=vectorized)
+    assert_within_errors(result, answers(arms, on=0))
+
+
+def test_a_rare_term_is_not_lost():
+    flat = DirichletCategorical(alpha=[1, 1, 1])
+    result = cj.compare([flat] * 2, on=lambda p: p[0] + 1000 * (min(p) > 0.325), rng=0)
+    arm = result.distributions[0]
+    assert abs(arm.mean() - (1 / 3 + 1000 * 0.025**2)) < 4 * arm.mean_se() < 0.4
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_expected_value_is_the_mean_of_an_observation(name):
+    prior, covariates = EXAMPLES[name]
+    theta, data = prior.simulate(4000, rng=0, **covariates(4000))
+    arms = [prior.update(data, **covariates(4000))] * 2
+    if np.ndim(data) > 1 or np.asarray(data).dtype.kind in "OU" or "design" in prior.covariates:
+        with pytest.raises(cj.UnsupportedError):
+            cj.compare(arms, on="expected_value")
+        return
+    result = cj.compare(arms, on="expected_value", rng=0, draws=1000)
+    given = dict.fromkeys({"trials", "successes"} & set(prior.covariates), 1)
+    given |= {"row_sd": 1} if "row_sd" in prior.covariates else {}
+    truth = cj.probability.adapt(prior.likelihood(theta, **given)).mean()
+    low, high = result.distributions[0].interval(0.999)
+    assert low <= truth <= high
+
+
+def test_star_ratings_rank_by_their_mean_and_families_may_differ():
+    stars = DirichletCategorical(alpha=[1] * 5, labels=[1, 2, 3, 4, 5])
+    arms = {"stars": stars.update([5] * 80 + [4] * 15 + [1] * 5), "counts": gamma(400, 100)}
+    result = cj.compare(arms, on="expected_value", rng=0, draws=1000)
+    assert result.estimates == ("mean", pytest.approx({"stars": 480 / 105, "counts": 4}))
+    assert result.leader == "stars"
+
+
+def test_a_batch_agrees_with_quadrature():
+    arms = [beta([30, 40, 50], 70), beta(40, 70)]
+    exact, found = cj.compare(arms), cj.compare(arms, on="expected_value", rng=0, draws=20_000)
+    for arm in 0, 1:
+        assert np.all(
+            abs(found.prob_best[arm] - exact.prob_best[arm]) < 4 * found.prob_best_se[arm]
+        )
+        gaps = abs(found.capped_loss[arm] - exact.capped_loss[arm])
+        assert np.all(gaps < 4 * found.expected_loss_se[arm])
+    lift, q = found.lift(0, 1), np.array([[0.1], [0.8]])
+    assert np.all(abs(lift.cdf(x := exact.lift(0, 1).ppf(q)) - q) < 4 * lift.cdf_se(x))
+    assert lift.ppf(q) == pytest.approx(x, abs=0.015)
 
 
 def test_a_hurdle_ranks_by_expected_value():
@@ -73,6 +119,7 @@ def test_log_normal_revenue_has_an_infinite_loss(alpha):
     assert list(result.expected_loss.values()) == [math.inf] * 2
     assert sum(result.prob_best.values()) == pytest.approx(1)
     assert "no finite mean" in str(result)
+    assert all(0 <= loss < math.inf for loss in result.capped_loss.values())
     assert math.isfinite(result.distributions["sales"].median())
     assert result.ratio("sales", "none").mean() == math.inf
 
@@ -91,36 +138,46 @@ def test_only_the_rivals_of_a_heavy_arm_lose_infinitely():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
-    ("arm", "on", "is_infinite"),
+    ("arm", "on", "is_heavy"),
     [
-        (log_normal(5000), lambda t: np.exp(t["log_mean"] + t["log_variance"] / 2), True),
-        (log_normal(5000), lambda t: np.exp(t["log_mean"]), True),
-        (log_normal(3), lambda t: t["log_mean"] + t["log_variance"] / 2, False),
+        (normal(0, 3), np.exp, True),
+        (normal(0, 0.5), np.exp, False),
         (student(0.8), lambda t: t["mean"], True),
         (student(0.8), lambda t: t["mean"] / np.sqrt(t["variance"]), False),
         (student(6), lambda t: 1 / t["mean"], True),
         (beta(3, 1), lambda p: p / (1 - p), True),
-        (beta(3, 1.5), lambda p: p / (1 - p), False),
-        (beta(1e-3, 1), lambda p: p, False),
+        (beta(3, 6), lambda p: p / (1 - p), False),
         (gamma(3, 0.9), np.exp, True),
-        (gamma(3, 2), np.exp, False),
-        (normal(0, 2), np.exp, False),
-        (DirichletCategorical(alpha=[1e-4, 2, 3]), lambda p: p[0], False),
-        (DirichletCategorical(alpha=[0.5, 2, 3]), lambda p: p[1] / p[0], True),
+        (DirichletCategorical(alpha=[0.5, 2, 3]), lambda p: p[:, 1] / p[:, 0], True),
+        (DirichletCategorical(alpha=[1, 1, 1]), lambda p: p[:, 0] > 0.99, False),
     ],
 )
-def test_whether_a_function_has_a_mean(arm, on, is_infinite, seed):
-    result = cj.compare([arm, arm], on=on, rng=seed, draws=20_000)
-    assert math.isinf(result.expected_loss[0]) == is_infinite
+def test_a_function_gets_an_estimate_and_a_note_if_its_tail_is_heavy(arm, on, is_heavy, seed):
+    result = cj.compare([arm, arm], on=on, rng=seed, draws=20_000, vectorized=True)
+    assert math.isfinite(result.expected_loss[0])
+    assert ("draws have a heavy tail" in str(result)) == is_heavy
+
+
+@pytest.mark.parametrize(("baseline", "is_heavy"), [(1, True), (30, False)])
+def test_a_ratio_says_if_its_denominator_may_be_zero(baseline, is_heavy):
+    result = cj.compare([beta(baseline, 40)] * 2, on="expected_value", rng=0, draws=20_000)
+    assert ("heavy tail" in repr(result.ratio(0, 1))) == is_heavy
+    assert ("may be zero" in str(result)) == is_heavy
+
+
+def test_the_simulated_lift_of_negative_arms():
+    arms = [normal(-10, 0.01), normal(-5, 0.01)]
+    result = cj.compare(arms, on="expected_value", rng=0, draws=1000)
+    assert result.lift(1, 0).interval(0.9) == pytest.approx([0.5, 0.5], abs=0.003)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"on": np.log}, "on is nan at theta = -"),
+        ({"on": np.log}, "`on` is nan at theta = -"),
         ({"on": lambda theta: "high"}, "one real number"),
         ({"on": lambda theta: theta["mean"]}, "one real number"),
-        ({"on": abs, "draws": 5}, "draws is 5"),
+        ({"on": abs, "draws": 5}, "draws.? is 5"),
         ({"on": abs, "draws": 10**10}, "limit"),
     ],
 )
