@@ -18,7 +18,6 @@ from tests.plugins import BetaTriple
 COIN = f.BetaBernoulli(alpha=1, beta=1)
 NORMAL = f.NormalInverseGamma(mean=0, kappa=1, alpha=1, beta=1)
 HITS = np.array([0, 1, 2, 2, 5, 9, 3, 3])
-FITTABLE = [name for name in EXAMPLES if not any(it in name for it in ("Multiv", "Wish", "Linear"))]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +51,7 @@ def test_shrinkage_beats_the_raw_averages(shared_data):
     assert errors[0] < errors[1] / 3
 
 
-@pytest.mark.parametrize("name", FITTABLE)
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_no_nearby_prior_has_more_evidence_for_the_rows(name):
     truth, covariates = EXAMPLES[name]
     if name == "Mixture":
@@ -61,12 +60,14 @@ def test_no_nearby_prior_has_more_evidence_for_the_rows(name):
     rng, given = np.random.default_rng(2), covariates(30)
     data = np.stack([truth.simulate(30, rng=rng, **given)[1] for _ in range(60)], axis=1)
     rows = data.reshape(30 * 60, *data.shape[2:])
-    fitted = cj.fit_prior(truth, rows, np.tile(np.arange(60), 30), **given)
+    repeated = {key: np.repeat(it, 60, axis=0) if np.ndim(it) else it for key, it in given.items()}
+    fitted = cj.fit_prior(truth, rows, np.tile(np.arange(60), 30), **repeated)
     assert type(fitted) is type(truth)
-    assert fitted.summarize(rows, **given) == truth.summarize(rows, **given)
+    assert fitted.summarize(rows, **repeated) == truth.summarize(rows, **repeated)
 
     def evidence(prior):
-        return cj.stack([prior] * 60).log_evidence(data, **given).sum()
+        shared = {key: it[:, None] if np.ndim(it) else it for key, it in given.items()}
+        return cj.stack([prior] * 60).log_evidence(data, **shared).sum()
 
     space, best = Coordinates(truth, [0 for _ in cj.tools.hyperparameters(truth)]), evidence(fitted)
     assert best > evidence(truth)
@@ -205,7 +206,6 @@ def test_the_verdict_on_chance_alone_follows_the_sample_variance(seed):
         (COIN, [0, 1, 1], {"groups": [1, 2]}, "one label for each row"),
         (COIN, [0, 1], {"groups": [1, 2], "trails": 2}, "did you mean 'trials'"),
         (cj.stack([COIN, COIN]), [0, 1], {}, "is a batch"),
-        (EXAMPLES["LinearRegression"][0], [0, 1], {}, "cannot fit the `precision`"),
         (f.DirichletCategorical(alpha=[1] * 101), [0, 1], {}, "the limit is 100"),
     ],
 )
@@ -257,3 +257,16 @@ def test_eight_schools_have_no_maximum_and_the_error_holds_the_pooled_belief():
     pooled = pickle.loads(pickle.dumps(caught.value)).pooled
     assert pooled.mean == pytest.approx(7.686, abs=5e-4)
     assert pooled.sd == pytest.approx(np.sum(sd**-2.0) ** -0.5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_covariance_matrix_has_a_closed_form_or_is_singular(seed):
+    """The best covariance is the sample's less the noise's, if that is positive definite."""
+    x = np.random.default_rng(seed).normal(size=(30, 2)) @ [[3, 1], [0, 1.05]] + [1e3, -5]
+    start = f.MultivariateNormalKnownCovariance.reference(noise_covariance=np.eye(2))
+    expected = np.cov(x.T, ddof=0) - np.eye(2)
+    if np.linalg.eigvalsh(expected)[0] > 0:
+        np.testing.assert_allclose(cj.fit_prior(start, x).covariance, expected, rtol=1e-5)
+    else:
+        with pytest.raises(cj.ConvergenceError, match=r"at infinity.*no more spread"):
+            cj.fit_prior(start, x)
