@@ -34,6 +34,7 @@ nav:
       - checks.md
       - changepoints.md
       - tables.md
+      - shrinkage.md
       - saving.md
       - format.md
       - from-conjugate-models.md
