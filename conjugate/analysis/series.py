@@ -16,17 +16,15 @@ from conjugate.tools import Array, Rows, no_rows, read_rows, row_statistics, sum
 
 def read_series(
     prior: ConjugatePair, data: Any, weights: Any, missing: str, covariates: Mapping[str, Any]
-) -> tuple[Rows, Array]:
-    """A copy of the rows that carry weight, and a mask of where they were among all the rows."""
+) -> Rows:
+    """A copy of the rows that carry weight."""
     if isinstance(data, Summary):
         raise InvalidDataError("data is a Summary, but this needs the rows themselves, in order")
     rows = read_rows(prior, data, weights, missing, covariates)
     if rows.weights is None:
-        present = np.ones(len(rows), bool)
-        return rows[present], present
-    present = np.broadcast_to(rows.weights > 0, rows.shape)
-    rows = rows[present]
-    return attrs.evolve(rows, weights=None) if np.all(rows.weights == 1) else rows, present
+        return rows[np.arange(len(rows))]
+    rows = rows[np.broadcast_to(rows.weights > 0, rows.shape)]
+    return attrs.evolve(rows, weights=None) if np.all(rows.weights == 1) else rows
 
 
 def each_row(prior: ConjugatePair, rows: Rows) -> Pool:

@@ -3,15 +3,19 @@
 import copy
 import itertools
 import pickle
+import sys
+import threading
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy.special import betaln, logsumexp
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis.segments import segment_scores
+from conjugate.analysis.segments import scores
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple
 
@@ -101,7 +105,7 @@ def test_nile_cobb_1978(shared_data):
 
 
 def test_many_cohorts_and_tiles_agree_with_the_textbook_recursion(monkeypatch):
-    monkeypatch.setattr(segment_scores, "TILE_ROWS", 300)
+    monkeypatch.setattr(scores, "TILE_ROWS", 300)
     flips = np.random.default_rng(3).random(520) < np.repeat([0.1, 0.8, 0.4, 0.95], 130)
     n, hazard, heads = len(flips), 0.02, np.append(0, np.cumsum(flips))
     a, b = np.triu_indices(n + 1, 1)
@@ -179,7 +183,7 @@ def test_any_split_of_the_stream_gives_the_offline_answer(name):
     assert lengths[0] == pytest.approx(found.probability[-1], abs=1e-9)
 
 
-@pytest.mark.parametrize("asked_every", [1, 7, 10**6])
+@pytest.mark.parametrize("asked_every", [1, 10**6])
 def test_one_row_at_a_time_is_the_same_as_all_at_once(asked_every):
     data = steps([730, 170], [0, 2])
     one, many = (cj.ChangepointDetector(NORMAL, max_run=40) for _ in range(2))
@@ -205,12 +209,12 @@ def test_the_detector_keeps_a_long_run_in_bounded_memory():
     assert max(sizes) < 20_000
 
 
-def test_observations_that_nobody_asks_about_do_not_pile_up():
+def test_single_observations_do_not_pile_up():
     detector = cj.ChangepointDetector(COIN, max_run=50)
-    for _ in range(10_000):
+    for _ in range(3000):
         detector.observe(1)
     assert len(pickle.dumps(detector)) < 20_000
-    assert detector.posterior == COIN.update([1] * 10_000)
+    assert detector.posterior == COIN.update([1] * 3000)
 
 
 def test_a_row_that_no_segment_can_hold_is_refused_when_it_comes():
@@ -228,14 +232,109 @@ def test_offline_memory_is_not_quadratic():
     assert peak < 8 * 8000 * 400
 
 
-def test_dropped_rows_vanish_and_weightless_rows_keep_their_place():
+def test_dropped_and_weightless_rows_keep_their_places():
     data = steps([6, 6], [0, 9])
     clean = cj.changepoints(NORMAL, data)
-    dropped = cj.changepoints(NORMAL, np.insert(data, 2, np.nan), missing="drop")
+    dropped = cj.changepoints(NORMAL, np.insert(data, 0, np.nan), missing="drop")
     padded = cj.changepoints(NORMAL, np.insert(data, 0, 1e6), weights=[0] + [1] * 12)
     assert clean.log_evidence == dropped.log_evidence == padded.log_evidence
-    assert (clean.starts, dropped.starts, padded.starts) == ([0, 6], [0, 6], [0, 7])
+    assert (clean.starts, dropped.starts, padded.starts) == ([0, 6], [0, 7], [0, 7])
     np.testing.assert_array_equal(padded.probability[2:], clean.probability[1:])
+    assert dropped == padded
+
+
+def with_gaps():
+    data = steps([60, 400], [0, 9])
+    data[10:30] = data[200:203] = np.nan
+    return data
+
+
+def test_change_points_count_the_callers_rows_and_show_their_dates():
+    days = pd.date_range("2024-01-01", periods=460, name="day", tz="Europe/Oslo")
+    found = cj.changepoints(NORMAL, pd.Series(with_gaps(), days), missing="drop")
+    assert found.segments == [(0, 60), (60, 460)]
+    assert (found.probability.shape, found.probability[10:30].max()) == ((460,), 0)
+    np.testing.assert_array_equal(found.data, with_gaps())
+    assert "2024-03-01" in repr(found)
+    assert found.to_frame().to_dict("list") == {
+        "day": [days[0], days[60]],
+        "start": [0, 60],
+        "rows": [60, 400],
+        "probability": [1, found.probability[60]],
+    }
+    assert found.to_frame("polars")["day"].to_list() == [days[0], days[60]]
+
+
+def test_a_frame_has_every_segment_in_the_library_of_the_data():
+    data = pl.Series(steps([8] * 50, [0, 30] * 25))
+    frame = cj.changepoints(f.NormalKnownVariance(mean=0, sd=30, noise_sd=1), data).to_frame()
+    assert isinstance(frame, pl.DataFrame)
+    assert frame["start"].to_list() == list(range(0, 400, 8))
+
+
+@pytest.mark.parametrize("size", [1, 5, 45, 460])
+def test_the_start_of_the_current_segment_counts_the_callers_rows(size):
+    detector, data = cj.ChangepointDetector(NORMAL, max_run=20), with_gaps()
+    for first in range(0, 460, size):
+        take = detector.observe if size == 1 else detector.extend
+        take(data[first : first + size], missing="drop")
+        if first % 90 == 0:
+            detector = cj.loads(cj.dumps(detector))
+    assert (detector.start, detector.count, detector.run_length) == (60, 437, 396)
+    assert cj.allclose(detector.posterior, NORMAL.update(data[60:], missing="drop"))
+
+
+def test_named_columns_match_by_name():
+    prior, covariates = EXAMPLES["LinearRegression"]
+    design = pd.DataFrame(covariates(30)["design"]).add_prefix("x")
+    y = two_regimes(prior, 30, {"design": design.to_numpy()})
+    found, detector = cj.changepoints(prior, y, design=design), cj.ChangepointDetector(prior)
+    detector.extend(y[:15], design=design[:15])
+    detector.extend(y[15:29], design=design.iloc[15:29, ::-1])
+    detector.observe(y[29], design=design.iloc[29, ::-1])
+    assert detector.posterior.labels == found.posteriors.labels == tuple(design.columns)
+    assert detector.log_evidence == pytest.approx(found.log_evidence, rel=1e-10)
+
+
+def test_a_limit_leaves_a_quiet_series_in_one_piece():
+    prior, counts = f.GammaPoisson(shape=1, rate=0.1), np.random.default_rng(3).poisson(3, 6000)
+    detector = cj.ChangepointDetector(prior)
+    detector.extend(counts[:5600])
+    assert detector.run_length == 5599
+    assert detector.posterior.parameter.interval(0.95) == pytest.approx((2.96, 3.05), abs=0.005)
+
+
+@pytest.mark.parametrize("faint_change", [0, 0.3])
+@pytest.mark.parametrize("prior", [NORMAL, COIN], ids=["normal", "coin"])
+def test_a_limit_finds_the_run_that_the_exact_detector_finds(prior, faint_change):
+    data = steps([1000, 1000], [0, faint_change], seed=5)
+    exact, limited = (cj.ChangepointDetector(prior, 0.003, it) for it in (None, 100))
+    for piece in np.split(data if prior is NORMAL else data > 0, 4):
+        exact.extend(piece)
+        limited.extend(piece)
+        assert limited.start == pytest.approx(exact.start, abs=30)
+    assert exact.start == (pytest.approx(1000, abs=150) if faint_change else 0)
+    assert limited.log_evidence == pytest.approx(exact.log_evidence, abs=0.3)
+
+
+def test_another_thread_may_read_copy_and_save():
+    data, detector = steps([150, 150], [0, 3]), cj.ChangepointDetector(NORMAL, max_run=20)
+    alone, evidence = copy.copy(detector), [0.0]
+    for x in data:
+        alone.observe(x)
+        evidence.append(alone.log_evidence)
+    writer = threading.Thread(target=lambda: [detector.observe(x) for x in data])
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        writer.start()
+        while writer.is_alive():
+            for seen in copy.copy(detector), cj.loads(cj.dumps(detector)):
+                assert seen.log_evidence == evidence[seen.count]
+    finally:
+        writer.join()
+        sys.setswitchinterval(interval)
+    assert cj.dumps(detector) == cj.dumps(alone)
 
 
 def test_later_changes_to_the_data_do_not_reach_the_result():

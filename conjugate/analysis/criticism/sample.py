@@ -52,10 +52,10 @@ def read_sample(
     rng: np.random.Generator,
 ) -> Sample:
     """Read the data, spell out repeats, and find the censored rows."""
-    rows, present = read_series(prior, data, weights, missing, covariates)
+    rows = read_series(prior, data, weights, missing, covariates)
     if not len(rows):
         raise InvalidDataError("data has no rows, but a check needs at least one")
-    origins = np.flatnonzero(present)
+    origins = rows.positions
     weights, rows, notes = rows.weights, attrs.evolve(rows, weights=None), []
     if weights is not None and np.all(weights % 1 == 0):
         repeats = _repeats(np.broadcast_to(weights, rows.shape), rng)
