@@ -33,8 +33,9 @@ if TYPE_CHECKING:
     from conjugate.analysis.arms.comparing import Comparison, Comparisons, compare
     from conjugate.analysis.criticism.checking import check
     from conjugate.analysis.criticism.priors import log_bayes_factor, sensitivity
+    from conjugate.analysis.describing import Description, describe
     from conjugate.analysis.segments.detector import ChangepointDetector
-    from conjugate.analysis.segments.segmentation import changepoints
+    from conjugate.analysis.segments.segmentation import Segmentation, changepoints
     from conjugate.analysis.shrinkage.empirical_bayes import fit_prior
     from conjugate.analysis.tables.groups import Groups, update_groups
     from conjugate.analysis.trials.optimal import optimal_stopping
@@ -68,6 +69,7 @@ __all__ = [
     "ConjugatePair",
     "ConvergenceError",
     "Covariate",
+    "Description",
     "DuplicateFamilyError",
     "FamilyDefinitionError",
     "Groups",
@@ -81,6 +83,7 @@ __all__ = [
     "Mixture",
     "Numbers",
     "Real",
+    "Segmentation",
     "SequentialUpdater",
     "StoppingRule",
     "Summary",
@@ -93,6 +96,7 @@ __all__ = [
     "check",
     "compare",
     "constant",
+    "describe",
     "dumps",
     "explain",
     "families",
@@ -133,7 +137,8 @@ _LAZY = {
     "analysis.trials.planning": ["plan_comparison"],
     "analysis.criticism.checking": ["check"],
     "analysis.criticism.priors": ["log_bayes_factor", "sensitivity"],
-    "analysis.segments.segmentation": ["changepoints"],
+    "analysis.segments.segmentation": ["Segmentation", "changepoints"],
+    "analysis.describing": ["Description", "describe"],
     "analysis.segments.detector": ["ChangepointDetector"],
     "analysis.tables.groups": ["Groups", "update_groups"],
     "analysis.shrinkage.empirical_bayes": ["fit_prior"],

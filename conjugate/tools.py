@@ -16,6 +16,7 @@ from conjugate.beliefs.batches import map_leaves as map_hyperparameters
 from conjugate.beliefs.properness import proper_members
 from conjugate.combinators.mixture import LogShares
 from conjugate.data.columns import Source, as_array, is_missing, unnested
+from conjugate.data.names import require_same_order
 from conjugate.data.reader import no_rows, read_blocks, read_covariates, read_row, read_rows
 from conjugate.data.rows import BLOCK, Rows
 from conjugate.data.schema import Field
@@ -121,6 +122,7 @@ __all__ = [
     "read_rows",
     "require_belief",
     "require_room",
+    "require_same_order",
     "require_single",
     "row_statistics",
     "saving",

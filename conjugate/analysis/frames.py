@@ -15,13 +15,11 @@ def build_frame(columns: Mapping[Any, Any], library: Any = None) -> Any:
     import narwhals.stable.v2 as nw
 
     library = "pandas" if library is None else library
-    if not isinstance(library, str) or library not in LIBRARIES:
+    if str(library) not in LIBRARIES:
         raise InvalidDataError(f"`library` is {library!r}, but must be one of {LIBRARIES}")
     try:
-        frame = nw.from_dict(
-            {name: _of_one_type(column) for name, column in columns.items()},
-            backend=nw.Implementation.from_string(library),
-        )
+        plain = {name: _of_one_type(column) for name, column in columns.items()}
+        frame = nw.from_dict(plain, backend=library)
     except ImportError as error:
         raise MissingExtraError(f"this needs {library}: install it, or give `library=`") from error
     except (TypeError, ValueError, OverflowError) as error:
@@ -32,7 +30,7 @@ def build_frame(columns: Mapping[Any, Any], library: Any = None) -> Any:
 
 def _of_one_type(column: Any) -> Any:
     """The column in a form that every library reads in the same way."""
-    if isinstance(column, np.ndarray):
+    if isinstance(column, np.ndarray) and column.dtype != object:
         return column.tolist() if np.ma.is_masked(column) else np.array(column)
     values = [it.item() if isinstance(it, np.number | np.bool_) else it for it in column]
     kinds = set(map(type, values))

@@ -2,10 +2,12 @@ import datetime as dt
 import gc
 import io
 import pickle
+import threading
+import uuid
 import weakref
 from decimal import Decimal
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -16,7 +18,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis.tables import frames
+from conjugate.analysis.tables.grouping import summarize_groups
 from tests.examples import EXAMPLES
 from tests.tables import as_table
 
@@ -67,7 +69,8 @@ def test_each_group_is_the_update_on_its_own_rows(name, table):
         for label, posterior in groups.items():
             rows = key == label
             own = {name: it[rows] if np.ndim(it) else it for name, it in given.items()}
-            assert cj.allclose(posterior, prior.update(data[rows], weights=weights[rows], **own))
+            alone = prior.update(data[rows], weights=weights[rows], **own)
+            assert cj.allclose(posterior, alone)
 
 
 LOW_HIGH = [
@@ -91,9 +94,9 @@ def test_keys_are_sorted_python_values(low, high, table):
     assert (groups[low], groups[high]) == (COIN.update(0), COIN.update([1, 1]))
     assert columns_of(groups.to_frame())["key"] == [low, high]
     holed = table({"key": [high, None, low], "x": [1, 0, 1]})
-    with pytest.raises(cj.InvalidDataError, match="column 'key', row 1 is missing"):
-        coins(holed)
-    if high != 2**62 + 1:  # which pandas rounds, to make room for a NaN
+    if high != 2**62 + 1 or table is not pd.DataFrame:  # pandas rounds it, to make room for NaN
+        with pytest.raises(cj.InvalidDataError, match="column 'key', row 1 is missing"):
+            coins(holed)
         assert (coins(holed, missing="drop").dropped, len(coins(holed, missing="drop"))) == (1, 2)
 
 
@@ -221,7 +224,7 @@ def test_errors_name_the_column_and_the_row_of_the_whole_table(table):
 
 def test_text_where_numbers_belong(library):
     frame = READERS[library](io.BytesIO(b"key,x\na,1\na,0\nb,unknown\n"))
-    with pytest.raises(cj.InvalidDataError, match=r"column 'x', row 0 is '1'.*'unknown'"):
+    with pytest.raises(cj.InvalidDataError, match=r"column 'x', row 2 is 'unknown'"):
         coins(frame)
 
 
@@ -232,7 +235,7 @@ def test_text_where_numbers_belong(library):
         ({"trials": "atbats"}, "did you mean 'at_bats'"),
         ({"trails": "at_bats"}, "did you mean 'trials'"),
         ({"trials": np.ones(4)}, "name of a column"),
-        ({"value": ["hits", "at_bats"]}, "must name one column"),
+        ({"value": ["hits", "at_bats"]}, r"hits.*must have shape \(rows,\)"),
         ({"by": []}, "name of a column"),
         ({"by": ["team", "team"]}, "twice"),
         ({"missing": "skip"}, '"raise" or "drop"'),
@@ -262,7 +265,7 @@ def test_vectors_by_label_and_in_one_column(table):
         11,
         2,
     ]
-    with pytest.raises(cj.InvalidDataError, match="all of the labels"):
+    with pytest.raises(cj.InvalidDataError, match="'key', which is no label"):
         cj.update_groups(prior, frame, "key", ["no", "key"])
 
 
@@ -282,13 +285,13 @@ def test_to_frame_answers_in_the_callers_library(table):
 
 def test_ranking_a_joint_unknown_needs_on(table):
     groups = cj.update_groups(NORMAL, table(GAMES), by="team", value="hits")
-    with pytest.raises(cj.UnsupportedError, match="on='mean'"):
+    with pytest.raises(cj.UnsupportedError, match=r"several parts.*'mean'"):
         groups.to_frame(best="max")
     assert columns_of(groups.to_frame(on="mean"))["mean"] == pytest.approx([1.5, 1, 0])
     assert "NormalInverseGamma(mean=1.5" in repr(groups)
     line = f.LinearRegression(mean=[0], precision=[[1]], alpha=2, beta=2)
     groups = cj.update_groups(line, table(GAMES), by="team", value="hits", design=["at_bats"])
-    with pytest.raises(cj.UnsupportedError, match=r"on=\('coefficients', 0\)"):
+    with pytest.raises(cj.UnsupportedError, match=r"\('coefficients', 'at_bats'\)"):
         groups.to_frame(on="coefficients", best="max")
     assert columns_of(groups.to_frame(on=("coefficients", 0)))["mean"][0] == pytest.approx(15 / 26)
 
@@ -414,7 +417,7 @@ def test_awkward_keys_in_every_library(library):
     frame = pd.DataFrame({"mean": np.uint64(2**64 - 1), "mean_key": [moment], "x": 1})
     found = columns_of(coins(frame, by=["mean", "mean_key"]).to_frame(library=library))
     assert (found["mean_key"], found["mean_key_key"]) == ([2**64 - 1], [moment])
-    with pytest.raises(cj.UnsupportedError, match="pyarrow cannot hold these keys"):
+    with pytest.raises(cj.UnsupportedError, match="pyarrow cannot hold these labels"):
         coins(frame.assign(key=pd.cut([1], 1))).to_frame(library="pyarrow")
 
 
@@ -430,12 +433,122 @@ def test_a_finished_table_is_freed_at_once():
         gc.enable()
 
 
-def test_arrow_keys_that_are_encoded_in_pieces(monkeypatch):
-    monkeypatch.setattr(frames, "ROWS_PER_THREAD", 50)
-    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
+def test_arrow_keys_that_are_encoded_in_pieces():
     names = [[f"{half} {i // 2}" for i in range(200)] + [None] for half in "ab"]
     small = pa.dictionary(pa.int8(), pa.string())
     for key in pa.chunked_array(names), pa.chunked_array([pa.array(it, small) for it in names]):
         groups = coins(pa.table({"key": key, "x": np.arange(402) % 2}), missing="drop")
         assert groups.labels == tuple(sorted({*names[0], *names[1]} - {None}))
         assert (set(groups.values()), groups.dropped) == ({COIN.update([0, 1])}, 2)
+
+
+def parquet_dictionary(values):
+    """As Parquet yields it: in chunks, each with a dictionary of its own."""
+    return pa.chunked_array([pa.array(it).dictionary_encode() for it in (values[:2], values[2:])])
+
+
+@pytest.mark.parametrize(("a", "b"), [("a", "b"), (7, 3)])
+def test_nulls_in_a_chunked_dictionary_column_are_missing(a, b):
+    column, die = parquet_dictionary([a, None, None, b]), f.DirichletCategorical
+    prior, frame = die(alpha=[1, 1], labels=[a, b]), pa.table({"one": [1] * 4, "c": column})
+    for by, value, start in ("one", "c", prior), ("c", "one", COIN):
+        with pytest.raises(cj.InvalidDataError, match="column 'c', row 1 is missing"):
+            cj.update_groups(start, frame, by, value)
+    assert list(cj.update_groups(prior, frame, "one", "c", missing="drop")[1].alpha) == [2, 2]
+    groups = cj.update_groups(COIN, frame, "c", "one", missing="drop")
+    assert dict(groups) == {a: COIN.update(1), b: COIN.update(1)}
+    with pytest.raises(cj.InvalidDataError, match=r"groups\[1\] is missing"):
+        cj.fit_prior(COIN, [1, 0, 1, 0], groups=column)
+
+
+def test_a_row_without_a_key_is_dropped_whatever_it_holds(table):
+    frame = table({"key": ["a", "a", None], "x": [1, 0, 500], "w": [2, 1, -1]})
+    assert dict(coins(frame, missing="drop")) == {"a": COIN.update([1, 0])}
+    assert dict(coins(frame, weights="w", missing="drop")) == {"a": COIN.update([1, 1, 0])}
+
+
+def test_a_prior_adopts_the_names_of_columns_and_matches_them_afterwards(table):
+    rng = np.random.default_rng(0)
+    columns = {"key": [0, 1] * 10, "c": np.ones(20), "t": rng.random(20), "y": rng.random(20)}
+    frame, prior = table(columns), f.LinearRegression.reference(2)
+    whole = cj.update_groups(prior, frame, "key", "y", design=["c", "t"])
+    first = cj.loads(cj.dumps(cj.update_groups(prior, frame[:9], "key", "y", design=["c", "t"])))
+    assert whole.prior.labels == whole[0].labels == whole.with_prior(prior)[0].labels == ("c", "t")
+    assert cj.allclose(first.update(frame[9:], design=["t", "c"]).posterior, whole.posterior)
+    assert "coefficients_t_mean" in columns_of(whole.to_frame())
+    with pytest.raises(cj.InvalidDataError, match="'key', which is no label"):
+        first.update(frame, design=["c", "key"])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"key": 0, "x": [1.0, 2.0], "shop": pd.Categorical([7, 3])}),
+        pl.DataFrame(
+            {"key": 0, "x": [1.0, 2.0], "shop": pl.Series(["7", "3"], dtype=pl.Categorical)}
+        ),
+        pa.table({"key": [0, 0], "x": [1.0, 2.0], "shop": pa.array([7, 3]).dictionary_encode()}),
+    ],
+    ids=TABLES,
+)
+@pytest.mark.parametrize("design", [["shop"], ["key", "shop"], "shop"], ids=str)
+def test_a_categorical_design_column_is_refused(frame, design):
+    prior = f.LinearRegression.reference(len(design) if type(design) is list else 1)
+    with pytest.raises(cj.InvalidDataError, match=r"'shop'.*encode"):
+        cj.update_groups(prior, frame, "key", "x", design=design)
+
+
+def test_no_thread_needs_to_start(table, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    frame = table({"key": ["b", "a", "b"], "x": [1, 0, 1]})
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert dict(coins(frame)) == {"a": COIN.update(0), "b": COIN.update([1, 1])}
+
+
+def test_uuid_keys(library):
+    low, high = uuid.UUID(int=1), uuid.UUID(int=2**127)
+    frame = pa.table({"key": pa.array([high.bytes, low.bytes, None], pa.uuid()), "x": [1, 0, 1]})
+    groups = cj.loads(cj.dumps(coins(frame, missing="drop")))
+    assert dict(groups) == {low: COIN.update(0), high: COIN.update(1)}
+    assert len(groups.to_frame(library=library)) == 2
+
+
+@pytest.mark.parametrize("dtype", [">i2", ">i8", ">u4", ">f8", ">M8[s]", ">m8[ns]"])
+def test_big_endian_keys(dtype):
+    native = np.array([9000, 1000, 9000]).astype(dtype[1:])
+    key = native.astype(dtype)
+    expected = coins(pd.DataFrame({"key": native, "x": [1, 0, 1]}))
+    assert coins(pd.DataFrame({"key": key, "x": np.array([1, 0, 1], ">i4")})) == expected
+    assert summarize_groups(COIN, [1, 0, 1], key, None, "raise", {}).labels == expected.labels
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        pa.array([0, 1], pa.time64("ns")),
+        pa.array([0, 1], pa.duration("ns")),
+        pa.array([0, 1], pa.timestamp("ns", "UTC")).dictionary_encode(),
+        pl.Series([0, 1]).cast(pl.Time),
+        pl.Series([0, 1]).cast(pl.Duration("ns")),
+        pd.Series(pd.arrays.ArrowExtensionArray(pa.array([0, 1], pa.time64("ns")))),
+        pd.Series(np.array([0, 1], "m8[ns]"), dtype="category"),
+        pd.Series([pd.Timestamp(0), pd.Timestamp(1)], dtype=object),
+        np.array([0, 1], "M8[ns]"),
+        np.array([0, 1], "m8[ps]"),
+    ],
+    ids=lambda key: f"{type(key).__module__[:6]} {getattr(key, 'dtype', None) or key.type}",
+)
+def test_times_that_differ_only_in_nanoseconds_never_merge(key):
+    with pytest.raises(cj.InvalidDataError, match="nanoseconds"):
+        summarize_groups(COIN, [0, 1], key, None, "raise", {})
+    if not isinstance(key, np.ndarray):
+        with pytest.raises(cj.InvalidDataError, match="nanoseconds"):
+            coins(beside(key, [0, 1]))
+
+
+def test_labels_in_another_order_than_their_rows_are_refused():
+    frame = pd.DataFrame(GAMES)
+    with pytest.raises(cj.InvalidDataError, match="different orders"):
+        cj.fit_prior(COIN, frame.hits, frame.team.sort_values(), trials=frame.at_bats)

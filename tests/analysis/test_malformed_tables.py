@@ -81,7 +81,8 @@ def test_odd_cells(name):
                 return [it for it, wanted in zip(columns[source], rows, strict=True) if wanted]
 
             rest = {key: own(it) for key, it in {"weights": "w", **arguments}.items()}
-            assert cj.allclose(posterior, prior.update(rest.pop("value"), missing=missing, **rest))
+            alone = prior.update(rest.pop("value"), missing=missing, **rest)
+            assert cj.allclose(posterior, alone)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -1,3 +1,4 @@
+import datetime as dt
 import os
 import subprocess
 import sys
@@ -105,3 +106,27 @@ def test_two_worker_processes_and_the_loss_of_one(tmp_path):
     assert mark.exists()
     assert len(workers) >= 2
     assert os.getpid() not in workers
+
+
+@pytest.mark.parametrize(("by", "value"), [("day", "x"), ("x", "flag"), ("flag", "x")])
+def test_columns_that_dask_has_turned_into_text(by, value):
+    days = [dt.date(2024, 1, it) for it in (1, 2, 1)]
+    frame = pd.DataFrame({"day": days, "flag": [True, None, False], "x": [1, 0, 1]})
+    coin = f.BetaBernoulli(alpha=1, beta=1)
+    for make in dd.from_pandas, lambda it: dd.from_map(lambda _: it, [0]):
+        with pytest.raises(cj.InvalidDataError, match="convert-string"):
+            cj.update_groups(coin, make(frame), by, value, missing="drop")
+        with dask.config.set({"dataframe.convert-string": False}):
+            groups = cj.update_groups(coin, make(frame), by, value, missing="drop")
+        assert groups == cj.update_groups(coin, frame, by, value, missing="drop")
+        as_text = make(frame.assign(day=frame.day.astype(str).astype(object)))
+        assert cj.update_groups(coin, as_text, "day", "x").labels == ("2024-01-01", "2024-01-02")
+
+
+def test_a_prior_adopts_names_in_dask_too():
+    frame, prior = sales().assign(one=1), f.LinearRegression.reference(2)
+    arguments = {"by": "shop", "value": "x", "missing": "drop", "design": ["till", "one"]}
+    groups = cj.update_groups(prior, dd.from_pandas(frame, npartitions=5), **arguments)
+    assert groups.prior.labels == groups.posterior.labels == ("till", "one")
+    expected = cj.update_groups(prior, frame, **arguments).posterior.mean
+    np.testing.assert_allclose(groups.posterior.mean, expected, atol=1e-5, rtol=0)

@@ -13,16 +13,13 @@ from conjugate.analysis.shrinkage.coordinates import Coordinates
 from conjugate.analysis.shrinkage.marginal_likelihood import MarginalLikelihood
 from conjugate.analysis.shrinkage.maximum import maximize
 from conjugate.analysis.shrinkage.newton import newton, quasi_newton
-from conjugate.analysis.tables.grouping import pool_by_group, require_policy
+from conjugate.analysis.tables.grouping import summarize_groups
 from conjugate.analysis.tables.groups import Groups
-from conjugate.analysis.tables.keys import array_key
 from conjugate.errors import ConvergenceError, InvalidDataError, KeywordError
 from conjugate.statistics import AllRows, Pool
 from conjugate.tools import (
     Array,
-    Source,
     absorb,
-    as_array,
     hyperparameters,
     map_hyperparameters,
     quiet,
@@ -106,7 +103,7 @@ def _each_group(
     start: ConjugatePair, data: Any, groups: Any, weights: Any, missing: str, covariates: Any
 ) -> tuple[Pool, Array, float]:
     """The statistics of each group with data, how many times it counts, and the rows in a group."""
-    require_policy(start, missing)
+    read_rows(start, [], None, missing)  # checks `missing`, even if no row is read with it
     if isinstance(data, Groups | Summary):
         if groups is not None or weights is not None or covariates:
             raise KeywordError("`data` already holds its groups, weights and covariates")
@@ -118,31 +115,12 @@ def _each_group(
         statistics = each_row(start, attrs.evolve(rows, weights=None))
         return statistics[repeats > 0], repeats[repeats > 0], 1.0
     else:
-        summary = _grouped(start, data, groups, {"weights": weights, **covariates}, missing)
+        summary = summarize_groups(start, data, groups, weights, missing, covariates).summary
     if np.ndim(summary.count) != 1:
         raise InvalidDataError(f"`data` is {summary!r}, but must have a count for each group")
     present = summary.count > 0
     statistics = summary.statistics.expanded(present.shape)[present]
     return statistics, np.ones(present.sum()), summary.count.sum() / present.sum()
-
-
-def _grouped(start: ConjugatePair, data: Any, groups: Any, others: Any, missing: str) -> Summary:
-    labels = as_array(groups, Source("groups"))
-    if labels.ndim == 2:  # several keys side by side
-        labels = np.fromiter(map(tuple, labels.tolist()), object)
-    data = as_array(start.observation.arrange(data, Source("data"), start.known), Source("data"))
-    given = {"data": data, **others}
-    columns = {name: as_array(it, Source(name)) for name, it in given.items() if it is not None}
-    for name, column in columns.items():
-        if labels.ndim != 1 or (
-            (column.ndim or name == "data") and column.shape[:1] != labels.shape
-        ):
-            raise InvalidDataError(
-                f"groups has shape {labels.shape} and {name} has shape {column.shape}, "
-                "but there must be one label for each row"
-            )
-    columns = {name: it if it.ndim else it[()] for name, it in columns.items()}
-    return pool_by_group(start, array_key(labels, "groups"), columns, missing).summary
 
 
 def _best_point(evidence: MarginalLikelihood, start: ConjugatePair, neutral: Belief) -> Array:

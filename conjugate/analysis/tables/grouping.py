@@ -1,4 +1,4 @@
-"""The sufficient statistics of each group: pooled from columns, and merged between tables."""
+"""The sufficient statistics of each group: pooled from rows, and merged between tables."""
 
 from __future__ import annotations
 
@@ -7,211 +7,133 @@ from contextlib import suppress
 from typing import Any
 
 import attrs
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from conjugate import ConjugatePair, Summary
-from conjugate.analysis.series import no_data, parts_of
-from conjugate.analysis.tables.keys import Key, joint_key, positions, sorted_labels
+from conjugate import ConjugatePair, Summary, tools
+from conjugate.analysis.series import no_data
+from conjugate.analysis.tables.keys import Key, read_key
 from conjugate.errors import InvalidDataError
 from conjugate.statistics import EachGroup, concatenate
-from conjugate.tools import BLOCK, Array, is_missing, read_rows, require_room, summarize_rows
+from conjugate.tools import Array
 
-
-class RowError(InvalidDataError):
-    """Raised with ``(argument, row, rest)``, so that a caller can restate the place."""
-
-    def __str__(self) -> str:
-        argument, row, rest = self.args
-        return f"{argument}[{row}{rest}"
-
-    def after(self, rows: int) -> RowError:
-        """The same error, in a table that has this many rows before it."""
-        argument, row, rest = self.args
-        return type(self)(argument, row + rows, rest)
+BLOCK = 2**16  # rows counted at a time, so that the temporary arrays stay in the cache
 
 
 @attrs.frozen(eq=False)
 class Grouped:
     """A summary for each label, in rising order of label."""
 
+    prior: ConjugatePair  # with any labels that it has adopted from named columns
     labels: tuple[Any, ...]
     summary: Summary
     dropped: int = 0
 
-    def __add__(self, other: Grouped) -> Grouped:
-        dropped = self.dropped + other.dropped
-        if not self.labels or not other.labels:
-            return attrs.evolve(self if self.labels else other, dropped=dropped)
-        if self.labels == other.labels:
-            return Grouped(self.labels, self.summary + other.summary, dropped)
-        labels = tuple(sorted_labels(dict.fromkeys(self.labels + other.labels), "each key"))
-        places = positions(self.labels + other.labels, labels)
-        mine, theirs = np.split(places, [len(self.labels)])
-        summary = self._spread(mine, len(labels)) + other._spread(theirs, len(labels))
-        return Grouped(labels, summary, dropped)
+    @classmethod
+    def empty(cls, prior: ConjugatePair, dropped: int = 0) -> Grouped:
+        """What a table with no complete row holds."""
+        return cls(prior, (), Summary(prior.signature, no_data(prior)[:0], np.zeros(0)), dropped)
 
-    def _spread(self, places: Array, size: int) -> Summary:
-        """These summaries at these places, and that of no data at the others."""
-        source = np.full(size, len(places))
-        source[places] = np.arange(len(places))
-        statistics = self.summary.statistics
-        with np.errstate(all="ignore"):
-            nothing = statistics[:0].pooled(EachGroup(places[:0], 1)).expanded((1,))
-        padded = concatenate([statistics, nothing])
-        return Summary(
-            self.summary.signature, padded[source], np.append(self.summary.count, 0.0)[source]
-        )
+    @np.errstate(all="ignore")
+    def __add__(self, later: Grouped) -> Grouped:
+        dropped = self.dropped + later.dropped
+        if not self.labels or not later.labels:
+            return attrs.evolve(self if self.labels else later, dropped=dropped)
+        if self.labels == later.labels:
+            return Grouped(later.prior, self.labels, self.summary + later.summary, dropped)
+        key = read_key(np.fromiter(self.labels + later.labels, object), "each key", "raise")
+        over = EachGroup(key.codes, len(key.labels))
+        statistics = concatenate([self.summary.statistics, later.summary.statistics]).pooled(over)
+        count = over.sum(np.append(self.summary.count, later.summary.count))
+        summary = Summary(later.summary.signature, statistics, count)
+        return _in_order(later.prior, key.labels, summary, np.arange(len(count)), dropped)
 
 
-def no_groups(prior: ConjugatePair) -> Grouped:
-    """What an empty table holds."""
-    return Grouped((), Summary(prior.signature, no_data(prior)[:0], np.zeros(0)))
-
-
-def require_policy(prior: ConjugatePair, missing: str) -> None:
-    """Refuse an unknown ``missing``, even if no row is ever read with it."""
-    read_rows(prior, [], None, missing, dict.fromkeys(prior.covariates, ()))
-
-
-def pool_by_group(
+def summarize_groups(
     prior: ConjugatePair,
-    keys: Mapping[str, Key] | Key,
-    columns: Mapping[str, Any],
+    data: Any,
+    groups: Any,
+    weights: Any,
     missing: str,
+    covariates: Mapping[str, Any],
 ) -> Grouped:
-    """Summarise the rows of each group.
-
-    ``columns`` holds "data", any "weights" and the covariates. Each is a number, an array with
-    the rows first, or a list of such arrays that are the elements of a vector. Several named
-    keys give tuples for labels.
-    """
-    _require_vectors(prior, columns)
-    named = {"groups": keys} if isinstance(keys, Key) else keys
-    kept = _complete_rows(named, columns, missing)
-    for name, each in named.items():
-        if (row := each.first_rounded()) is not None:
-            raise RowError(
-                name,
-                row,
-                f"] is the float {each.labels[each.codes[row]]}, which may be several whole "
-                "numbers rounded to one: read such keys as integers or as text",
-            )
-    parts = [
-        it if kept is None else attrs.evolve(it, codes=it.codes[kept]) for it in named.values()
-    ]
-    key = parts[0] if isinstance(keys, Key) else joint_key(parts)
-    dropped = 0 if kept is None else len(next(iter(named.values())).codes) - len(kept)
-    if not len(key.codes):
-        return attrs.evolve(no_groups(prior), dropped=dropped)
-    width = sum(part.size for part in parts_of(no_data(prior)))
-    if len(key.labels) * width > len(key.codes):
-        key = key.compacted()
-    require_room("the statistics of the groups", len(key.labels), width)
-    summary, sizes = _pool(prior, key.codes, len(key.labels), columns, kept)
-    used = key.in_order(sizes > 0)
-    statistics = summary.statistics.expanded(sizes.shape)[used]
-    summary = Summary(summary.signature, statistics, summary.count[used])
-    return Grouped(tuple(key.labels[used].tolist()), summary, dropped)
+    """Summarise the rows of each group. `groups` has a label for each row, or is their `Key`."""
+    key = groups if isinstance(groups, Key) else read_key(groups, "groups", missing)
+    if key.absent is not None:  # a blank weight has the reader drop the row, whatever it holds
+        weights = tools.as_array(1.0 if weights is None else weights, tools.Source("weights"))
+        if weights.size in (1, len(key.codes)):
+            weights = np.ma.masked_array(np.resize(weights, len(key.codes)), key.absent)
+    elif weights is None and (frequencies := _frequencies(key, data, covariates)):
+        with suppress(InvalidDataError):  # the long way round finds the row to blame
+            return _pool(prior, *frequencies, missing, covariates)
+    index = groups.index if nw.dependencies.is_pandas_series(groups) else None
+    return _pool(prior, key, data, weights, missing, covariates, index)
 
 
-def _require_vectors(prior: ConjugatePair, columns: Mapping[str, Any]) -> None:
-    """Refuse the shapes that `read_rows` would take for something else."""
-    data = columns["data"]
-    if prior.observation.axes and getattr(data, "ndim", 0) == 1 and not all(map(is_missing, data)):
-        raise InvalidDataError(
-            "each row has a single value, but an observation is a vector: give a column for each "
-            "of its elements, or a column of lists"
-        )
-    for name, column in columns.items():
-        if isinstance(column, list) and any(element.ndim > 1 for element in column):
-            raise InvalidDataError(f"each of the columns of {name} must hold numbers, not lists")
-
-
-def _complete_rows(
-    keys: Mapping[str, Key], columns: Mapping[str, Any], missing: str
-) -> Array | None:
-    """The rows to keep, or None for all."""
-    masks = {name: key.codes < 0 for name, key in keys.items() if key.has_missing}
-    if missing != "drop":
-        for name, mask in masks.items():
-            rest = '] is missing, but must name a group (missing="drop" skips such rows)'
-            raise RowError(name, int(mask.argmax()), rest)
+def _frequencies(key: Key, data: Any, covariates: Mapping[str, Any]) -> tuple[Key, Any, Any] | None:
+    """Many small integers as a frequency table: its key, its values and their counts."""
+    are_integers = type(data) is np.ndarray and data.dtype.kind in "biu"
+    if not are_integers or data.shape != key.codes.shape or any(map(np.ndim, covariates.values())):
         return None
-    absent = np.zeros(len(next(iter(keys.values())).codes), bool)
-    for mask in masks.values():
-        absent |= mask
-    for column in columns.values():
-        for values in column if isinstance(column, list) else [column]:
-            if np.ndim(values) and values.dtype.kind in "fO":
-                test = np.isnan if values.dtype.kind == "f" else np.vectorize(is_missing, [bool])
-                with np.errstate(invalid="ignore"):
-                    absent |= test(values).any(axis=tuple(range(1, values.ndim)))
-    return np.flatnonzero(~absent) if absent.any() else None
+    # The bits of every value together bound them all, in one pass, and are negative if any is.
+    span = int(np.bitwise_or.reduce(data)) + 1
+    if not 0 < span * len(key.labels) <= len(data) // 8:
+        return None
+    counts = np.zeros(span * len(key.labels), np.intp)
+    for start in range(0, len(data), BLOCK):
+        cells = key.codes[start : start + BLOCK] * span
+        np.add(cells, data[start : start + BLOCK], out=cells, casting="unsafe")
+        np.add.at(counts, cells, 1)
+    cells = np.flatnonzero(counts)
+    return Key(cells // span, key.labels), cells % span, counts[cells]
 
 
 def _pool(
-    prior: ConjugatePair, codes: Array, size: int, columns: Mapping[str, Any], kept: Array | None
-) -> tuple[Summary, Array]:
-    """The summary and the number of rows for each code."""
-    if kept is None and (tally := _tallied(codes, size, columns)):
-        with suppress(InvalidDataError):  # the long way round finds the row to blame
-            return _pool_blocks(prior, tally[0], size, tally[1], None)
-    return _pool_blocks(prior, codes, size, columns, kept)
-
-
-def _tallied(
-    codes: Array, size: int, columns: Mapping[str, Any]
-) -> tuple[Array, dict[str, Any]] | None:
-    """Small integers, such as yes or no, as one weighted row for each group and value."""
-    x, others = columns["data"], [it for name, it in columns.items() if name != "data"]
-    is_simple = "weights" not in columns and not any(
-        isinstance(it, list | np.ndarray) for it in others
-    )
-    if not is_simple or isinstance(x, list) or x.ndim != 1 or x.dtype.kind not in "biu":
-        return None
-    # The bits of every value together bound them all, in one pass, and are negative if any is.
-    span = int(np.bitwise_or.reduce(x)) + 1
-    if not 0 < span * size <= len(x) // 8:
-        return None
-    counts = np.zeros(span * size, np.intp)
-    for start in range(0, len(x), BLOCK):
-        cells = np.multiply(codes[start : start + BLOCK], span, dtype=np.intp)
-        np.add(cells, x[start : start + BLOCK], out=cells, casting="unsafe")
-        np.add.at(counts, cells, 1)
-    groups, values = np.divmod(cells := np.flatnonzero(counts), span)
-    return groups, {**columns, "data": values, "weights": counts[cells]}
-
-
-def _pool_blocks(
-    prior: ConjugatePair, codes: Array, size: int, columns: Mapping[str, Any], kept: Array | None
-) -> tuple[Summary, Array]:
-    step = max(2 * BLOCK, 4 * size)  # each block costs one pass over the groups as well
+    prior: ConjugatePair,
+    key: Key,
+    data: Any,
+    weights: Any,
+    missing: str,
+    covariates: Mapping[str, Any],
+    index: Any = None,
+) -> Grouped:
+    width, given = tools.cells(prior), len(key.codes)
+    if len(key.labels) * width > given:
+        key = key.compacted()
+    size = len(key.labels)
+    tools.require_room("the statistics of the groups", size, width)
     total: Any = 0
     sizes = np.zeros(size, np.intp)
-    for start in range(0, len(codes), step):
-        block = slice(start, start + step)
-        index = block if kept is None else kept[block]
-        given = {name: _rows_of(column, index) for name, column in columns.items()}
-        try:
-            rows = read_rows(prior, given.pop("data"), given.pop("weights", None), "raise", given)
-        except InvalidDataError as error:
-            raise _placed(error, range(len(codes))[block] if kept is None else index) from None
-        over = EachGroup(codes[block].astype(np.intp, copy=False), size)
-        total += summarize_rows(prior, rows, over)
-        sizes += over.sizes
-    return total, sizes
+    least = 16 * (size + 1)  # rows in a block, since each block also costs a pass over the groups
+    for rows in tools.read_blocks(prior, data, weights, missing, covariates, at_least=least):
+        rows = rows if rows.shape else rows[None]
+        if rows.given > given:
+            break
+        if len(rows):
+            over = EachGroup(key.codes[rows.positions], size)
+            total += tools.summarize_rows(rows.prior, rows, over)
+            sizes += over.sizes
+    if rows.given != given:
+        message = f"there must be one label for each row, not {given:,} for {rows.given:,}"
+        if prior.observation.axes:
+            message += ": an observation is a vector, so give a column for each of its elements"
+        raise InvalidDataError(message)
+    if index is not None and rows.index is not None:
+        tools.require_same_order({"groups": index, "data": rows.index})
+    used = np.flatnonzero(sizes)
+    if not len(used):
+        return Grouped.empty(prior, given)
+    return _in_order(rows.prior, key.labels, total, used, given - int(sizes.sum()))
 
 
-def _rows_of(column: Any, index: Any) -> Any:
-    if isinstance(column, list):
-        return np.stack([element[index] for element in column], axis=-1)
-    return column[index] if np.ndim(column) else column
-
-
-def _placed(error: InvalidDataError, rows: Any) -> InvalidDataError:
-    """An error such as "data[3] is ...", with its row counted in the whole table."""
-    argument, _, rest = str(error).partition("[")
-    digits = len(rest) - len(rest.lstrip("0123456789"))
-    if not argument.isidentifier() or not digits:
-        return error
-    return RowError(argument, int(rows[int(rest[:digits])]), rest[digits:])
+def _in_order(
+    prior: ConjugatePair, labels: Array, summary: Summary, used: Array, dropped: int
+) -> Grouped:
+    """The groups that are `used`, by rising label. Only labels of one kind have an order."""
+    try:
+        used = used[np.argsort(labels[used], kind="stable")]
+    except TypeError as error:
+        raise InvalidDataError(f"a key must hold labels of one kind, but {error}") from None
+    statistics = summary.statistics.expanded(labels.shape)[used]
+    summary = Summary(summary.signature, statistics, summary.count[used])
+    return Grouped(prior, tuple(labels[used].tolist()), summary, dropped)

@@ -4,28 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Self
 
 import attrs
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from conjugate import ConjugatePair, Summary, saving, tools
+from conjugate import ConjugatePair, Real, Summary, saving, tools
+from conjugate.analysis import unknowns
+from conjugate.analysis.describing import FIGURES, figures_of, of_proper_members
+from conjugate.analysis.frames import LIBRARIES, build_frame
 from conjugate.analysis.result import SHOWN_ROWS, Result, Table, counted
-from conjugate.analysis.tables import frames
-from conjugate.analysis.tables.estimates import COLUMNS, estimates
-from conjugate.analysis.tables.grouping import Grouped, no_groups
-from conjugate.analysis.tables.keys import objects
+from conjugate.analysis.tables.grouping import Grouped
 from conjugate.analysis.tables.layout import Layout
 from conjugate.analysis.tables.partitions import summarize_table
-from conjugate.analysis.unknowns import sign_of
-from conjugate.errors import (
-    ConjugateError,
-    UnknownNameError,
-    suggest,
-)
-from conjugate.tools import Array, proper_members, require_single
+from conjugate.domains import open_unit, read_number
+from conjugate.errors import ConjugateError, UnknownNameError, suggest
+from conjugate.tools import Array
 
 
 def update_groups(
@@ -53,7 +50,7 @@ def update_groups(
     weights, **covariates
         Each is a column's name, a list of names for a vector, or one number for every row.
     missing
-        ``"raise"``, or ``"drop"`` to skip rows with a missing key or value, and count them.
+        `"raise"`, or `"drop"` to skip rows with a missing key or value, and count them.
 
     Examples
     --------
@@ -64,9 +61,9 @@ def update_groups(
     >>> update_groups(prior, games, by="team", value="hits", trials="at_bats")["b"]
     BetaBernoulli(alpha=4, beta=8)
     """
-    require_single("prior", prior)
-    layout = Layout.read(prior, by, value, {"weights": weights, **covariates})
-    return Groups(prior, no_groups(prior), layout).update(frame, missing=missing)
+    tools.require_single("prior", prior)
+    layout = Layout.read(by, value, {"weights": weights, **covariates})
+    return Groups(Grouped.empty(prior), layout).update(frame, missing=missing)
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)
@@ -75,22 +72,31 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
 
     Attributes
     ----------
-    prior
-        The belief that every group starts from. It is kept apart from their data.
     posterior
         A batch of beliefs, in the order of `labels`.
+    library
+        That of the latest table: "pandas", "polars" or "pyarrow".
     """
 
-    prior: Any
     _grouped: Grouped
     _layout: Layout
-    _library: str = "pandas"
-    _zones: tuple[str | None, ...] = ()
+    library: str = "pandas"
+    _zones: tuple[str | None, ...] = ()  # of the key columns
     posterior: Any = attrs.field(init=False)
 
     @posterior.default
     def _absorb(self) -> Any:
-        return tools.absorb(self.prior, self.summary.statistics.value, self.count.shape)
+        return tools.absorb(self.prior, self.summary.statistics.value, (len(self),))
+
+    @property
+    def prior(self) -> Any:
+        """The belief that every group starts from. It is kept apart from their data."""
+        return self._grouped.prior
+
+    @property
+    def by(self) -> tuple[Any, ...]:
+        """The names of the key columns."""
+        return self._layout.by
 
     @property
     def labels(self) -> tuple[Any, ...]:
@@ -109,7 +115,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
 
     @property
     def dropped(self) -> int:
-        """How many rows ``missing="drop"`` has skipped, over all the tables so far."""
+        """How many rows `missing="drop"` has skipped, over all the tables so far."""
         return self._grouped.dropped
 
     def update(self, frame: Any, *, missing: str = "raise", **columns: Any) -> Groups:
@@ -117,17 +123,20 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
 
         Its columns have the same names as before, but for those given as to `update_groups`.
         """
-        layout = self._layout.changed(self.prior, columns)
-        piece = summarize_table(self.prior, frame, layout, missing)
-        grouped = self._grouped + piece.grouped
-        library, zones = piece.library or self._library, piece.zones or self._zones
-        return Groups(self.prior, grouped, self._layout, library, zones)
+        layout = self._layout.changed(columns)
+        covariates = dict.fromkeys(layout.sources.keys() - {"value", "weights"}, ())
+        tools.read_rows(self.prior, [], None, missing, covariates)  # checks them, rows or none
+        piece = summarize_table(self.prior, layout, missing, frame)
+        piece.raise_any_error()
+        library, zones = piece.library or self.library, piece.zones or self._zones
+        return Groups(self._grouped + piece.grouped, self._layout, library, zones)
 
     def with_prior(self, prior: ConjugatePair) -> Groups:
         """The same data under another prior with the same likelihood, as `fit_prior` returns."""
-        require_single("prior", prior)
-        prior.signature.require(self.summary.signature)
-        return attrs.evolve(self, prior=prior)
+        tools.require_single("prior", prior)
+        named = prior.update(self.prior.summarize([]))  # checks the likelihood, and adopts labels
+        prior = prior if named.signature.labels == prior.signature.labels else named
+        return attrs.evolve(self, grouped=attrs.evolve(self._grouped, prior=prior))
 
     def to_frame(  # type: ignore[override]
         self, mass: float = 0.95, *, on: Any = None, best: str | None = None, library: Any = None
@@ -147,47 +156,50 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
         on
             For a joint unknown, the one marginal to describe: "mean", or ("coefficients", 1).
         best
-            "max" or "min" ranks the groups by their means or expected values, the best first.
+            "max" or "min" ranks the groups by their means or expected values, the best first. If
+            one of those is infinite, it ranks by a further column, "median".
         library
             "pandas", "polars" or "pyarrow". By default, that of the latest table.
         """
-        sign = None if best is None else sign_of(best)
-        found = estimates(self.posterior, on, mass, of_one=best is not None)
+        mass, order = read_number("mass", mass, open_unit), np.arange(len(self))
+        if best is None:
+            found = of_proper_members(self.posterior, partial(_estimates, on, mass, False))
+        else:
+            sign = unknowns.sign_of(best)
+            found = of_proper_members(self.posterior, partial(_to_rank_by, on, mass))
+            ranked = np.ma.filled(next(iter(found.values())), np.nan)
+            order = np.argsort(-sign * ranked, kind="stable")
         numbers = {"count": _whole_if_possible(self.count), **found}
         if not self.prior.is_proper:
-            numbers["proper"] = proper_members(self.posterior, len(self.labels))
-        means = np.ma.filled(next(iter(found.values())), np.nan)
-        order = np.argsort(-sign * means, kind="stable") if sign else slice(None)
-        labels, names = objects(self.labels)[order].tolist(), self._layout.keys
-        parts = (
-            [labels] if len(names) == 1 else [[it[i] for it in labels] for i in range(len(names))]
-        )
-        keys: dict[Any, list[Any]] = {}
-        for name, part in zip(names, parts, strict=True):
+            numbers["proper"] = tools.proper_members(self.posterior, len(self))
+        labels = np.fromiter(self.labels, object)[order]
+        keys: dict[Any, Any] = {}
+        for i, name in enumerate(self.by):
             while name in numbers or name in keys:
                 name += "_key"
-            keys[name] = part
-        ranked = {name: values[order] for name, values in numbers.items()}
-        zones = self._zones or [None] * len(keys)
-        return frames.build_frame(
-            keys, ranked, zones, self._library if library is None else library
-        )
+            keys[name] = list(labels) if len(self.by) == 1 else [label[i] for label in labels]
+        columns = keys | {name: values[order] for name, values in numbers.items()}
+        frame = nw.from_native(build_frame(columns, self.library if library is None else library))
+        for name, zone in zip(keys, self._zones, strict=False):
+            if zone:
+                with suppress(Exception):  # in a zone that the library lacks, times stay in UTC
+                    frame = frame.with_columns(nw.col(name).dt.convert_time_zone(zone))
+        return frame.to_native()
 
     def table(self) -> Table:
-        shown, header = self.posterior[:SHOWN_ROWS], ["posterior"]
-        cells: list[Any] = [list(shown)]
+        shown = self.posterior[:SHOWN_ROWS]
+        columns: dict[str, Any] = {"posterior": list(shown)}
         with suppress(ConjugateError):  # as for a joint unknown, which has no one mean
-            found = estimates(shown, None, 0.95, of_one=True)
-            header = [name for name in found if name in (*COLUMNS, "expected_value")]
-            cells = [found[name].tolist() for name in header]
-        counts = _whole_if_possible(self.count).tolist()
-        rows = [list(row) for row in zip(self.labels, counts, *cells, strict=False)]
-        notes = [f"Rows dropped for a missing value: {self.dropped:,}."] * (self.dropped > 0)
-        if improper := np.count_nonzero(~proper_members(self.posterior, len(self.labels))):
+            found = of_proper_members(shown, partial(_estimates, None, 0.95, True))
+            columns = {it: found[it].tolist() for it in ("expected_value", *FIGURES) if it in found}
+        counts = _whole_if_possible(self.count[:SHOWN_ROWS])
+        rows = list(zip(self.labels, counts, *columns.values(), strict=False))
+        notes = [f"Rows dropped for a missing value: {self.dropped:,}."] if self.dropped else []
+        if improper := np.count_nonzero(~tools.proper_members(self.posterior, len(self))):
             notes.append(f"Groups that are still improper, and have no estimate: {improper:,}.")
         title = f"{counted(len(self), 'group')}, from {self.prior!r}"
-        key = ", ".join(map(str, self._layout.keys))
-        return Table(title, [key, "count", *header], rows, notes, total_rows=len(self))
+        header = [", ".join(map(str, self.by)), "count", *columns]
+        return Table(title, header, rows, notes, total_rows=len(self))
 
     def __getitem__(self, label: Any) -> Any:
         try:
@@ -218,36 +230,52 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
         return dict(zip(self.labels, range(len(self)), strict=True))
 
     def to_record(self) -> dict[str, Any]:
-        sources = dict(self._layout.sources)
-        columns = {"by": self._layout.by, "value": sources.pop("data"), **sources}
+        by = self.by[0] if len(self.by) == 1 else self.by
         return {
             "prior": self.prior,
             "labels": saving.write_label(self.labels),
             "count": self.count,
             "statistics": self.summary.statistics,
             "dropped": self.dropped,
-            "columns": columns,
-            "library": self._library,
+            "columns": {"by": by, **self._layout.sources},
+            "library": self.library,
             "zones": self._zones,
         }
 
     @classmethod
     def from_record(cls, node: saving.Node) -> Self:
         prior, labels = saving.read_belief(node["prior"]), saving.read_labels(node["labels"])
-        require_single("prior", prior)
+        tools.require_single("prior", prior)
         columns = {name: node["columns"][name].value for name in ("by", "value")}
         others = {name: it for name, it in node["columns"].value.items() if name not in columns}
-        layout = Layout.read(prior, columns["by"], columns["value"], others)
-        if not _are_labels(labels, len(layout.keys)):
-            node["labels"].refuse(f"distinct values of {layout.keys}, in rising order")
+        layout = Layout.read(columns["by"], columns["value"], others)
+        if not _are_labels(labels, len(layout.by)):
+            node["labels"].refuse(f"distinct values of {layout.by}, in rising order")
         zones = tuple(None if it.value is None else it.text() for it in node["zones"].members())
-        if len(zones) not in (0, len(layout.keys)):
+        if len(zones) not in (0, len(layout.by)):
             node["zones"].refuse("a time zone, or null, for each key")
-        shape = (len(labels),)
-        statistics = saving.read_statistics(node["statistics"], prior, shape)
-        summary = Summary(prior.signature, statistics, node["count"].count(shape))
-        grouped = Grouped(labels, summary, node["dropped"].whole())
-        return cls(prior, grouped, layout, node["library"].choice(frames.LIBRARIES), zones)
+        statistics = saving.read_statistics(node["statistics"], prior, (len(labels),))
+        summary = Summary(prior.signature, statistics, node["count"].count((len(labels),)))
+        grouped = Grouped(prior, labels, summary, node["dropped"].whole())
+        return cls(grouped, layout, node["library"].choice(LIBRARIES), zones)
+
+
+def _estimates(on: Any, mass: float, of_one: bool, beliefs: ConjugatePair) -> dict[str, Real]:
+    """The figures of proper beliefs, by column. With `of_one`, `on` must choose one number."""
+    found = {}
+    if on is None and (means := unknowns.expected_quantity(beliefs)) is not None:
+        found["expected_value"] = means
+    elif of_one:
+        unknowns.one_number(beliefs.parameter, on)
+    for (path, name), figure in figures_of(unknowns.part(beliefs.parameter, on), mass):
+        steps = (*unknowns.path_of(on), *path) if path else ()
+        found["_".join(map(str, [*steps, name]))] = figure
+    return found
+
+
+def _to_rank_by(on: Any, mass: float, beliefs: ConjugatePair) -> dict[str, Real]:
+    """`_estimates`, whose first column ranks the beliefs. Infinite means would all tie."""
+    return _estimates(on, mass, True, beliefs)
 
 
 def _whole_if_possible(count: Array) -> Array:

@@ -1,126 +1,164 @@
 """Group keys as small integers, which is all that pooling by group needs."""
 
-from __future__ import annotations
-
 import datetime as dt
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import attrs
+import narwhals.stable.v2 as nw
 import numpy as np
 
+from conjugate import tools
 from conjugate.errors import InvalidDataError
-from conjugate.tools import Array, is_missing
+from conjugate.tools import Array
 
 
-@attrs.frozen(eq=False)
-class Key:
-    """Row i has the label ``labels[codes[i]]``, or none if its code is -1. Some may go unused."""
+class Key(NamedTuple):
+    """Row i has the label `labels[codes[i]]`. The labels differ, and some may go unused."""
 
     codes: Array
     labels: Array
-    order: Array | None = None  # the codes by rising label, unless they already rise
-    has_missing: bool = False
+    absent: Array | None = None  # which rows have no label, if any. Their codes are -1.
 
-    def compacted(self) -> Key:
-        """The same with no unused label, and the others in order."""
+    def compacted(self) -> "Key":
+        """The same with no unused label."""
         used = np.zeros(len(self.labels) + 1, bool)
         used[self.codes] = True
-        kept = self.in_order(used[:-1])
-        renumbered = np.full(len(used), -1)
-        renumbered[kept] = np.arange(len(kept))
-        return Key(renumbered[self.codes], self.labels[kept], has_missing=self.has_missing)
-
-    def first_rounded(self) -> int | None:
-        """The first row whose label is a float that several 64-bit integers round to."""
-        if not len(self.labels) or type(self.labels[-1]) is not float:
-            return None
-        is_rounded = [type(it) is float and 2**53 <= abs(it) <= 2**64 for it in self.labels]
-        rows = np.append(is_rounded, False)[self.codes]
-        return int(rows.argmax()) if rows.any() else None
-
-    def in_order(self, chosen: Array) -> Array:
-        """The codes where this mask is true, by rising label."""
-        return np.flatnonzero(chosen) if self.order is None else self.order[chosen[self.order]]
+        renumbered = np.append(np.cumsum(used[:-1]) - 1, -1)
+        return Key(renumbered[self.codes], self.labels[used[:-1]], self.absent)
 
 
-def dense_key(values: Array) -> Key | None:
+def read_key(column: Any, name: str, missing: str) -> Key:
+    """The key of a list, an array or a table's column. Several columns give tuples for labels."""
+    series = nw.from_native(column, allow_series=True, pass_through=True)
+    try:
+        if isinstance(series, nw.Series):
+            key = _dense_key(as_integers(series)) or _recoded(*_factorize(series, name), name)
+        else:
+            key = _array_key(tools.as_array(column, tools.Source(name)), name)
+    except (TypeError, NotImplementedError) as error:
+        raise InvalidDataError(f"{name} must hold labels: {error}") from None
+    if key.absent is not None and missing != "drop":
+        problem = 'is missing, but must name a group (missing="drop" skips such rows)'
+        raise tools.Source(name).fault(problem, (int(key.absent.argmax()),))
+    return key
+
+
+def joint_key(keys: Sequence[Key]) -> Key:
+    """One key whose labels are tuples. A row that lacks any part has no label."""
+    absent = np.any([key.codes < 0 for key in keys], axis=0)
+    rows = np.flatnonzero(~absent)
+    joint = Key(np.zeros(len(rows), np.intp), np.zeros(0))
+    for key in keys:
+        joint = _array_key(joint.codes * len(key.labels) + key.codes[rows], "key").compacted()
+    codes, example = np.full(len(absent), -1), np.zeros(len(joint.labels), np.intp)
+    codes[rows], example[joint.codes] = joint.codes, rows
+    labels = zip(*(key.labels[key.codes[example]].tolist() for key in keys), strict=True)
+    return Key(codes, np.fromiter(labels, object), absent if absent.any() else None)
+
+
+def as_integers(series: nw.Series[Any]) -> Array | None:
+    """A column of integers or booleans with no null, as an array. Any other column gives None."""
+    dtype = series.dtype
+    if dtype in (nw.Int128, nw.UInt128) or not (dtype.is_integer() or dtype == nw.Boolean):
+        return None
+    values = np.asarray(series.to_native())
+    return values if values.dtype.kind in "biu" else None
+
+
+def _dense_key(values: Array | None) -> Key | None:
     """Integers that lie close together are their own codes, with no sorting or hashing."""
-    if values.dtype.kind not in "iu" or not len(values):
+    if values is None or values.dtype.kind not in "iu" or not len(values):
         return None
     low, high = int(values.min()), int(values.max())
     if high - low > len(values) + 1000 or high >= 2**62:
         return None
     codes = values.astype(np.intp, copy=False)
-    low = 0 if 0 <= low <= high - low else low
-    return Key(codes - low if low else codes, np.arange(low, high + 1))
+    if 0 <= low <= high - low:
+        return Key(codes, np.arange(high + 1))
+    return Key(codes - low, np.arange(low, high + 1))
 
 
-def array_key(values: Array, name: str) -> Key:
-    """The key of any one-dimensional array."""
-    if dense := dense_key(values):
-        return dense
+def _array_key(values: Array, name: str) -> Key:
+    if values.ndim == 2 and values.shape[1]:
+        return joint_key([_array_key(column, name) for column in values.T])
+    if values.ndim != 1:
+        raise InvalidDataError(f"{name} has shape {values.shape}, but must be a column of labels")
     if values.dtype.kind == "O":
-        return recoded(np.arange(len(values)), values.tolist(), name)
+        return _recoded(np.arange(len(values)), values.tolist(), name)
+    if dense := _dense_key(values):
+        return dense
     labels, codes = np.unique(values, return_inverse=True)
-    return Key(codes, labels) if values.dtype.kind in "biu" else recoded(codes, list(labels), name)
+    return Key(codes, labels) if values.dtype.kind in "biu" else _recoded(codes, list(labels), name)
 
 
-def recoded(codes: Array, values: Sequence[Any], name: str) -> Key:
-    """The key of ``values[codes]``, where values may repeat, be missing, or be out of order."""
-    try:
-        if not set(map(type, values)) <= {str, int, bool, dt.date}:
-            values = [_as_label(value, name) for value in values]
-        labels = sorted_labels(set(values) - {None}, name)
-    except TypeError as error:
-        raise InvalidDataError(f"{name} must hold labels: {error}") from None
-    codes = np.append(positions(values, labels), -1)[codes]
-    return Key(codes, objects(labels), has_missing=bool(codes.min(initial=0) < 0))
+def _factorize(series: nw.Series[Any], name: str) -> tuple[Array, list[Any]]:
+    """A code for each row, -1 for null, and the values they stand for: by the library's hashing."""
+    dtype, native = series.dtype, series.to_native()
+    if dtype.is_nested():
+        raise TypeError(f"its type is {dtype}")
+    if series.implementation.is_pandas():
+        if isinstance(native.dtype, np.dtype) and not native.dtype.isnative:  # big-endian
+            native = native.astype(native.dtype.newbyteorder())
+        codes, distinct = native.factorize()
+        return codes, _as_list(distinct.to_series(), name)
+    if dtype in (nw.Object, nw.Unknown) or series.null_count() == len(series):
+        return np.arange(len(series)), series.to_list()
+    if series.implementation.is_pyarrow():
+        plain = native.cast(native.type.value_type) if dtype == nw.Categorical else native
+        encoded = plain.dictionary_encode().combine_chunks()
+        distinct = nw.get_native_namespace(series).chunked_array([encoded.dictionary])
+        return encoded.indices.fill_null(-1).to_numpy(), _as_list(distinct, name)
+    if dtype == nw.String:
+        series = series.cast(nw.Categorical)  # so that the text is hashed only once
+    series = series.alias("key")  # polars takes a name such as "^a.*$" for a pattern
+    values = _as_list(series.drop_nulls().unique(), name)
+    codes = series.replace_strict(values, range(len(values)), default=-1, return_dtype=nw.Int64)
+    return codes.to_numpy(), values
 
 
-def joint_key(keys: Sequence[Key]) -> Key:
-    """One key whose labels are tuples, from keys with nothing missing."""
-    codes, size = np.zeros(len(keys[0].codes), np.intp), 1
-    columns: list[Array] = []
-    for key in map(Key.compacted, keys):
-        pairs = array_key(codes * len(key.labels) + key.codes, "the keys").compacted()
-        earlier, latest = np.divmod(pairs.labels, max(len(key.labels), 1))
-        codes, size = pairs.codes, len(pairs.labels)
-        columns = [*(column[earlier] for column in columns), key.labels[latest]]
-    labels = zip(*(column.tolist() for column in columns), strict=True)
-    return Key(codes, np.fromiter(labels, object, size))
+def _as_list(column: Any, name: str) -> list[Any]:
+    """Python's times stop at microseconds, so finer ones would fall into one group."""
+    series = nw.from_native(column, series_only=True)
+    in_nanoseconds = series.dtype == nw.Time or getattr(series.dtype, "time_unit", None) == "ns"
+    if in_nanoseconds and (series.cast(series.dtype).cast(nw.Int64).to_numpy() % 1000).any():
+        raise _too_fine(name)
+    return list(series.to_list())
 
 
-def sorted_labels(labels: Iterable[Any], name: str) -> list[Any]:
-    """The labels in rising order, which only those of one kind have."""
-    try:
-        return sorted(labels)
-    except TypeError as error:
-        raise InvalidDataError(f"{name} must hold labels of one kind, but {error}") from None
-
-
-def positions(wanted: Sequence[Any], labels: Sequence[Any]) -> Array:
-    """Where each one is among the labels, or -1 for None."""
-    index = dict(zip(labels, range(len(labels)), strict=True)) | {None: -1}
-    return np.fromiter(map(index.__getitem__, wanted), np.intp, len(wanted))
-
-
-def objects(values: Sequence[Any]) -> Array:
-    """A one-dimensional array of these, even if they are tuples or lists."""
-    return np.fromiter(values, object, len(values))
+def _recoded(codes: Array, values: list[Any], name: str) -> Key:
+    """The key of `values[codes]`, where values may repeat or be missing."""
+    if not set(map(type, values)) <= {str, int, bool, dt.date}:
+        values = [_as_label(value, name) for value in values]
+    distinct = dict.fromkeys(values)
+    distinct.pop(None, None)
+    if len(distinct) < len(values):
+        places = {label: place for place, label in enumerate(distinct)}
+        codes = np.array([*(places.get(value, -1) for value in values), -1])[codes]
+    absent = codes < 0 if codes.min(initial=0) < 0 else None
+    return Key(codes, np.fromiter(distinct, object), absent)
 
 
 def _as_label(value: Any, name: str) -> Any:
     """The plain Python value, which is the same whichever library held it."""
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]") if "ns" in value.dtype.name else value
-    value = value.item() if isinstance(value, np.generic) else value
-    if is_missing(value):
+    if tools.is_missing(value):
         return None
     if getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0):
-        raise InvalidDataError(f"{name} holds {value}, but must be rounded to microseconds")
-    for conversion in ("to_pydatetime", "to_pytimedelta"):
-        value = getattr(value, conversion)() if hasattr(value, conversion) else value
+        raise _too_fine(name)
+    if isinstance(value, np.datetime64 | np.timedelta64) and type(value.item()) is int:
+        value, exact = value.astype(f"{value.dtype.kind}8[us]"), value
+        if value != exact:
+            raise _too_fine(name)
+    for to_python in ("item", "to_pydatetime", "to_pytimedelta"):
+        value = getattr(value, to_python)() if hasattr(value, to_python) else value
+    if type(value) is float and 2**53 <= abs(value) <= 2**64:
+        raise InvalidDataError(
+            f"{name} holds the float {value}, which may be several whole numbers rounded to one: "
+            "read such keys as integers or as text"
+        )
     if isinstance(value, dt.datetime) and value.tzinfo:
         return value.astimezone(dt.UTC)  # on a local clock, two different hours can be equal
     return value
+
+
+def _too_fine(name: str) -> InvalidDataError:
+    return InvalidDataError(f"{name} holds nanoseconds, but must be rounded to microseconds")
