@@ -49,8 +49,9 @@ def describe(belief: ConjugatePair, mass: float = 0.95) -> Description:
     """
     tools.require_belief("belief", belief)
     mass, shape = read_number("mass", mass, open_unit), belief.batch_shape
-    if not shape or not tools.proper_members(belief, shape).any():
+    if not tools.proper_members(belief, shape).any():
         belief.require_proper()
+        raise UnsupportedError("`belief` is a batch with no members, so has nothing to describe")
     found = of_proper_members(belief, lambda proper: dict(figures_of(proper.parameter, mass)))
     names = _names(belief, [path for path, figure in found if figure == "mean"])
     members = np.indices(shape).reshape(len(shape), np.prod(shape, dtype=int))

@@ -60,7 +60,14 @@ def test_an_improper_belief_has_no_figures():
     assert found.row(-2)[:3] == (4, "mean", 3)
 
 
-@pytest.mark.parametrize(("belief", "mass"), [([1], 0.9), (EXAMPLES["GammaPoisson"][0], 95)])
+@pytest.mark.parametrize(
+    ("belief", "mass"),
+    [
+        ([1], 0.9),
+        (f.GammaPoisson(shape=1, rate=1), 95),
+        (f.GammaPoisson(shape=[1], rate=1)[:0], 0.9),
+    ],
+)
 def test_bad_arguments_are_named(belief, mass):
     with pytest.raises(cj.ConjugateError, match=r"belief|mass"):
         cj.describe(belief, mass)

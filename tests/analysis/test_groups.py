@@ -552,3 +552,23 @@ def test_labels_in_another_order_than_their_rows_are_refused():
     frame = pd.DataFrame(GAMES)
     with pytest.raises(cj.InvalidDataError, match="different orders"):
         cj.fit_prior(COIN, frame.hits, frame.team.sort_values(), trials=frame.at_bats)
+
+
+def test_hurdles_with_infinite_means_are_ranked_by_their_medians():
+    amount = f.LogNormal(log_mean=0, kappa=0.1, alpha=2, beta=1)
+    shop, spread = cj.Hurdle(occurrence=COIN, amount=amount), np.tile([0.9, 1.1], 5)
+    spent = {"a": np.zeros(1000), "b": 0.2 * spread, "c": 2 * spread, "d": 11 * spread}
+    sales = pd.concat(pd.DataFrame({"arm": arm, "spent": it}) for arm, it in spent.items())
+    groups = cj.update_groups(shop, sales, "arm", "spent")
+    found = groups.to_frame(best="max")
+    assert (list(found.arm), list(groups.to_frame(best="min").arm)) == (list("dcba"), list("abcd"))
+    assert np.isinf(found.expected_value).all()
+    draws = groups["d"].quantity(groups["d"].parameter.rvs(20_000, random_state=1))
+    assert found["median"][0] == pytest.approx(np.median(draws), rel=0.02)
+
+
+def test_a_chunk_may_hold_no_vector_at_all(table):
+    chunks = [table({"key": [1], "counts": [cell]}) for cell in ([1, 2], None)]
+    prior = f.DirichletMultinomial(alpha=[1, 1])
+    groups = cj.update_groups(prior, chunks, "key", "counts", missing="drop")
+    assert (groups[1], groups.dropped) == (prior.update([1, 2]), 1)

@@ -73,7 +73,8 @@ def summarize_groups(
 def _frequencies(key: Key, data: Any, covariates: Mapping[str, Any]) -> tuple[Key, Any, Any] | None:
     """Many small integers as a frequency table: its key, its values and their counts."""
     are_integers = type(data) is np.ndarray and data.dtype.kind in "biu"
-    if not are_integers or data.shape != key.codes.shape or any(map(np.ndim, covariates.values())):
+    are_constant = all(map(np.isscalar, covariates.values()))
+    if not (are_integers and are_constant and data.shape == key.codes.shape):
         return None
     # The bits of every value together bound them all, in one pass, and are negative if any is.
     span = int(np.bitwise_or.reduce(data)) + 1

@@ -263,7 +263,8 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
 def _estimates(on: Any, mass: float, of_one: bool, beliefs: ConjugatePair) -> dict[str, Real]:
     """The figures of proper beliefs, by column. With `of_one`, `on` must choose one number."""
     found = {}
-    if on is None and (means := unknowns.expected_quantity(beliefs)) is not None:
+    is_expected_value = on is None and unknowns.is_expected_value(beliefs, on)
+    if is_expected_value and (means := unknowns.exact_mean(beliefs, on)) is not None:
         found["expected_value"] = means
     elif of_one:
         unknowns.one_number(beliefs.parameter, on)
@@ -275,7 +276,10 @@ def _estimates(on: Any, mass: float, of_one: bool, beliefs: ConjugatePair) -> di
 
 def _to_rank_by(on: Any, mass: float, beliefs: ConjugatePair) -> dict[str, Real]:
     """`_estimates`, whose first column ranks the beliefs. Infinite means would all tie."""
-    return _estimates(on, mass, True, beliefs)
+    found = _estimates(on, mass, True, beliefs)
+    if np.isfinite(next(iter(found.values()))).all():
+        return found
+    return {"median": unknowns.estimate(beliefs, on)[1], **found}
 
 
 def _whole_if_possible(count: Array) -> Array:

@@ -35,7 +35,9 @@ def read_key(column: Any, name: str, missing: str) -> Key:
             key = _dense_key(as_integers(series)) or _recoded(*_factorize(series, name), name)
         else:
             key = _array_key(tools.as_array(column, tools.Source(name)), name)
-    except (TypeError, NotImplementedError) as error:
+    except InvalidDataError:
+        raise
+    except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
         raise InvalidDataError(f"{name} must hold labels: {error}") from None
     if key.absent is not None and missing != "drop":
         problem = 'is missing, but must name a group (missing="drop" skips such rows)'

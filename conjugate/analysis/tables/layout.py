@@ -60,9 +60,12 @@ class Layout:
             return summarize_groups(prior, data, key, weights, missing, given)
         except InvalidDataError as error:
             argument = "value" if error.argument == "data" else error.argument or ""
-            if error.problem and argument in self.sources:
-                raise _in_table(error, argument, self.sources[argument]) from None
-            raise
+            if not error.problem or (source := self.sources.get(argument)) is None:
+                raise
+            is_blank = type(source) is str and frame.get_column(source).is_null().all()
+            if is_blank and missing == "drop":  # a chunk with no vector to show their shape
+                return Grouped.empty(prior, len(frame))
+            raise _in_table(error, argument, source) from None
 
 
 def _select(frame: nw.DataFrame[Any], source: Any) -> Any:
