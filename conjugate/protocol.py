@@ -66,6 +66,13 @@ class Covariate:
     domain: Domain
     default: float | str | Callable[[Real], Real] | None = None
     censors: Literal["right", "left"] | None = None
+    plain_default: float | None = attrs.field(init=False, repr=False)
+
+    @plain_default.default
+    def _check_default_once(self) -> float | None:
+        if isinstance(self.default, int | float) and self.domain.admits(self.default, {}):
+            return float(self.default)
+        return None
 
 
 def hook(

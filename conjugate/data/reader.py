@@ -32,7 +32,6 @@ def read_blocks(
     weights: Any = None,
     missing: str = "raise",
     covariates: Mapping[str, Any] = {},
-    *,
     one_row: bool = False,
     first_row: int = 0,
     at_least: int = 16,
@@ -145,6 +144,9 @@ def _sort_arguments(
     for name, covariate in declared.items():
         if name in given:
             value = given[name]
+        elif covariate.plain_default is not None:
+            known[name] = numbers[name] = covariate.plain_default
+            continue
         elif type(value := covariate.default) is str:
             value = known[value]
         if type(value) in NUMBER_TYPES and covariate.domain.admits(value, known):

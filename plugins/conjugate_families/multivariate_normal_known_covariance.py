@@ -65,10 +65,11 @@ class MultivariateNormalKnownCovariance(NormalVectorPrior):
         return Covariance.of("noise_covariance", self.noise_covariance)
 
     def likelihood(self, theta: Real) -> MultivariateNormal:
-        return MultivariateNormal(theta, self.noise_covariance)
+        return MultivariateNormal(theta, self.noise_covariance, self.labels)
 
     def closed_form_predictive(self) -> MultivariateNormal:
-        return MultivariateNormal(self.mean, Covariance(self.factor, inverted=True) + self._noise)
+        covariance = Covariance(self.factor, inverted=True) + self._noise
+        return MultivariateNormal(self.mean, covariance, self.labels)
 
     def closed_form_log_evidence(self, posterior: Self, moments: VectorMoments) -> Real:
         """From the squares alone, since a posterior mean near 1e14 is rounded at 1e-2."""

@@ -78,11 +78,12 @@ class MultivariateNormalKnownMean(ConjugatePair):
         return InverseWishart(self.df, Covariance(self.factor))
 
     def likelihood(self, theta: Real) -> MultivariateNormal:
-        return MultivariateNormal(self.known_mean, theta)
+        return MultivariateNormal(self.known_mean, theta, self.labels)
 
     def closed_form_predictive(self) -> MultivariateT:
         df = self.df - (len(self.known_mean) - 1)
-        return MultivariateT(df, self.known_mean, Covariance(self.factor).stretched(df**-0.5))
+        scale = Covariance(self.factor).stretched(df**-0.5)
+        return MultivariateT(df, self.known_mean, scale, self.labels)
 
     def closed_form_log_evidence(self, posterior: Self, moments: VectorMoments) -> Real:
         # The general formula needs Sigma as a matrix, which cannot hold a very thin direction.

@@ -94,12 +94,12 @@ class NormalInverseWishart(ConjugatePair):
         return MeanAndCovariance(self.mean, self.kappa, self.df, Covariance(self.factor))
 
     def likelihood(self, theta: Real) -> MultivariateNormal:
-        return MultivariateNormal(theta["mean"], theta["covariance"])
+        return MultivariateNormal(theta["mean"], theta["covariance"], self.labels)
 
     def closed_form_predictive(self) -> MultivariateT:
         df = self.df - (self.mean.shape[-1] - 1)
         stretch = np.sqrt((1 + 1 / self.kappa) / df)
-        return MultivariateT(df, self.mean, Covariance(self.factor).stretched(stretch))
+        return MultivariateT(df, self.mean, Covariance(self.factor).stretched(stretch), self.labels)
 
     def closed_form_log_evidence(self, posterior: Self, moments: VectorMoments) -> Real:
         # The general formula needs Sigma as a matrix, which cannot hold a very thin direction.
