@@ -218,8 +218,8 @@ class Interval(Domain):
             and not np.logical_and.reduce(values == np.rint(values), None)
         ):
             return False
-        is_unbounded = math.isinf(self.low) and math.isinf(self.high) and not self.is_relative
-        if is_unbounded and values.dtype == np.float64 and values.flags.forc:
+        is_unbounded = -self.low == self.high == math.inf and not self.is_relative
+        if is_unbounded and values.dtype.char == "d" and (values.flags.forc or values.size < 999):
             flat = values.ravel("K")
             return math.isfinite(np.vdot(flat, flat))  # one pass, not two
         smallest = float(np.minimum.reduce(values, None))

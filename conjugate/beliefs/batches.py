@@ -132,12 +132,28 @@ def settled(belief: Belief, shape: Shape = ()) -> Belief:
 
 def settled_if_finite(prior: Belief, posterior: Belief, shape: Shape) -> Belief:
     """`settled`, but refused if it overflowed. An improper prior's own infinities may remain."""
-    for position, (_, field, value) in enumerate(leaves(posterior)):
-        if not math.isfinite(value if isinstance(value, float) else np.vdot(value, value)):
-            _, _, before = list(leaves(prior))[position]
-            if not np.all(np.isfinite(value) | (value == before)):
-                raise InvalidDataError(f"the data are too large: {field.keyword} overflows a float")
+    if not shape and _settle_single(posterior):
+        return posterior
+    for (_, field, before), (_, _, after) in zip(leaves(prior), leaves(posterior), strict=True):
+        if not np.isfinite(after).all() and not np.all(np.isfinite(after) | (after == before)):
+            raise InvalidDataError(f"the data are too large: {field.keyword} overflows a float")
     return settled(posterior, shape)
+
+
+def _settle_single(belief: Family) -> bool:
+    """Settle a new belief in place, if it is no batch and all its numbers are finite."""
+    held = belief.__dict__
+    for name, field in belief.schema.hyperparameters.items():
+        value, own_axes = held[name], len(field.domain.axes)
+        if isinstance(value, float) and math.isfinite(value):
+            held[name] = float(value)
+        elif own_axes and type(value) is np.ndarray and value.ndim == own_axes:
+            value.setflags(write=False)
+            if not math.isfinite(np.vdot(value, value)):
+                return False
+        else:
+            return False
+    return True
 
 
 def select(belief: Belief, index: Any) -> Belief:

@@ -46,7 +46,7 @@ def read_blocks(
     is_lone = type(data) in NUMBER_TYPES and not columns and not belief.batch_shape
     if is_lone and belief.observation.admits(data, known):
         return [Rows(float(data), known.get("weights"), numbers, (), belief)]
-    is_long = isinstance(data, Iterator) or (type(data) in (list, tuple) and len(data) > BLOCK)
+    is_long = hasattr(data, "__next__") or (type(data) in (list, tuple) and len(data) > BLOCK)
     if is_long and not (columns or one_row or belief.observation.axes):
         return _piece_by_piece(belief, known, iter(data), missing, first_row)
     table = Table(belief, known, columns, data, missing, one_row=one_row)
@@ -54,8 +54,12 @@ def read_blocks(
     if table.shape == (1,):
         return [table.lone_row()]
     step = max(min(BLOCK, 8 * BLOCK // table.width), at_least)
-    starts = range(0, max(table.shape[0], 1), step)
-    return map(table.block, starts, range(step, starts.stop + step, step))
+    if table.shape[0] <= step:
+        return [table.block(0, table.shape[0])]
+    # Once a large array has been freed, the C library keeps the memory of the blocks between
+    # uses. Otherwise it asks the system for each one again, which takes most of the time.
+    np.empty(16 * BLOCK)
+    return (table.block(start, start + step) for start in range(0, table.shape[0], step))
 
 
 def read_rows(
@@ -260,7 +264,7 @@ class Table:
         elif leading == 0 and is_data and not (event and self.batch):
             values, leading = values[None], 1
         elif leading == 0 and not is_data and (rows == 1 or not event):
-            values, leading = values[None].repeat(rows, axis=0), 1
+            values, leading = values[None] if rows == 1 else np.broadcast_to(values, rows), 1
         elif not 0 < leading <= full or (is_data and leading < full and not self.paired):
             raise self._misshapen(source, given, event)
         if values.shape[leading:] != event:
