@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import special
+from scipy.special import cython_special
 
 from conjugate.numerics.arrays import Real, plain
 from conjugate.numerics.elementwise import (
@@ -33,6 +34,10 @@ LARGE = 1e5
 
 FAINT = 1e-200
 """The probability below which they are not: their intermediate results underflow first."""
+
+# These take floats without the microsecond that a ufunc spends on dispatch.
+float_betainc = cython_special.betainc["double"]
+float_betaincinv = cython_special.betaincinv["double"]
 
 _NODES, _WEIGHTS = gauss_rule(24)
 
@@ -80,6 +85,9 @@ def log_beta_tail(
 
     Giving both x and y keeps the digits of whichever is small. The rest is as in `log_beta_kernel`.
     """
+    is_ordinary = type(a) is type(b) is type(x) is float and a + b < LARGE and y > 0.01
+    if is_ordinary and 1e-3 < (p := float_betainc(a, b, x)) < 0.999:
+        return log1p(-p) if upper else log(p)
     excess = a * y - b * x if excess is None else excess
     log_x = log(x) if log_x is None else log_x
     log_y = log(y) if log_y is None else log_y

@@ -142,6 +142,16 @@ def log_rising(a: Real, n: Real) -> Real:
     return (a - 0.5) * growth + n * (log(a + n) - 1) + remainders
 
 
+def log_rising_by_count(a: Real, n: Real) -> Real:
+    """`log_rising` for n from 0 to about 1e4: quicker, and good to 1e-10 where `a` is small too."""
+    if type(a) is type(n) is float:
+        if a < 1e4:
+            return math.lgamma(a + n) - math.lgamma(a)
+        end = a + n
+        return (a - 0.5) * math.log1p(n / a) + n * (math.log(end) - 1) - n / end / a / 12
+    return patch(gammaln(a + n) - gammaln(a), a >= 1e4, log_rising, a, n)
+
+
 def log_beta(a: Real, b: Real) -> Real:
     """log B(a, b). scipy's `betaln` loses digits where one shape is far above the other."""
     return branch(a + b > MODEST, _log_beta_by_rising, _log_beta_by_gammas, a, b)

@@ -47,7 +47,10 @@ class Distribution(ABC):
     _batch_shape: Shape | None = None
 
     def __attrs_post_init__(self) -> None:
-        self.__dict__["_batch_shape"] = self._broadcast_parameters()
+        for value in self.__dict__.values():
+            if type(value) is not float:  # plain numbers leave the batch shape at ()
+                self.__dict__["_batch_shape"] = self._broadcast_parameters()
+                break
 
     @property
     def batch_shape(self) -> Shape:

@@ -51,17 +51,22 @@ def _shortest_interval(distribution: Any, mass: Real) -> tuple[Real, Real]:
         low, high = map(plain, map(distribution.log_density, ends(log_odds)))
         return where(known | (low == high), 0.0, low - high), None
 
-    def starts_at(end: Real, upper: bool) -> Real:
-        if not some(abs(end) < inf) or not some((top := distribution.log_density(end)) > -inf):
+    def touches(end: Real, upper: bool) -> Real:
+        """Whether the interval reaches an end of the support."""
+        if not some(abs(end) < inf):
+            return False
+        top = distribution.log_density(end)
+        if not some(top > -inf):
             return False
         other = distribution.quantile(mass, upper)
         return (abs(end) < inf) & ((top > distribution.log_density(other) + 1e-12) | (other == end))
 
     least, most = distribution.support()
-    at_least, at_most = starts_at(least, False), starts_at(most, True)
+    at_least, at_most = touches(least, False), touches(most, True)
     known = at_least | at_most | (mass == 0) | (mass == 1)
-    # For a Normal, the slope of the tilt is near 0.9 mass.
-    log_odds = find_root(tilt, 0.0, -inf, inf, tolerance=1e-8, first_slope=0.9 * mass)
+    log_odds = 0.0
+    if some(where(known, False, True)):  # for a Normal, the tilt has a slope near 0.9 mass
+        log_odds = find_root(tilt, 0.0, -inf, inf, tolerance=1e-7, first_slope=0.9 * mass)
     low, high = ends(where(at_least, -inf, where(at_most, inf, log_odds)))
     if some(mass == 0):
         low, high = (plain(where(mass == 0, distribution.mode(), end)) for end in (low, high))

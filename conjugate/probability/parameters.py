@@ -42,6 +42,7 @@ def frozen(cls: Class) -> Class:
     fields = [field for field in attrs.fields(cls) if field.init]
     cls.parameters = tuple(field.name for field in fields)
     cls._own_axes = {field.name: field.metadata.get("axes", 0) for field in fields}
+    cls._batch_shape = ()
     return cls
 
 
@@ -131,11 +132,9 @@ def require_labels(labels: tuple[Any, ...] | None, size: int) -> None:
 
 def batch_shape_of(value: Any, own_axes: int) -> Shape:
     """The shape of a parameter but for the axes of one value. Names and labels have none."""
-    if value is None or type(value) is tuple:
-        return ()
-    if hasattr(value, "batch_shape"):
-        return tuple(value.batch_shape)
-    shape = np.shape(value)
+    if (batch := getattr(value, "batch_shape", None)) is not None:
+        return tuple(batch)
+    shape = () if value is None or type(value) is tuple else np.shape(value)
     return shape[: len(shape) - own_axes]
 
 

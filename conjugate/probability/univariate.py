@@ -123,11 +123,12 @@ class Univariate(Distribution):
         if type(q) is float and 0 < q < 1:
             p, upper = (q, upper) if q <= 0.5 else (1 - q + slack, not upper)
             return plain(self.tail_quantile(p, upper))
-        batch = self.batch_shape
+        batch, (low, high) = self.batch_shape, self.support()
+        if type(q) is float and not batch:
+            return float(high if (q == 0) == upper else low)
         q = np.broadcast_to(q, broadcast("q", np.shape(q), batch))
         if q.ndim and q.size and q.min() > 0 and q.max() <= 0.5:
             return self.tail_quantile(q, upper)
-        low, high = self.support()
         x = np.array(np.where((q == 0) == upper, high, low), dtype=float)
         for p, side, wanted in (q, upper, q <= 0.5), (1 - q + slack, not upper, q > 0.5):
             wanted &= (q > 0) & (q < 1)

@@ -89,16 +89,6 @@ class Continuous(HasDensity, Univariate):
         centre = self.centre()
         return t * centre + log(self._average(lambda x: exp(t * (x - centre))))
 
-    @quiet
-    def _log_dispersion(self, t: Real) -> Real:
-        """log(E Y^2 / (E Y)^2) for Y = exp(t X): what Y's variance needs, without cancellation."""
-        first = self.log_mgf(t)
-        gap = self.log_mgf(2 * t) - 2 * first
-        if not np.any(narrow := gap < 1e-5):
-            return gap
-        spread = self._average(lambda x: np.where(narrow, np.expm1(t * x - first) ** 2, 0.0))
-        return np.where(narrow, np.log1p(spread), gap)
-
     def _tilted_mode(self, t: Real) -> Real:
         """The one peak of p(x) exp(-t x), or None if unknown. It gives the mode of exp(X)."""
         return None

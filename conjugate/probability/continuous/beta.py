@@ -1,7 +1,7 @@
 """The beta distribution, and that of its odds."""
 
 from collections.abc import Callable
-from math import inf
+from math import inf, lgamma
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ from scipy import special
 
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
 from conjugate.numerics.beta_quantile import checked_quantile
-from conjugate.numerics.elementwise import TINY, clip, exp, log, log1p, patch, quiet, where
+from conjugate.numerics.elementwise import TINY, clip, exp, log, log1p, patch, quiet, some, where
 from conjugate.numerics.incomplete import log_beta_tail
 from conjugate.numerics.roots import find_root
-from conjugate.numerics.special import log_beta_kernel, log_ratio, product_difference
+from conjugate.numerics.special import MODEST, log_beta_kernel, log_ratio, product_difference
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.gamma import SHARP
 from conjugate.probability.continuous.logit_beta import LogitBeta, split_odds
@@ -45,7 +45,7 @@ class Beta(Continuous):
 
     @property
     def unimodal(self) -> bool:
-        return bool(np.all((self.alpha >= 1) | (self.beta >= 1)))
+        return not some((self.alpha < 1) & (self.beta < 1))
 
     def support(self) -> tuple[Floats, Floats]:
         return self._per_member(0.0), self._per_member(1.0)
@@ -61,8 +61,15 @@ class Beta(Continuous):
         a, b = self.alpha, self.beta
         return patch(a * (1 - x) - b * x, (a > SHARP) & (b > SHARP), exactly, a, b, x)
 
-    @quiet
     def log_density(self, x: Real) -> Real:
+        a, b = self.alpha, self.beta
+        if type(a) is type(b) is type(x) is float and a + b < MODEST and 0 < x < 1:
+            log_area = lgamma(a) + lgamma(b) - lgamma(a + b)
+            return (a - 1) * log(x) + (b - 1) * log1p(-x) - log_area
+        return self._careful_log_density(x)
+
+    @quiet
+    def _careful_log_density(self, x: Real) -> Real:
         def at_ends(a: Real, b: Real, x: Real) -> Real:
             near, far = where(x == 0, a, b), where(x == 0, b, a)
             return where((x == 0) | (x == 1), where(near == 1, log(far), (1 - near) * inf), -inf)
@@ -108,16 +115,17 @@ class Beta(Continuous):
         end = where((a == 1) & (b == 1), 0.5, where(a > b, 1.0, 0.0))
         return plain(where((a > 1) & (b > 1), np.divide(a - 1, (a - 1) + (b - 1)), end))
 
-    @quiet
     def hdi(self, mass: Any = 0.95) -> list[tuple[Floats, Floats]]:
         a, b, mass = self.alpha, self.beta, probabilities("mass", mass)
-        if not np.all((a < 1) & (b < 1) & (mass > 0) & (mass < 1)):
+        if some((a >= 1) | (b >= 1) | (mass == 0) | (mass == 1)):
             return super().hdi(mass)
 
         # A U shape: share the mass between the two ends, in logits, since x may round to 0 or 1.
+        line = LogitBeta(a, b)
+
         def cuts(log_odds: Real) -> list[Real]:
-            shares = special.expit(log_odds), special.expit(-log_odds)
-            return list(map(LogitBeta(a, b).quantile, (mass * s for s in shares), (False, True)))
+            below, above = mass / (1 + exp(-log_odds)), mass / (1 + exp(log_odds))
+            return [line.quantile(below, False), line.quantile(above, True)]
 
         def tilt(log_odds: Real) -> tuple[Real, None]:
             log_expit = special.log_expit

@@ -105,13 +105,6 @@ class LogGamma(Line):
         exists = self.shape + t > 0
         return where(exists, log_rising(self.shape, t * exists) - t * log(self.rate), inf)
 
-    @quiet
-    def _log_dispersion(self, t: Real) -> Real:
-        # A second difference of log Gamma, which for a small step is its Taylor series.
-        a, line = self.shape, LogGamma(self.shape, 1.0)
-        series = sum(np.power(t, n) * special.zeta(n, a + t) * 2 / n for n in (2, 4, 6))
-        return where(abs(t) < a / 100, series, line.log_mgf(2 * t) - 2 * line.log_mgf(t))
-
 
 @frozen
 class Gamma(Positive):
@@ -160,6 +153,10 @@ class Gamma(Positive):
 
         z, wrong = _by_scipy(self.shape, p, upper)
         return patch(z / self.rate, wrong, in_logs, self.shape, self.rate, p)
+
+    @quiet
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return clip(rng.standard_gamma(self.shape, shape) / self.rate, TINY, HUGE)
 
     def centre(self) -> Real:
         return clip(self.mean(), TINY, HUGE)

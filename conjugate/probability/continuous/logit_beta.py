@@ -81,10 +81,6 @@ class LogitBeta(Line):
     def log_mgf(self, t: Real) -> Real:
         return LogGamma(self.alpha, 1.0).log_mgf(t) + LogGamma(self.beta, 1.0).log_mgf(-t)
 
-    def _log_dispersion(self, t: Real) -> Real:
-        first, second = LogGamma(self.alpha, 1.0), LogGamma(self.beta, 1.0)
-        return first._log_dispersion(t) + second._log_dispersion(-t)
-
     def entropy(self) -> Floats:
         shapes = self.alpha, self.beta, self.alpha + self.beta
         first, second, total = (LogGamma(shape, 1.0).entropy() for shape in shapes)

@@ -86,10 +86,6 @@ class Normal(Line):
         return t * (self.loc + 0.5 * t * self.scale * self.scale)
 
     @quiet
-    def _log_dispersion(self, t: Real) -> Real:
-        return np.square(t * self.scale)
-
-    @quiet
     def _tilted_mode(self, t: Real) -> Real:
         return self.loc - t * self.scale * self.scale
 

@@ -39,7 +39,11 @@ class Positive(Continuous):
     @quiet
     def var(self) -> Floats:
         line = self._logarithm()
-        first, gap = line.log_mgf(1.0), line._log_dispersion(1.0)
+        first = line.log_mgf(1.0)
+        gap = line.log_mgf(2.0) - 2 * first  # log(E X^2 / (E X)^2)
+        if np.any(narrow := gap < 1e-4):  # the subtraction has cancelled
+            spread = line._average(lambda u: np.where(narrow, np.expm1(u - first) ** 2, 0.0))
+            gap = np.where(narrow, np.log1p(spread), gap)
         return self._per_member(where(gap < inf, exp(2 * first + gap + log(-expm1(-gap))), inf))
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:

@@ -129,9 +129,6 @@ class Scaled(Transformed):
     def log_mgf(self, t: Real) -> Real:
         return self.base.log_mgf(t * self.factor) + t * self.offset
 
-    def _log_dispersion(self, t: Real) -> Real:
-        return self.base._log_dispersion(t * self.factor)
-
     def _tilted_mode(self, t: Real) -> Real:
         peak = self.base._tilted_mode(t * self.factor)
         return None if peak is None else self.forward(peak)

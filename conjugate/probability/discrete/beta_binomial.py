@@ -1,32 +1,31 @@
 """Counts of successes or failures when the chance of success has a Beta distribution."""
 
-from math import inf, lgamma
+from math import inf
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, gammaln
+from scipy.special import expit
 
 from conjugate.domains import count
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import log_complement, patch, quiet, where
-from conjugate.numerics.special import log_ratio
+from conjugate.numerics.elementwise import log, log_complement, quiet, some, where
+from conjugate.numerics.special import log_gamma, log_ratio, log_rising_by_count
 from conjugate.probability.continuous.gamma import log_gamma_draws
 from conjugate.probability.discrete.beta_binomial_tails import log_race, log_split
 from conjugate.probability.discrete.counts import (
     SMALL,
     Counts,
     binomial_draws,
-    log_bernoulli,
     log_choose,
     poisson_draws,
 )
 from conjugate.probability.parameters import frozen, parameter, positive
 
 
-def _log_sequence(hits: Real, misses: Real, a: Real, b: Real, log_gamma: Any) -> Real:
-    """log[B(a + hits, b + misses) / B(a, b)], the chance of one sequence, for small numbers."""
-    after = log_gamma(a + hits) + log_gamma(b + misses) - log_gamma(a + b + hits + misses)
-    return after - (log_gamma(a) + log_gamma(b) - log_gamma(a + b))
+def _log_sequence(hits: Real, misses: Real, a: Real, b: Real) -> Real:
+    """log[B(a + hits, b + misses) / B(a, b)], the chance of one sequence, for small counts."""
+    both = log_rising_by_count(a, hits) + log_rising_by_count(b, misses)
+    return both - log_rising_by_count(a + b, hits + misses)
 
 
 @frozen
@@ -54,32 +53,18 @@ class BetaBinomial(Counts):
 
     @property
     def unimodal(self) -> bool:
-        return bool(np.all((self.alpha >= 1) | (self.beta >= 1)))
+        return not some((self.alpha < 1) & (self.beta < 1))
 
     def _highest(self) -> Real:
         return self.trials
 
-    def log_density(self, x: Real) -> Real:
-        n, a, b = self.trials, self.alpha, self.beta
-        if type(n) is float:
-            if n == 1:
-                return log_bernoulli(x, a, b)
-            if (
-                type(x) is type(a) is type(b) is float
-                and 0 <= x <= n < SMALL - a - b
-                and x % 1 == 0
-            ):
-                ways = lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1)
-                return ways + _log_sequence(x, n - x, a, b, lgamma)
-        return super().log_density(x)
-
     def _log_mass(self, k: Real) -> Real:
         n, a, b = self.trials, self.alpha, self.beta
-        large = n + a + b >= SMALL
-        if np.all(large):
+        if type(n) is float and n == 1:
+            return log(where(k == 1, a, b) / (a + b))
+        if some(n >= SMALL):
             return log_split(k, n - k, a, b)
-        textbook = log_choose(n, k) + _log_sequence(k, n - k, a, b, gammaln)
-        return patch(textbook, large, log_split, k, n - k, a, b)
+        return log_choose(n, k) + _log_sequence(k, n - k, a, b)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = np.maximum(self.trials - k, 1.0)
@@ -131,17 +116,11 @@ class BetaNegativeBinomial(Counts):
     alpha: Real = parameter(positive)
     beta: Real = parameter(positive)
 
-    def log_density(self, x: Real) -> Real:
-        r, a, b = self.successes, self.alpha, self.beta
-        floats = type(x) is type(r) is type(a) is type(b) is float
-        if floats and 0 <= x < SMALL - r - a - b and x % 1 == 0:
-            return lgamma(x + r) - lgamma(r) - lgamma(x + 1) + _log_sequence(r, x, a, b, lgamma)
-        return super().log_density(x)
-
     def _log_mass(self, k: Real) -> Real:
         r, a, b = self.successes, self.alpha, self.beta
-        textbook = gammaln(k + r) - gammaln(r) - gammaln(k + 1) + _log_sequence(r, k, a, b, gammaln)
-        return patch(textbook, k + r + a + b >= SMALL, _log_ending_in_a_hit, r, k, a, b)
+        if some(k + r >= SMALL):
+            return log_split(r, k, a, b) + log_ratio(r, r + k)  # the last trial is a success
+        return log_rising_by_count(r, k) - log_gamma(k + 1) + _log_sequence(r, k, a, b)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         near = np.minimum(k + 1, 1e100)  # beyond, the upper tail is a power of k to the last digit
@@ -172,7 +151,3 @@ class BetaNegativeBinomial(Counts):
         if np.any(self.successes % 1):  # scipy takes whole successes only
             return None
         return "betanbinom", np.asarray(self.successes, dtype=np.int64), self.alpha, self.beta
-
-
-def _log_ending_in_a_hit(hits: Real, misses: Real, a: Real, b: Real) -> Real:
-    return log_split(hits, misses, a, b) + log_ratio(hits, hits + misses)

@@ -2,8 +2,6 @@
 
 from abc import abstractmethod
 from math import inf, lgamma
-from math import log as float_log
-from math import log1p as float_log1p
 from typing import Any
 
 import numpy as np
@@ -11,18 +9,19 @@ from scipy.special import gammaln, ndtri
 
 from conjugate.domains import count, non_negative, probability
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import HUGE, branch, log, log1p, patch, quiet, where
+from conjugate.numerics.elementwise import HUGE, branch, log, log1p, patch, quiet, some, where
 from conjugate.numerics.incomplete import log_beta_tail, log_gamma_tail
-from conjugate.numerics.special import log_beta_kernel, log_gamma_kernel, product_difference
+from conjugate.numerics.special import (
+    log_beta_kernel,
+    log_gamma,
+    log_gamma_kernel,
+    product_difference,
+)
 from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.parameters import frozen, parameter
 
 SMALL = 1e4
-"""Below this, differences of log-gamma functions are good to 1e-10. Above, Loader's form is."""
-
-
-def _is_whole(x: Real) -> Real:
-    return (np.floor(x) == x) & (x < inf)
+"""For counts below this, the textbook formulas are good to 1e-10. Above, Loader's form is."""
 
 
 def log_binomial(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real:
@@ -43,17 +42,6 @@ def _unanimous(hits: Real, misses: Real, p: Real, q: Real, excess: Real) -> Real
 def log_shares(p: Real, q: Real) -> tuple[Real, Real]:
     """log p and log q, where p + q = 1 and the larger may have rounded to 1."""
     return where(q < 0.5, log1p(-q), log(p)), where(p < 0.5, log1p(-p), log(q))
-
-
-def log_bernoulli(x: Real, a: Real, b: Real) -> Real:
-    """The log mass of one trial whose odds of success are a to b."""
-    if type(x) is float:
-        return log((a if x == 1 else b if x == 0 else 0.0) / (a + b))
-    hit, miss = x == 1, x == 0
-    if type(a) is type(b) is float:  # a table, since np.where stalls on an unpredictable mask
-        table = log(np.array([0.0, a, b]) / (a + b))
-        return table.take(hit + np.uint8(2) * miss)
-    return log((hit * a + miss * b) / (a + b))
 
 
 def poisson_draws(mean: Real, shape: Shape, rng: np.random.Generator) -> Real:
@@ -101,17 +89,18 @@ class Counts(Discrete):
             return plain(self.log_density(float(x)))
         return super().logpmf(x)
 
-    @quiet
     def log_density(self, x: Real) -> Real:
-        if np.size(x) > 256 and not self.batch_shape:  # many small counts: look each one up
-            index = x.astype(np.intp)
-            top = index.view(np.uintp).max()
-            if top < x.size // 4 and (index == x).all():
-                return self._masked_log_mass(np.arange(top + 1.0)).take(index)
+        if type(x) is float and not self._batch_shape:
+            return self._log_mass(x) if 0 <= x <= self._highest() and x % 1 == 0 else -inf
+        if np.size(x) > 256 and not self._batch_shape and x.min() >= 0:
+            top = x.max()  # many small counts are looked up in a table
+            if top < x.size // 4 and np.all((k := x.astype(np.intp)) == x):
+                return self._masked_log_mass(np.arange(top + 1)).take(k)
         return self._masked_log_mass(x)
 
+    @quiet
     def _masked_log_mass(self, x: Real) -> Real:
-        possible = (x >= 0) & (x <= self._highest()) & _is_whole(x)
+        possible = (x >= 0) & (x <= self._highest()) & (np.floor(x) == x) & (x < inf)
         if possible.all():
             return self._log_mass(x)
         return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -inf)
@@ -154,21 +143,11 @@ class Binomial(Counts):
     def _highest(self) -> Real:
         return self.trials
 
-    def log_density(self, x: Real) -> Real:
-        n, p = self.trials, self.p
-        if type(n) is float:
-            if type(x) is type(p) is float and 0 <= x <= n < SMALL and 0 < p < 1 and x % 1 == 0:
-                ways = lgamma(n + 1) - lgamma(x + 1) - lgamma(n - x + 1)
-                return ways + x * float_log(p) + (n - x) * float_log1p(-p)
-            if n == 1:
-                return log_bernoulli(x, p, 1 - p)
-        return super().log_density(x)
-
     def _log_mass(self, k: Real) -> Real:
         n, p = self.trials, self.p
-        if np.all(n < SMALL) and np.all((p > 0) & (p < 1)):
-            return log_choose(n, k) + k * log(p) + (n - k) * log1p(-p)
-        return log_binomial(k, n - k, p, 1 - p, product_difference(k, 1.0, n, p))
+        if some((n >= SMALL) | (p == 0) | (p == 1)):
+            return log_binomial(k, n - k, p, 1 - p, product_difference(k, 1.0, n, p))
+        return log_choose(n, k) + k * log(p) + (n - k) * log1p(-p)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = plain(np.maximum(self.trials - k, 1.0))
@@ -193,7 +172,8 @@ class Binomial(Counts):
 
 def log_choose(n: Real, k: Real) -> Real:
     """log C(n, k), for small n."""
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    of = lgamma if type(n) is type(k) is float else gammaln
+    return of(n + 1) - of(k + 1) - of(n - k + 1)
 
 
 @frozen
@@ -213,15 +193,9 @@ class Poisson(Counts):
 
     mean_count: Real = parameter(non_negative)
 
-    def log_density(self, x: Real) -> Real:
-        mean = self.mean_count
-        if type(x) is type(mean) is float and 0 <= x < SMALL and mean > 0 and x % 1 == 0:
-            return x * float_log(mean) - mean - lgamma(x + 1)
-        return super().log_density(x)
-
     def _log_mass(self, k: Real) -> Real:
         mean = self.mean_count
-        textbook = where(k > 0, k * log(mean), 0.0) - mean - gammaln(k + 1)
+        textbook = where(k > 0, k * log(mean), 0.0) - mean - log_gamma(k + 1)
         return patch(textbook, k >= SMALL, lambda k, m: log_gamma_kernel(k, m) - log(k), k, mean)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:

@@ -1,18 +1,15 @@
 """Counts of failures, or of trials, while waiting for successes."""
 
-from math import inf, lgamma
-from math import log as float_log
-from math import log1p as float_log1p
+from math import inf
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from conjugate.domains import non_negative
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import log1p, patch, quiet, where
+from conjugate.numerics.elementwise import log, log1p, patch, quiet, where
 from conjugate.numerics.incomplete import log_beta_tail
-from conjugate.numerics.special import log_ratio, product_difference
+from conjugate.numerics.special import log_gamma, log_ratio, log_rising_by_count, product_difference
 from conjugate.probability.discrete.counts import SMALL, Counts, log_binomial, poisson_draws
 from conjugate.probability.parameters import frozen, parameter, positive
 
@@ -37,21 +34,11 @@ class NegativeBinomial(Counts):
     successes: Real = parameter(positive)
     odds: Real = parameter(non_negative)
 
-    def log_density(self, x: Real) -> Real:
-        r, odds = self.successes, self.odds
-        if type(x) is type(r) is type(odds) is float and 0 <= x < SMALL - r and odds and x % 1 == 0:
-            ways = lgamma(x + r) - lgamma(r) - lgamma(x + 1)
-            return ways + x * float_log(odds) - (x + r) * float_log1p(odds)
-        return super().log_density(x)
-
     def _log_mass(self, k: Real) -> Real:
         r, odds = self.successes, self.odds
-        large = k + r >= SMALL
-        if np.all(large):
-            return _saddle_point(k, r, odds)
-        powers = where(k > 0, k * np.log(odds), 0.0) - (k + r) * log1p(odds)
-        textbook = gammaln(k + r) - gammaln(r) - gammaln(k + 1) + powers
-        return patch(textbook, large, _saddle_point, k, r, odds)
+        powers = where(k > 0, k * log(odds), 0.0) - (k + r) * log1p(odds)
+        textbook = log_rising_by_count(r, where(k < SMALL, k, 0.0)) - log_gamma(k + 1) + powers
+        return patch(textbook, k >= SMALL, _saddle_point, k, r, odds)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         odds = self.odds

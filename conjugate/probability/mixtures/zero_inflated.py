@@ -8,7 +8,7 @@ import numpy as np
 from conjugate.domains import probability
 from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.numerics.arrays import Array, Floats, Real, plain
-from conjugate.numerics.elementwise import quiet, some
+from conjugate.numerics.elementwise import quiet, some, where
 from conjugate.probability.discrete.counts import Binomial, log_shares
 from conjugate.probability.from_scipy import adapt
 from conjugate.probability.mixtures.finite import UnivariateMixture
@@ -73,14 +73,19 @@ class ZeroInflated(UnivariateMixture):
 
     def _checked_logs(self) -> Array:
         p, q = self.probability_nonzero, self._atom
-        broadcast("probability_zero", np.shape(q), np.shape(p), InvalidPriorError)
+        shape = broadcast("probability_zero", np.shape(q), np.shape(p), InvalidPriorError)
         if some(abs(p + q - 1) > 1e-9):
             raise InvalidPriorError(f"probability_zero is {q!r}, but must be 1 - {p!r}")
-        return np.stack(np.broadcast_arrays(*log_shares(q, p)), axis=-1)
+        logs = np.empty((*shape, 2))
+        logs[..., 0], logs[..., 1] = log_shares(q, p)
+        return logs
 
     def log_density(self, x: Real) -> Real:
-        mixed = super().log_density(x)
-        return mixed if self.discrete else np.where(x == 0, self.log_probabilities[..., 0], mixed)
+        if self.discrete:
+            return super().log_density(x)
+        zero, nonzero = plain(self.log_probabilities[..., 0]), plain(self.log_probabilities[..., 1])
+        amount = nonzero + where(nonzero > -np.inf, self.amount.log_density(x), 0.0)
+        return self._over_batch(where(x == 0, zero, amount))
 
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
