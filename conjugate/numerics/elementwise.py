@@ -6,6 +6,8 @@ log(0) is -inf and exp(1000) is inf, and both are right.
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -106,7 +108,6 @@ def patch(values: Real, wrong: Real, right: Callable[..., Real], *args: Real) ->
     return result
 
 
-@quiet
 def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
     """An elementwise function, given floats or flat arrays of one length and a bounded size."""
     shape = np.broadcast(*args).shape
@@ -114,9 +115,23 @@ def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
         return float(function(*args))
     columns = [np.broadcast_to(arg, shape).reshape(-1) for arg in args]
     result = np.empty(math.prod(shape))
-    for start in range(0, len(result), BLOCK):
-        block = slice(start, start + BLOCK)
-        result[block] = function(*(column[block] for column in columns))
+    waiting = iter(range(0, len(result), BLOCK))
+
+    @quiet
+    def work() -> None:
+        for start in waiting:
+            block = slice(start, start + BLOCK)
+            result[block] = function(*(column[block] for column in columns))
+
+    # Ufuncs release the GIL, so a second thread takes about half of the blocks. Where no thread
+    # can start, as at exit or in a browser, this one takes them all.
+    with ThreadPoolExecutor(1) as pool:
+        helper = None
+        with suppress(RuntimeError):
+            helper = pool.submit(work) if len(result) > BLOCK else None
+        work()
+        if helper:
+            helper.result()
     return result.reshape(shape)
 
 

@@ -86,7 +86,7 @@ def log_beta_tail(
     Giving both x and y keeps the digits of whichever is small. The rest is as in `log_beta_kernel`.
     """
     is_ordinary = type(a) is type(b) is type(x) is float and a + b < LARGE and y > 0.01
-    if is_ordinary and 1e-3 < (p := float_betainc(a, b, x)) < 0.999:
+    if is_ordinary and x > 1e-300 and FAINT < (p := float_betainc(a, b, x)) < 0.999:
         return log1p(-p) if upper else log(p)
     excess = a * y - b * x if excess is None else excess
     log_x = log(x) if log_x is None else log_x

@@ -57,6 +57,7 @@ def find_root(
             ended = escaped | (middle == low) | (middle == high)
             safe = np.select([escaped, ended, is_open], [x * np.inf, x, outward], middle)
             x, searching = plain(where(stuck, safe, x)), searching & ~(stuck & ended)
+            searching = searching if searching.ndim else bool(searching)
         if not some(searching):
             return plain(x)
     raise ConvergenceError("the search for a quantile or a level of the density did not converge")

@@ -62,7 +62,9 @@ def expectation(distribution: Any, f: Function, shape: Shape, jumps: Array) -> R
 
     seams = [np.where(np.isfinite(seam), seam, centre) for seam in (foot, start, stop, head)]
     edges = np.concatenate([seam + column([-3, 2], shape) for seam in seams] + [centre[None]])
-    edges = np.concatenate([edges, widen(np.r_[jumps - 2, jumps, jumps + 2], shape)])
+    edges = np.concatenate(
+        [edges, widen(np.add.outer(np.floor(jumps), range(-2, 3)).ravel(), shape)]
+    )
     return plain(total + weighted_integral(spread_terms, np.sort(edges, axis=0), size))
 
 

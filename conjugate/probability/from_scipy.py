@@ -100,6 +100,13 @@ def _state(value: Any, depth: int = 2) -> Any:
     return None
 
 
+def _rebuilt(kind: type, state: dict[str, Any]) -> Distribution:
+    """Left to itself, pickle turns any ``stats.Normal`` into the standard one."""
+    given: Any = object.__new__(kind)
+    vars(given).update(state)
+    return adapt(given)
+
+
 @frozen
 class _Scipy(Distribution):
     frozen: Any
@@ -108,6 +115,9 @@ class _Scipy(Distribution):
         return type(other) is type(self) and same(_state(self.frozen), _state(other.frozen))
 
     __hash__ = Distribution.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (type(self.frozen), vars(self.frozen))
 
     def to_scipy(self) -> Any:
         """scipy's own object."""

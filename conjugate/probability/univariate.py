@@ -139,9 +139,7 @@ class Univariate(Distribution):
         return plain(x)
 
     @quiet
-    def search_quantile(
-        self, p: Real, upper: bool, start: Real, bracket: Any = None, tolerance: float = 1e-11
-    ) -> Real:
+    def search_quantile(self, p: Real, upper: bool, start: Real, bracket: Any = None) -> Real:
         """`tail_quantile` by a search from `start`, within a `bracket` or else the support.
 
         With a density, it is Newton's method on the log of the tail, which is nearly straight.
@@ -158,7 +156,7 @@ class Univariate(Distribution):
 
         if self.discrete:
             return first_integer(reached, start, low, high)
-        return find_root(miss, start, low, high, tolerance)
+        return find_root(miss, start, low, high)
 
     def hdi(self, mass: Any = 0.95) -> list[tuple[Floats, Floats]]:
         """The region of highest density that holds `mass`, as a list of (low, high)."""

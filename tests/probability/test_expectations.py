@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from conjugate.errors import InvalidDataError
 from conjugate.probability import (
     Beta,
     BetaNegativeBinomial,
@@ -62,3 +63,54 @@ def test_fast_growth_that_the_tails_outrun():
 @pytest.mark.parametrize("law", [Poisson(0), Poisson(1e-20), NegativeBinomial(2, 0)], ids=repr)
 def test_one_value_can_be_the_whole_region(law):
     assert law.hdi(0.95) == [(0, 0)]
+
+
+def test_a_narrow_window():
+    found = Beta(9, 31).expect(lambda t: (t > 0.2) & (t < 0.205))
+    assert found == pytest.approx(0.030379979785, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        Beta(0.2, 31),
+        Gamma([3, 300], 2),
+        StudentT(1, 0, 1),
+        Poisson(1e8),
+        MixtureOf([Normal(-5, 1), Normal(5, 0.01)], [0.99, 0.01]),
+    ],
+    ids=repr,
+)
+def test_any_window_with_a_five_thousandth_of_the_mass_is_found(distribution):
+    for start in 1e-5, 0.0031, 0.2345, 0.5, 0.777, 0.9931, 0.9997:
+        low, high = (np.max(distribution.ppf(q)) for q in (start, start + 2.1e-4))
+        found = distribution.expect(lambda x, a=low, b=high: (x > a) & (x <= b), vectorized=True)
+        exact = distribution.cdf(high) - distribution.cdf(low)
+        assert found == pytest.approx(exact, rel=1e-7, abs=1e-15)
+
+
+@pytest.mark.parametrize("width", [1e-4, 1e-7])
+def test_breakpoints_declare_a_narrower_window(width):
+    ends = 0.2, 0.2 + width
+    found = Beta(9, 31).expect(lambda t: ends[0] < t < ends[1], breakpoints=[*ends, -3, 7])
+    assert found == pytest.approx(width * stats.beta.pdf(0.2 + width / 2, 9, 31), rel=1e-6)
+
+
+def test_breakpoints_declare_one_count_among_very_many():
+    k = 10**9 + 12_345
+    found = Poisson(1e9).expect(lambda x: x == k, breakpoints=[k], vectorized=True)
+    assert found == pytest.approx(Poisson(1e9).pmf(k), rel=1e-6)
+
+
+def test_a_function_gets_one_value_unless_it_is_declared_vectorized():
+    seen = set()
+    Beta([2, 3], 4).expect(lambda t: seen.add(np.ndim(t)) or t)
+    assert seen == {0}
+    with pytest.raises(InvalidDataError, match="vectorized=True"):
+        Beta(2, 3).expect(np.max, vectorized=True)
+
+
+@pytest.mark.parametrize("f", [lambda t: [t, t], lambda t: "1", lambda t: None, lambda t: int("x")])
+def test_a_function_that_gives_no_number_is_refused(f):
+    with pytest.raises(InvalidDataError, match="`f` must give one real number"):
+        Beta(2, 3).expect(f)

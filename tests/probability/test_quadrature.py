@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import digamma, ndtr
 
 from conjugate.errors import ConvergenceError
-from conjugate.numerics.quadrature import integral, log_integral, quantile_edges
+from conjugate.numerics.quadrature import integral, log_integral, quantile_edges, shared_panels
 from conjugate.probability import Beta, Gamma, InverseGamma, Normal, Pareto, StudentT
 
 STANDARD = Normal(0, 1)
@@ -81,3 +81,24 @@ def test_sharp_peaks_far_outside_the_edges_in_logs():
         lambda u: peaks.log_density(u) - 5000, quantile_edges(STANDARD, shape=(3,))
     )
     assert_allclose(found, -5000, rtol=0, atol=1e-8)
+
+
+def test_many_integrands_share_one_grid():
+    peaks, calls = Normal([0, 3, 40], [1, 1e-3, 2]), []
+
+    def log_f(u):
+        calls.append(u.ndim)
+        return peaks.log_density(u[:, None]) + np.where(u > 0, [[0], [-700], [5]], -np.inf).T
+
+    found = log_integral(log_f, quantile_edges(STANDARD), shared=True)
+    assert_allclose(found, [math.log(0.5), -700, 5], rtol=0, atol=1e-8)
+    assert set(calls) == {1}
+
+
+def test_shared_panels_follow_each_member():
+    peaks = Normal([0, 1], [1, 0.05])
+    edges, log_scale, coefficients = shared_panels(
+        lambda u: peaks.log_density(u[:, None]), np.array([-9.0, 9.0]), 1e-10
+    )
+    running = np.cumsum(np.exp(log_scale) * coefficients[0], axis=0)
+    assert_allclose(running, ndtr((edges[1:, None] - [0, 1]) / [1, 0.05]), atol=1e-10)

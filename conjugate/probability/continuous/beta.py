@@ -1,7 +1,8 @@
 """The beta distribution, and that of its odds."""
 
+import math
 from collections.abc import Callable
-from math import inf, lgamma
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,12 @@ class Beta(Continuous):
 
     def log_density(self, x: Real) -> Real:
         a, b = self.alpha, self.beta
-        if type(a) is type(b) is type(x) is float and a + b < MODEST and 0 < x < 1:
-            log_area = lgamma(a) + lgamma(b) - lgamma(a + b)
-            return (a - 1) * log(x) + (b - 1) * log1p(-x) - log_area
+        if type(a) is type(b) is type(x) is float and a + b < MODEST:
+            if 0 < x < 1:
+                log_area = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+                return (a - 1) * math.log(x) + (b - 1) * math.log1p(-x) - log_area
+            if a > 1 and b > 1:
+                return -inf
         return self._careful_log_density(x)
 
     @quiet
@@ -133,7 +137,7 @@ class Beta(Continuous):
             return right - left, None
 
         zeros = np.zeros(broadcast("mass", np.shape(mass), self.batch_shape))
-        left, right = map(special.expit, cuts(find_root(tilt, zeros, -inf, inf)))
+        left, right = map(special.expit, cuts(find_root(tilt, zeros, -inf, inf, 1e-9, 1.0)))
         return [(plain(zeros), plain(left)), (plain(right), plain(zeros + 1))]
 
     def entropy(self) -> Floats:

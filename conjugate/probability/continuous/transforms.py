@@ -54,7 +54,7 @@ def _continuous(name: str, base: Any) -> Continuous:
 
 
 def _non_negative(name: str, base: Any) -> Continuous:
-    if np.any(_continuous(name, base).support()[0] < 0):
+    if some(_continuous(name, base).support()[0] < 0):
         raise InvalidPriorError(f"{name} is {base!r}, but must have no negative values")
     return base
 
@@ -68,7 +68,7 @@ def _of_one_sign(name: str, value: Any) -> Real:
 
 
 def _times(factor: Real, term: notation.Math) -> notation.Math:
-    if " + " in term.plain:
+    if " + " in term.plain or " - " in term.plain:
         term = notation.bracketed(term)
     return notation.fill("#1 × #2", r"#1 \times #2", notation.written(factor), term)
 
@@ -77,6 +77,8 @@ def plus(offset: Real, term: notation.Math) -> notation.Math:
     """The notation of a shifted variable."""
     if not np.any(offset):
         return term
+    if np.all(offset < 0):
+        return notation.fill("#1 - #2", "#1 - #2", term, notation.written(-offset))
     return notation.fill("#1 + #2", "#1 + #2", notation.written(offset), term)
 
 
@@ -180,6 +182,8 @@ class Exp(Transformed, Positive):
     def inverse(self, x: Real) -> Real:
         # Near the scale, x - scale is exact, while x / scale would round the difference away.
         x = clip(x, 0.0, inf)
+        if type(self.scale) is float and self.scale == 1:
+            return log(x)
         rise = (x - self.scale) / self.scale
         near = (rise > -0.5) & (rise < inf)
         return where(near, log1p(clip(rise, -0.5, inf)), log_ratio(x, self.scale))

@@ -231,7 +231,7 @@ class UnivariateMixture(MixtureOf, Univariate):
         start = sum(exp(share) * clip(own[id(part)], -1e300, 1e300) for share, part in self._parts)
         bracket = plain(np.nextafter(low, -inf)), plain(np.nextafter(high, inf))
         start = clip(start, *bracket)
-        root = self.search_quantile(p, upper, start, bracket, tolerance=1e-14)
+        root = self.search_quantile(p, upper, start, bracket)
         return clip(where(abs(root) < TINY, 0.0, root), *self.support())
 
     def landmarks(self) -> Real:
