@@ -373,7 +373,7 @@ def test_a_refused_observation_changes_nothing(bad):
     before = cj.dumps(detector)
     with pytest.raises(cj.InvalidDataError):
         detector.observe(bad)
-    for good in 1, 9:
+    for good in 1, 20:
         with pytest.raises(cj.InvalidDataError):
             detector.extend([0.0] * good + [bad])
     assert cj.dumps(detector) == before

@@ -13,7 +13,7 @@ from conjugate.analysis.segments.runs import LONG_RUNS, Runs, prune
 from conjugate.analysis.series import read_series
 from conjugate.tools import Array, Rows
 
-FEW_ROWS = 8  # up to this many rows are quicker taken one by one
+FEW_ROWS = 16  # up to this many rows are quicker taken one by one
 ROUGH_TOTAL = 1e8  # a pass whose logs grow past this has lost the eighth digit of its probabilities
 
 
