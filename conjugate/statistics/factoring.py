@@ -44,11 +44,12 @@ def by_plain_qr(rows: Array, weight: Real) -> Array | None:
     if rows.ndim != 2 or not len(rows) or np.ndim(weight) > 1:
         return None
     heaviest = weight.argmax() if isinstance(weight, np.ndarray) else 0
-    gaps = rows - rows[heaviest]
+    gaps, is_large = rows - rows[heaviest], abs(rows[heaviest]) > 1
     if type(weight) is not float or weight != 1:
         rows, gaps = weigh(rows, np.sqrt(weight)), weigh(gaps, np.sqrt(weight))
     spread = np.vecdot(gaps.T, gaps.T)
-    if np.count_nonzero(spread[spread <= 1e-4 * rows[heaviest] ** 2]):
+    # A column of ones has no spread either, but it has no digits to lose.
+    if np.count_nonzero((spread + is_large)[spread <= 1e-4 * rows[heaviest] ** 2]):
         return None
     return triangular.triangulate(rows)
 

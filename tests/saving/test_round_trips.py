@@ -124,7 +124,7 @@ def test_summaries_of_published_figures():
 @pytest.mark.parametrize(
     "labels",
     [
-        ["inf", "é\U0001f600", "\ud800", '"[{'],
+        ["inf", "é\U0001f600", '"[{'],
         [-(2**70), 0, 2**53 + 1],
         [False, True],
         [-np.inf, 0.1, 1.0],
@@ -197,7 +197,7 @@ def test_what_cannot_be_saved_is_refused():
 
 def test_containers_come_back_with_their_keys_types_and_order():
     stream = make("window", "BetaBernoulli")
-    keys = ["kind", 3, ("a", dt.date(2024, 1, 1)), "family"]
+    keys = ["kind", "\ud800", ("a", dt.date(2024, 1, 1)), "family"]
     original = dict(zip(keys, [[COIN, ()], {}, (COIN.summarize([1]), [stream]), COIN], strict=True))
     loaded = again(original)
     assert list(loaded) == keys

@@ -63,3 +63,10 @@ def test_a_sharp_estimate_outweighs_a_vague_one_in_silence(capfd):
     fit = combine_estimates(1e-6 * np.eye(3), np.zeros(3), np.diag([1.0, 2, 3]), np.ones(3))
     assert_allclose(fit.mean, 1)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("weights", [[0, 1], [1, 1]])
+def test_one_row_far_from_zero_has_rank_one_however_it_is_repeated(weights):
+    design, y = np.array([[1e9 + 0.3, 1e9 - 0.7]] * 2), np.full(2, 1e9 + 0.1)
+    pooled = LeastSquares(design, y).scaled(np.array(weights, float)).pooled(AllRows(2))
+    assert not pooled.value[1:].any()
