@@ -44,6 +44,7 @@ nav:
       - lessons/README.md
   - Inside:
       - plugins.md
+      - plugin-reference.md
       - derivation-language.md
       - accuracy.md
       - speed.md

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from conjugate.analysis.trials.stopping import StoppingRule
     from conjugate.combinators.hurdle import Hurdle
     from conjugate.combinators.mixture import Mixture
+    from conjugate.exponential import ExponentialFamily
     from conjugate.saving.documents import dumps, load, loads, save
     from conjugate.teaching.derivation import explain
     from conjugate.teaching.plots import (
@@ -71,6 +72,7 @@ __all__ = [
     "Covariate",
     "Description",
     "DuplicateFamilyError",
+    "ExponentialFamily",
     "FamilyDefinitionError",
     "Groups",
     "Hurdle",
@@ -130,6 +132,7 @@ __all__ = [
 _LAZY = {
     "combinators.hurdle": ["Hurdle"],
     "combinators.mixture": ["Mixture"],
+    "exponential": ["ExponentialFamily"],
     "saving.documents": ["dumps", "load", "loads", "save"],
     "analysis.arms.comparing": ["Comparison", "Comparisons", "compare"],
     "analysis.trials.stopping": ["StoppingRule"],

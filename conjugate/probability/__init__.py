@@ -18,8 +18,10 @@ from conjugate.probability.discrete.negative_binomial import NegativeBinomial
 from conjugate.probability.discrete.shifted import Shifted
 from conjugate.probability.distribution import Distribution
 from conjugate.probability.from_scipy import adapt
+from conjugate.probability.joints.conditional import Conditional
 from conjugate.probability.joints.joint import Independent, Joint, MeanAndVariance
 from conjugate.probability.joints.joint_vectors import CoefficientsAndVariance, MeanAndCovariance
+from conjugate.probability.kernels.from_kernel import FromKernel
 from conjugate.probability.mixtures.compound import compound
 from conjugate.probability.mixtures.compound_kinds import Compound
 from conjugate.probability.mixtures.finite import MixtureOf
@@ -41,6 +43,7 @@ __all__ = [
     "Categorical",
     "CoefficientsAndVariance",
     "Compound",
+    "Conditional",
     "Continuous",
     "Covariance",
     "Dirichlet",
@@ -49,6 +52,7 @@ __all__ = [
     "Distribution",
     "Exp",
     "Exponential",
+    "FromKernel",
     "Gamma",
     "Independent",
     "InverseGamma",

@@ -59,6 +59,11 @@ class Averager:
     def _line(self) -> tuple[Univariate, Callable[[Real], Real], Array]:
         return self.parameter._on_the_line(self.shape)
 
+    @cached_property
+    def _log_beyond(self) -> list[Real]:
+        """The log probabilities that theta is below and above its limits."""
+        return list(map(self.parameter.log_tail, self.limits, (False, True)))
+
     def _given(self, theta: Array) -> Any:
         return self.likelihood(clip(theta, self.limits[0], self.limits[1]))
 
@@ -120,8 +125,7 @@ class Averager:
         limits = widen(self.limits, shape)
         log_values = np.broadcast_to(log_question(self.likelihood(limits)), limits.shape)
         for side in 0, 1:
-            log_beyond = self.parameter.log_tail(limits[side], bool(side))
-            outer, inner = np.exp(log_values[side::2] + log_beyond - result)
+            outer, inner = np.exp(log_values[side::2] + self._log_beyond[side] - result)
             doubt = np.where(log_values[side] == log_values[side + 2], 0, np.abs(outer - inner))
             unresolved = (doubt > 3e-9) & (result > -np.inf)
             if strict and np.any(unresolved):
@@ -151,7 +155,7 @@ class Averager:
         values = np.broadcast_to(question(self.likelihood(self.limits)), self.limits.shape)
         size = np.abs(question(self.likelihood(self.parameter.centre())))
         change = np.abs(values[:2] - values[2:])
-        beyond = np.exp(list(map(self.parameter.log_tail, self.limits, (False, True))))
+        beyond = np.exp(self._log_beyond)
         constant = (change <= 1e-12 * np.abs(values[2:])) | (change * beyond < 1e-10 * size)
         constant &= change <= size + np.abs(values[2:]) / 10
 

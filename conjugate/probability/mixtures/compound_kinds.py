@@ -1,7 +1,6 @@
 """Numerical predictives, by the kind of observation. `compound` chooses among them."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -11,14 +10,23 @@ import attrs
 import numpy as np
 
 from conjugate import notation
-from conjugate.errors import ConvergenceError, TooLargeError, UnsupportedError
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain, widen
-from conjugate.numerics.elementwise import clip, log_complement, patch, quiet
-from conjugate.numerics.quadrature import Function, log_integral
-from conjugate.probability.continuous.base import TO_THE_LINE, Continuous
+from conjugate.domains import Interval
+from conjugate.errors import (
+    ConvergenceError,
+    InvalidDataError,
+    InvalidPriorError,
+    TooLargeError,
+    UnsupportedError,
+)
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain
+from conjugate.numerics.elementwise import log_complement, patch, quiet
+from conjugate.numerics.quadrature import Function
+from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.discrete.categorical import Finite
 from conjugate.probability.distribution import Distribution, HasDensity, HasMass
+from conjugate.probability.kernels.from_kernel import FromKernel
+from conjugate.probability.kernels.kernel import Kernel
 from conjugate.probability.mixtures.averaging import Averager, Integral
 from conjugate.probability.parameters import frozen
 from conjugate.probability.univariate import Univariate
@@ -92,16 +100,37 @@ class _UnivariateCompound(Compound, Univariate):
     """A compound whose observation is one number.
 
     Its tails and moments average the likelihood's own over the unknown. Where that is not one
-    number, or the observation is an angle, they integrate the density instead.
+    number, the observation is an angle, or the likelihood's own would be integrals too, they
+    integrate the density instead.
     """
 
-    @property
-    def _by_density(self) -> bool:
-        return not self._averager or bool(self.period)
+    @cached_property
+    def _tabulated(self) -> Any:
+        """The same distribution as an integral of its density, or None if that is not needed."""
+        if self._averager and not self.period and not isinstance(self.typical, FromKernel):
+            return None
+        self._require_few("a tail")
+        lenient, (low, high) = attrs.evolve(self, strict=False), self._support
+        kernel = Kernel(
+            lenient._density_or_nan,
+            self.batch_shape,
+            {"low": low, "high": high},
+            is_normalised=True,
+            is_cheap=False,
+            like=self.typical,
+        )
+        return FromKernel(kernel, Interval(whole=self.discrete, floor="low", ceiling="high"))
 
-    @abstractmethod
-    def _log_tail_by_density(self, x: Real, upper: bool, shape: Shape) -> Real:
-        """`log_tail`, whose result has this shape."""
+    def _density_or_nan(self, x: Array, strict: bool) -> list[Real]:
+        """After a very remote x the posterior may be beyond floats. Such an x rarely matters."""
+        try:
+            return [(self.given_log_density or self.log_density)(x)]
+        except (ConvergenceError, InvalidDataError, InvalidPriorError):
+            if strict:
+                raise
+        if np.ndim(x) == len(self.batch_shape) or len(x) == 1:
+            return [np.full(np.shape(x), np.nan)]
+        return [np.concatenate([self._density_or_nan(it, False)[0] for it in np.array_split(x, 2)])]
 
     def _require_few(self, question: str) -> None:
         if self._averager and (size := math.prod(self.batch_shape)) > MAX_NESTED:
@@ -112,8 +141,6 @@ class _UnivariateCompound(Compound, Univariate):
 
     def landmarks(self) -> Real:
         self._require_few("the mode")
-        if self.period:  # quantiles would each take integrals of integrals
-            return np.linspace(*self.support(), 361)
         return super().landmarks()
 
     def support(self) -> tuple[Floats, Floats]:
@@ -148,10 +175,11 @@ class _UnivariateCompound(Compound, Univariate):
         )
 
     def log_tail(self, x: Real, upper: bool) -> Real:
+        if self._tabulated:
+            return self._tabulated.log_tail(x, upper)
+
         def tail(x: Real, upper: bool) -> Real:
             shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
-            if self._by_density:
-                return self._log_tail_by_density(x, upper, shape)
             return self._averager.log_mean(lambda at: at.log_tail(x, upper), shape)
 
         def from_the_smaller_tail(x: Real) -> Real:  # so that the two add up to 1 exactly
@@ -168,8 +196,8 @@ class _UnivariateCompound(Compound, Univariate):
 
     @quiet
     def mean(self) -> Floats:
-        if self._by_density:
-            return Univariate.mean(self)
+        if self._tabulated:
+            return self._tabulated.mean()
         mean = self._averager.mean(lambda at: at.mean())
         if np.all(self.support()[0] >= 0):
             return mean
@@ -186,7 +214,7 @@ class _UnivariateCompound(Compound, Univariate):
         middle = np.where(np.isfinite(mean), mean, 0.0)
         if not np.isfinite(mean).any():
             return plain(np.abs(mean))
-        if self._by_density:
+        if self._tabulated:
             total = self._average(lambda x: np.square(x - middle))
         else:
             total = self._averager.mean(lambda at: at.var() + np.square(at.mean() - middle))
@@ -207,34 +235,19 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
         # Quadrature probes far past the mass, where floats may not resolve the density. Given NaN
         # there, it stops short, and checks that what it leaves out does not matter.
         self._require_few("an expectation")
+        if self._tabulated:
+            return self._tabulated._on_the_line(shape)
         return Continuous._on_the_line(attrs.evolve(self, strict=False), shape)
 
     def entropy(self) -> Floats:
         self._require_few("the entropy")
-        return Continuous.entropy(attrs.evolve(self, strict=False))
+        return Continuous.entropy(self._tabulated or attrs.evolve(self, strict=False))
 
-    def _edges(self, line: Continuous) -> Array:
-        if not self._by_density:
-            return super()._edges(line)
-        levels = column([0, 1e-6, 0.03, 0.5, 0.97, 1 - 1e-6, 1], self.batch_shape)
-        points = widen(self.typical.quantile(levels, False), self.batch_shape)
-        edges = TO_THE_LINE[self.unbounded()[1]](points)
-        return np.sort(np.where(np.abs(edges) < 1e150, edges, edges[3]), axis=0)
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return (self._tabulated or super()).tail_quantile(p, upper)
 
-    @quiet
-    def _log_tail_by_density(self, x: Real, upper: bool, shape: Shape) -> Real:
-        self._require_few("an angle's tail")
-        line, back = self.unbounded()
-        edges = widen(self._edges(line), shape)
-        cut = np.broadcast_to(TO_THE_LINE[back](clip(x, *self.support())), shape)
-        middle, (low, high) = edges[3], line.support()
-
-        def in_the_tail(u: Array) -> Real:
-            wanted = ((u > cut) == upper) & (u > low) & (u < high)
-            return np.where(wanted, line.log_density(np.where(wanted, u, middle)), -np.inf)
-
-        edge = np.where(np.abs(cut) < 1e150, cut, middle)
-        return log_integral(in_the_tail, np.sort(np.concatenate([edges, edge[None]]), axis=0))
+    def unbounded(self) -> tuple[Continuous, Function]:
+        return (self._tabulated or super()).unbounded()
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         draws = super().draw(shape, rng)
@@ -249,10 +262,7 @@ class DiscreteCompound(_UnivariateCompound, Discrete):
 
     def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
         self._require_few("an expectation or the entropy")
-        return super()._average(f, shape, breakpoints)
-
-    def _log_tail_by_density(self, x: Real, upper: bool, shape: Shape) -> Real:
-        return self._log_average(lambda k: np.where((k > x) == upper, 0.0, -np.inf), shape)
+        return (self._tabulated or super())._average(f, shape, breakpoints)
 
 
 class FiniteCompound(Finite, Compound):
