@@ -173,7 +173,7 @@ def component(belief: ConjugatePair, theta: Any, on: Any, vectorized: bool = Fal
     """The number that ``on`` chooses, at one value of the unknown."""
     if function := function_of(belief, on):
         return float(evaluate(function, _flattened(theta, 0), vectorized=vectorized, name="on")[0])
-    labels, value = list(belief.labels or ()), theta
+    labels, value = list(belief.known.get("labels") or ()), theta
     try:
         for step in path_of(on):
             is_label = not isinstance(value, Mapping) and step in labels

@@ -102,13 +102,13 @@ def test_dear_observations_are_not_bought():
         ({"prior": families.GammaPoisson(shape=1, rate=1)}, "finite support"),
         ({"prior": GammaMaxwell(shape=1, rate=1)}, "finite support"),
         ({"prior": families.DirichletCategorical(alpha=[1, 1])}, "scalar unknown"),
-        ({"payoff": 3}, "payoff is 3"),
-        ({"payoff": lambda theta: np.log(theta - 0.5)}, "payoff is nan"),
+        ({"payoff": 3}, "`payoff` must give"),
+        ({"payoff": lambda theta: np.log(theta - 0.5)}, "`payoff` is nan"),
         ({"prior": FLAT, "payoff": lambda theta: 1 / theta}, "no finite expected value"),
         ({"cost": -1}, "cost is -1"),
         ({"max_n": 2.5}, "max_n is 2.5"),
-        ({"max_n": 10**9}, "Lower max_n"),
-        ({"max_n": 200, "trials": 1000}, "Lower max_n"),
+        ({"max_n": 10**9}, "Lower `max_n`"),
+        ({"max_n": 200, "trials": 1000}, "Lower `max_n`"),
         ({"max_n": 2, "trials": [1, 2]}, "one number"),
     ],
 )
@@ -118,7 +118,7 @@ def test_errors_name_the_cause(changes, message):
 
 
 def test_rows_must_be_those_that_were_planned_for(plan):
-    with pytest.raises(cj.InvalidDataError, match="trials is 5, but the plan was made for 1"):
+    with pytest.raises(cj.InvalidDataError, match="`trials` is 5, but the plan was made for 1"):
         plan.run([0], trials=5)
     with pytest.raises(cj.InvalidDataError, match="whole numbers"):
         plan.run([0], weights=0.5)

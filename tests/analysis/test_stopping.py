@@ -4,12 +4,13 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import conjugate as cj
 import conjugate_families as families
-from conjugate.analysis.trials import operating
+from conjugate.analysis.trials import recursion
 from tests.plugins import BetaTriple, GammaMaxwell
 
 PRIOR = families.BetaBernoulli(alpha=5, beta=5)
@@ -80,9 +81,9 @@ def test_a_plugin_and_marginals_of_shares_agree_with_the_beta():
 def test_the_two_recursions_agree(prior, theta, covariates, monkeypatch):
     rule = cj.StoppingRule(below=0.3, confidence=0.9, max_n=6)
     with monkeypatch.context() as patched:
-        patched.setattr(operating, "_over_states", None)
+        patched.setattr(recursion, "_over_states", None)
         found = rule.operating_characteristics(prior, theta, **covariates)
-    monkeypatch.setattr(operating.Totals, "of", lambda *_: None)
+    monkeypatch.setattr(recursion.Totals, "of", lambda *_: None)
     expected = rule.operating_characteristics(prior, theta, **covariates)
     assert figures(found) == pytest.approx(figures(expected), rel=1e-11)
 
@@ -98,7 +99,9 @@ def test_large_counts_are_still_exact():
 
 
 def test_a_claim_about_a_function():
-    odds = cj.StoppingRule(below=3 / 7, confidence=0.9, max_n=20, on=lambda p: p / (1 - p))
+    odds = cj.StoppingRule(
+        below=3 / 7, confidence=0.9, max_n=20, on=lambda p: p / (1 - p), vectorized=True
+    )
     plain = cj.StoppingRule(below=0.3, confidence=0.9, max_n=20)
     found, exact = odds.run(PRIOR, [0] * 20, rng=0), plain.run(PRIOR, [0] * 20)
     assert (found.decision, found.n) == (exact.decision, exact.n)
@@ -199,7 +202,7 @@ def test_no_look_is_taken_while_the_belief_is_improper():
 @pytest.mark.parametrize("on", [None, "maen", ("mean", 0)])
 def test_a_wrong_marginal_of_an_improper_prior_is_named(on):
     rule, prior = cj.StoppingRule(above=0, max_n=3, on=on), families.NormalInverseGamma.reference()
-    with pytest.raises(cj.UnknownNameError, match="must name one number"):
+    with pytest.raises(cj.UnknownNameError, match="names no number"):
         rule.operating_characteristics(prior, {"mean": 0, "variance": 1})
 
 
@@ -232,20 +235,23 @@ def test_the_boundary_reaches_totals_that_are_far_from_likely():
         (lambda: cj.StoppingRule(below=0.3, above=0.1), "exactly one"),
         (lambda: cj.StoppingRule(below="0.3"), "below is '0.3'"),
         (lambda: cj.StoppingRule(below=0.3, max_n=0), "max_n is 0"),
-        (lambda: cj.StoppingRule(below=0.3).operating_characteristics(PRIOR, 0.2), "max_n is None"),
+        (
+            lambda: cj.StoppingRule(below=0.3).operating_characteristics(PRIOR, 0.2),
+            "`max_n` is None",
+        ),
         (lambda: cj.StoppingRule(below=0.3, max_n=10**9).boundary(PRIOR), "at most 100,000"),
         (lambda: RULE.run(PRIOR, [0, 2]), r"data\[1\] is 2"),
         (lambda: RULE.run(PRIOR, iter([0, 0, 2])), r"data\[2\] is 2"),
-        (lambda: RULE.run(PRIOR, iter([0, 0]), trials=[1]), "trials has length 1"),
+        (lambda: RULE.run(PRIOR, iter([0, 0]), trials=[1]), "`trials` has length 1"),
         (lambda: RULE.run(PRIOR, [0], trails=1), "did you mean 'trials'"),
         (lambda: RULE.run(PRIOR, PRIOR.summarize([0])), "Summary"),
         (lambda: RULE.run(cj.stack([PRIOR, FLAT]), [0]), "single belief"),
         (lambda: RULE.operating_characteristics(PRIOR, 1.2), "theta is 1.2"),
-        (lambda: RULE.operating_characteristics(PRIOR, [0.1, 0.2]), "one value"),
-        (lambda: RULE.operating_characteristics(PRIOR, 0.2, method="fast"), "method is 'fast'"),
+        (lambda: RULE.operating_characteristics(PRIOR, [[0.1, 0.2]]), "flat array"),
+        (lambda: RULE.operating_characteristics(PRIOR, 0.2, method="fast"), "`method` is 'fast'"),
         (
             lambda: RULE.operating_characteristics(WAITS, 1, censored=True),
-            "not a whole observation",
+            "censored rows",
         ),
         (
             lambda: RULE.operating_characteristics(PRIOR, 0.2, method="exact", trials=1e200),
@@ -255,9 +261,74 @@ def test_the_boundary_reaches_totals_that_are_far_from_likely():
             lambda: cj.StoppingRule(below=1, confidence=0.9999, on=abs).run(PRIOR, 0),
             "at most 0.999",
         ),
+        (lambda: RULE.operating_characteristics(PRIOR, WAITS), "share the likelihood"),
         (lambda: RULE.boundary(GammaMaxwell(shape=1, rate=1)), "single counts"),
     ],
 )
 def test_errors_name_the_cause(call, message):
     with pytest.raises(cj.ConjugateError, match=message):
         call()
+
+
+def test_the_probability_of_success():
+    """As in RBesT's documentation: one look at 155 trials, with theta ~ Beta(21, 31)."""
+    rule, belief = cj.StoppingRule(below=0.4, max_n=1), families.BetaBernoulli(alpha=21, beta=31)
+    found = rule.operating_characteristics(FLAT, belief, trials=155)
+    assert (found.exact, found.prob_accept) == (True, pytest.approx(0.182195396629, abs=1e-11))
+
+
+def test_a_belief_averages_the_figures_at_each_theta():
+    rule, belief = cj.StoppingRule(below=0.3, max_n=20), families.BetaBernoulli(alpha=3, beta=6)
+    # The figures are polynomials in theta on each side of the threshold, so this rule is exact.
+    nodes, weights = np.polynomial.legendre.leggauss(15)
+    thetas = np.r_[0.15 + 0.15 * nodes, 0.65 + 0.35 * nodes]
+    weights = np.r_[0.15 * weights, 0.35 * weights] * stats.beta(3, 6).pdf(thetas)
+    each = rule.operating_characteristics(FLAT, thetas)
+    exact = rule.operating_characteristics(FLAT, belief)
+    simulated = rule.operating_characteristics(FLAT, belief, rng=0, method="simulate")
+    for name in "prob_accept", "prob_wrong", "expected_n":
+        assert getattr(exact, name) == pytest.approx(weights @ getattr(each, name), rel=1e-10)
+        error = getattr(simulated, f"{name}_se")
+        assert getattr(simulated, name) == pytest.approx(getattr(exact, name), abs=4 * error)
+
+
+def test_a_belief_about_a_normal_mean():
+    # One observation, of variance 1 + 2^2 under the belief, must pass the z threshold.
+    prior = families.NormalKnownVariance.reference(noise_sd=1)
+    belief = families.NormalKnownVariance(mean=1, sd=2, noise_sd=1)
+    found = cj.StoppingRule(above=0, max_n=1).operating_characteristics(prior, belief, rng=0)
+    expected = stats.norm(1, 5**0.5).sf(stats.norm.ppf(0.95))
+    assert found.prob_accept == pytest.approx(expected, abs=4 * found.prob_accept_se)
+
+
+def test_arrays_of_vectors_and_of_joint_values():
+    prior = families.DirichletCategorical(alpha=[5, 5])
+    rule = cj.StoppingRule(below=0.3, max_n=100, on=0)
+    found = rule.operating_characteristics(prior, [[0.2, 0.8], [0.3, 0.7]])
+    assert found.prob_accept == pytest.approx([0.521992628224, 0.038619507211], abs=1e-11)
+    rule, prior = (
+        cj.StoppingRule(above=0, max_n=3, on="mean"),
+        families.NormalInverseGamma.reference(),
+    )
+    found = rule.operating_characteristics(prior, {"mean": [-50, 50], "variance": 1}, rng=0)
+    assert found.prob_accept.tolist() == pytest.approx([0, 1])
+
+
+def test_every_result_has_a_frame():
+    data = pd.Series([0, None] * 30, index=pd.date_range("2020-01-01", periods=60, name="day"))
+    outcome = RULE.run(PRIOR, data, missing="drop")
+    frame = outcome.to_frame()
+    assert frame["row"].tolist() == outcome.positions.tolist() == list(range(0, 38, 2))
+    assert frame["day"].tolist() == data.index[:38:2].tolist()
+    assert frame["score"].iloc[-1] == pytest.approx(stats.beta(5, 24).cdf(0.3))
+    assert RULE.boundary(PRIOR).to_frame().loc[60, "accept_high"] == 10
+    frame = RULE.operating_characteristics(PRIOR, [0.2, 0.3]).to_frame().set_index("theta")
+    assert frame.loc[0.2, "expected_n"] == pytest.approx(50.024908073654)
+
+
+def test_a_long_generator_is_not_read_past_the_decision():
+    data = [0, 0, 1, None] * 60 + [0] * 100
+    rule, source = cj.StoppingRule(below=0.3), iter(data)
+    outcome = rule.run(PRIOR, source, missing="drop")
+    assert outcome == rule.run(PRIOR, data, missing="drop")
+    assert len(list(source)) == len(data) - 1 - outcome.positions[-1] == 280 - outcome.n

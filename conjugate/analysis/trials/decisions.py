@@ -1,6 +1,7 @@
 """What a stopping rule and an optimal plan have in common: their actions, and their results."""
 
 import math
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import attrs
@@ -9,18 +10,50 @@ import numpy as np
 from conjugate import ConjugatePair
 from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, share_error
 from conjugate.domains import Interval
-from conjugate.tools import Array
+from conjugate.errors import TooLargeError
+from conjugate.tools import Array, Rows
 
 CONTINUE, ACCEPT, REJECT = range(3)
 DECISIONS = ("undecided", "accept", "reject")
 CONFIDENCE = Interval(0.5, 1.0, open=True)
+FIGURES = ("prob_accept", "prob_reject", "prob_undecided", "prob_wrong", "expected_n")
+
+Layers = Iterable[tuple[Any, Array, Array]]
+"""For each look in turn: the states that runs reach, the action in each, and its probability."""
 
 
-def verdicts(log_probability: Array, confidence: float) -> Array:
+def decide(log_probability: Array, confidence: float) -> Array:
     """The action for each log P(claim). A probability that is short only by rounding is enough."""
     accept = log_probability >= math.log(confidence) * (1 + 1e-13)
     reject = log_probability <= math.log1p(-confidence) * (1 - 1e-13)
     return np.where(accept, ACCEPT, np.where(reject, REJECT, CONTINUE))
+
+
+def draws_for(confidence: float) -> int:
+    """How many draws put about 100 beyond the threshold, when a probability is borderline."""
+    if confidence > 0.999:
+        raise TooLargeError(
+            f"`confidence` is {confidence}, but must be at most 0.999 where a function of the "
+            "unknown is simulated"
+        )
+    return round(100 / min(1 - confidence, 0.05))
+
+
+def tally(
+    layers: Layers, looks: int, holds: Callable[[Any], Any] = lambda _: 1.0
+) -> tuple[Array, float]:
+    """The probability of ending with each action (rows) at each look (columns), and of an error.
+
+    `holds` gives the probability that the claim is true in some states.
+    """
+    ends, errors = np.zeros((2, 3, looks))
+    for look, (states, actions, mass) in enumerate(layers):
+        ends[:, look] = np.bincount(actions, mass, minlength=3)
+        is_true = holds(states)
+        is_wrong = np.choose(actions, [0.0, 1.0 - is_true, is_true])
+        errors[:, look] = np.bincount(actions, mass * is_wrong, minlength=3)
+    ends[CONTINUE, :-1] = 0
+    return ends, math.fsum(errors.flat)
 
 
 @attrs.frozen(repr=False)
@@ -32,7 +65,7 @@ class Outcome(Result):
     decision
         ``"accept"``, ``"reject"``, or ``"undecided"`` if the data or ``max_n`` ran out first.
     n
-        How many observations were used.
+        How many observations were used. Dropped rows, and rows of weight 0, are not among them.
     path
         A batch of n + 1 beliefs: the prior, then the posterior after each observation.
     totals
@@ -42,6 +75,8 @@ class Outcome(Result):
         improper, or a plan's expected payoff of accepting.
     scores_se
         Their standard errors, which are 0 unless the claim is about a function of the unknown.
+    positions
+        The row of the data that each of the n observations came from, counting every row from 0.
     """
 
     decision: str
@@ -51,19 +86,40 @@ class Outcome(Result):
     scores: Array = attrs.field(eq=False)
     score_name: str
     scores_se: Array = attrs.field(eq=False)
+    positions: Array = attrs.field(eq=False)
+    index: Any = attrs.field(default=None, eq=False)
+    library: str | None = attrs.field(default=None, eq=False)
+
+    @classmethod
+    def of(cls, action: int, blocks: list[Rows], path: Any, name: str, scores: Array) -> Self:
+        """From the rows that were read, the path as far as it went, and its scores and errors."""
+        n, source = len(path) - 1, (blocks[0].index, blocks[0].library) if blocks else ()
+        terms = [it.x if it.weights is None else (it.x.T * it.weights).T for it in blocks]
+        start = np.zeros_like(terms[0][:1]) if terms else [0.0]
+        totals = np.concatenate([start, *terms])[: n + 1].cumsum(axis=0)
+        rows = np.concatenate([np.arange(0), *(it.positions for it in blocks)])[:n]
+        return cls(DECISIONS[action], n, path, totals, scores[0], name, scores[1], rows, *source)
 
     @property
     def posterior(self) -> ConjugatePair:
         """The belief when the run stopped."""
         return self.path[-1]
 
+    def columns(self) -> dict[str, Any]:
+        """A row for each observation used."""
+        columns: dict[str, Any] = {"n": np.arange(1, self.n + 1), "row": self.positions}
+        if self.index is not None:
+            columns[self.index.name or "index"] = self.index[self.positions].tolist()
+        return columns | {"score": self.scores[1:], "score_se": self.scores_se[1:]}
+
     def table(self) -> Table:
-        score = float(self.scores[-1])
-        rows: list[list[Any]] = [
-            ["observations", self.n],
-            [self.score_name, score if score == score else "none"],
-        ]
-        if error := float(self.scores_se[-1]):
+        score, error = float(self.scores[-1]), float(self.scores_se[-1])
+        rows: list[list[Any]] = [["observations", self.n]]
+        if self.n:
+            last = self.positions[-1] if self.index is None else self.index[self.positions[-1]]
+            rows.append(["last row", last])
+        rows.append([self.score_name, "none" if math.isnan(score) else score])
+        if error:
             rows.append(["its standard error", error])
         return Table(f"Decision: {self.decision}", ["", ""], rows, [f"Belief: {self.posterior!r}"])
 
@@ -90,22 +146,28 @@ class Boundary(Result):
         """From the lowest and the highest total, by action and n."""
         return cls(np.arange(ranges.shape[1]), ranges[ACCEPT], ranges[REJECT], ranges[CONTINUE])
 
+    def columns(self) -> dict[str, Any]:
+        columns = {"n": self.n}
+        for name in ("accept", "go_on", "reject"):
+            columns[f"{name}_low"], columns[f"{name}_high"] = getattr(self, name).T
+        return columns
+
     def table(self) -> Table:
         shown = np.unique(np.linspace(0, len(self.n) - 1, SHOWN_ROWS // 2 + 1).round()).astype(int)
-        regions = self.accept, self.go_on, self.reject
-        rows = [[n, *[_span(*region[n]) for region in regions]] for n in shown]
-        notes = [f"{len(shown)} of {len(self.n):,} rows are shown."] * (len(shown) < len(self.n))
+        rows = [[n, *map(_span, (self.accept[n], self.go_on[n], self.reject[n]))] for n in shown]
         header = ["n", "accept", "go on", "reject"]
+        note = f"{len(shown)} of {len(self.n):,} rows are shown."
+        notes = [note] if len(shown) < len(self.n) else []
         return Table("What to do, by the total of n observations", header, rows, notes)
 
 
-def _span(low: float, high: float) -> str:
-    return "-" if np.isnan(low) else f"{low:.0f}" if low == high else f"{low:.0f} to {high:.0f}"
+def _span(ends: Array) -> str:
+    return "-" if np.isnan(ends[0]) else " to ".join(f"{end:.0f}" for end in np.unique(ends))
 
 
-@attrs.frozen(repr=False)
+@attrs.frozen(repr=False, eq=False)
 class OperatingCharacteristics(Result):
-    """How a rule or a plan behaves when the unknown has one true value.
+    """How a rule or a plan behaves. For an array of true values, each figure is an array.
 
     Attributes
     ----------
@@ -121,44 +183,68 @@ class OperatingCharacteristics(Result):
         The probability of each decision at exactly n observations, for n from 0 to ``max_n``.
     simulations
         How many runs were simulated: 0 for an exact result.
+    theta
+        A list of the true values, if there were several.
     """
 
-    prob_accept: float
-    prob_reject: float
-    prob_undecided: float
-    prob_wrong: float
-    expected_n: float
-    prob_accept_se: float
-    prob_reject_se: float
-    prob_undecided_se: float
-    prob_wrong_se: float
-    expected_n_se: float
-    accept_at: Array = attrs.field(eq=False)
-    reject_at: Array = attrs.field(eq=False)
+    prob_accept: Any
+    prob_reject: Any
+    prob_undecided: Any
+    prob_wrong: Any
+    expected_n: Any
+    prob_accept_se: Any
+    prob_reject_se: Any
+    prob_undecided_se: Any
+    prob_wrong_se: Any
+    expected_n_se: Any
+    accept_at: Array
+    reject_at: Array
     simulations: int
+    theta: list[Any] | None = None
 
     @classmethod
-    def of(cls, ends: Array, should_accept: bool, simulations: int = 0) -> Self:
+    def of(cls, ends: Array, wrong: float, simulations: int = 0) -> Self:
         """From the probability of ending with each action (rows) at each n (columns)."""
-        undecided, accept, reject = np.minimum([math.fsum(row) for row in ends], 1.0)
-        shares = np.array([accept, reject, undecided, reject if should_accept else accept])
-        n, errors = np.arange(ends.shape[1]), np.zeros(5)
-        mean = float(ends.sum(axis=0) @ n)
-        if simulations:
-            errors[:4] = share_error(shares, simulations)
-            errors[4] = np.sqrt(ends.sum(axis=0) @ (n - mean) ** 2 / simulations)
-        numbers: list[Any] = [*shares.tolist(), mean, *errors.tolist(), *ends[1:], simulations]
-        return cls(*numbers)
+        undecided, accept, reject = map(math.fsum, ends)
+        shares = np.minimum([accept, reject, undecided, wrong], 1.0)
+        mean, mean_se = mean_length(ends, np.arange(ends.shape[1]), simulations)
+        errors = standard_error(shares, simulations)
+        figures: list[Any] = [*shares.tolist(), mean, *errors.tolist(), mean_se, *ends[1:]]
+        return cls(*figures, simulations=simulations)
+
+    @classmethod
+    def stack(cls, results: list[Self], thetas: list[Any]) -> Self:
+        """The results at several true values, as one."""
+        *figures, simulations, _ = zip(*map(attrs.astuple, results), strict=True)
+        return cls(*map(np.array, figures), simulations=max(simulations), theta=thetas)
 
     @property
     def exact(self) -> bool:
         """Whether it came from a recursion, and not from simulation."""
         return not self.simulations
 
+    def columns(self) -> dict[str, Any]:
+        """A row for each true value."""
+        names = FIGURES if self.exact else [*FIGURES, *(f"{name}_se" for name in FIGURES)]
+        columns = {name: np.atleast_1d(getattr(self, name)).tolist() for name in names}
+        return columns if self.theta is None else {"theta": self.theta, **columns}
+
     def table(self) -> Table:
-        names = ["prob_accept", "prob_reject", "prob_undecided", "prob_wrong", "expected_n"]
-        rows = [[name, getattr(self, name), getattr(self, f"{name}_se")] for name in names]
         how = "exact" if self.exact else f"{self.simulations:,} simulated runs"
-        header = ["", "value", "standard error"][: 3 - self.exact]
-        shown = [row[: len(header)] for row in rows]
-        return Table(f"Operating characteristics ({how})", header, shown)
+        title, columns = f"Operating characteristics ({how})", self.columns()
+        if self.theta is not None:
+            return Table(title, list(columns), list(zip(*columns.values(), strict=True)))
+        rows = [[name, *columns[name], *columns.get(f"{name}_se", [])] for name in FIGURES]
+        return Table(title, ["", "value"] if self.exact else ["", "value", "standard error"], rows)
+
+
+def standard_error(share: Any, simulations: int) -> Any:
+    """That of a share of the simulated runs, or 0 if there were none."""
+    return share_error(share, simulations) if simulations else 0 * share
+
+
+def mean_length(ends: Array, n: Array, simulations: int) -> tuple[float, float]:
+    """The average n at which a run ends, and its standard error."""
+    shares = ends.sum(axis=0)
+    mean = float(shares @ n)
+    return mean, math.sqrt(shares @ (n - mean) ** 2 / simulations) if simulations else 0.0

@@ -1,41 +1,31 @@
 """The best plan for deciding when to stop, by backward induction."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
+from scipy.special import softmax
 
-from conjugate import ConjugatePair
+from conjugate import ConjugatePair, tools
 from conjugate.analysis.extras import tracked
-from conjugate.analysis.functions import Map, evaluate
 from conjugate.analysis.result import Result, Table
-from conjugate.analysis.trials.arriving import arriving_rows
-from conjugate.analysis.trials.decisions import (
-    ACCEPT,
-    CONTINUE,
-    DECISIONS,
-    REJECT,
-    Boundary,
-    OperatingCharacteristics,
-    Outcome,
-)
-from conjugate.analysis.trials.experiment import (
-    MAX_OUTCOMES,
-    Experiment,
-    outcomes,
-    require_tractable,
-    size,
-)
-from conjugate.analysis.trials.payoffs import expected_payoffs
+from conjugate.analysis.trials import decisions
+from conjugate.analysis.trials.decisions import ACCEPT, CONTINUE, REJECT, OperatingCharacteristics
+from conjugate.analysis.trials.experiment import Experiment, require_few_moves, size
+from conjugate.analysis.trials.reading import read_in_order
 from conjugate.domains import non_negative, read_number
-from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
-from conjugate.probability import Continuous, Univariate
-from conjugate.tools import Array, Rows, log_scores, whole_number
+from conjugate.errors import InvalidDataError, UnsupportedError
+from conjugate.probability import Univariate
+from conjugate.tools import Array, Rows, quiet
+
+BLOCK = 256  # posteriors whose expected payoffs are integrated together
 
 
 @attrs.frozen(eq=False)
-class _Layer:
+class Layer:
     """The states after n observations."""
 
     actions: Array
@@ -61,90 +51,102 @@ class Plan(Result):
 
     value: float
     value_without_data: float
-    boundary: Boundary
+    boundary: decisions.Boundary
     prior: ConjugatePair
     cost: float
     max_n: int
     _experiment: Experiment = attrs.field(eq=False)
     _outcomes: Array = attrs.field(eq=False)
-    _layers: list[_Layer] = attrs.field(eq=False)
-    _payoff: Map = attrs.field(eq=False)
+    _layers: list[Layer] = attrs.field(eq=False)
+    _payoff: Callable[[Array], Array] = attrs.field(eq=False)
 
     def run(
         self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
-    ) -> Outcome:
+    ) -> decisions.Outcome:
         """Follow the plan through the rows in order. It may decide before the first.
 
         Covariates must be those that it was made for, and a weight is a number of repeats.
         """
-        planned, used, state = self._experiment.covariates(0), list[float](), 0
-        scores = [self._layers[0].payoffs[0]]
-        blocks = arriving_rows(self.prior, data, weights, missing, planned | covariates)
-        arriving = (x for rows in blocks for x in self._observations(rows, planned))
-        while (layer := self._layers[len(used)]).actions[state] == CONTINUE:
-            if (x := next(arriving, None)) is None:
-                break
-            state = layer.children[state, int(x - self._outcomes[0])]
-            used.append(x)
-            scores.append(self._layers[len(used)].payoffs[state])
-        labels = self.prior.known.get("labels")
-        observed = used if labels is None else [labels[int(index)] for index in used]
-        path, totals = self.prior.trajectory(observed, **planned), np.cumsum([0.0, *used])
-        decision, name = DECISIONS[layer.actions[state]], "expected payoff of accepting"
-        return Outcome(
-            decision, len(used), path, totals, np.array(scores), name, np.zeros(len(scores))
-        )
+        planned, layers = self._experiment.covariates(0), self._layers
+        blocks = read_in_order(self.prior, data, weights, missing, planned | covariates)
+        states, read, observed = [0], [], list[float]()
 
-    def _observations(self, rows: Rows, planned: Mapping[str, Any]) -> Array:
-        for name, given in rows.covariates.items():
-            if (differs := np.ravel(given != planned[name])).any():
+        def arriving() -> Iterator[float]:
+            for rows in blocks:
+                read.append(self._repeated(rows))
+                yield from read[-1].x
+
+        values, layer = arriving(), layers[0]
+        while layer.actions[states[-1]] == CONTINUE and (x := next(values, None)) is not None:
+            states.append(layer.children[states[-1], int(x - self._outcomes[0])])
+            observed.append(x)
+            layer = layers[len(observed)]
+        labels = self.prior.known.get("labels")
+        given = observed if labels is None else [labels[int(x)] for x in observed]
+        path, action = self.prior.trajectory(given, **planned), layer.actions[states[-1]]
+        scores = np.array([layers[n].payoffs[state] for n, state in enumerate(states)])
+        name = "expected payoff of accepting"
+        return decisions.Outcome.of(action, read, path, name, np.array([scores, 0 * scores]))
+
+    def _repeated(self, rows: Rows) -> Rows:
+        """Each row as often as its weight says, up to `max_n` rows in all."""
+        for name, planned in self._experiment.covariates(0).items():
+            if len(others := np.setdiff1d(rows.covariates[name], planned)):
                 raise InvalidDataError(
-                    f"{name} is {np.ravel(given)[differs][0]:g}, but the plan was made for "
-                    f"{planned[name]:g}: give the covariates to optimal_stopping"
+                    f"`{name}` is {others[0]:g}, but the plan was made for {planned}: give the "
+                    "covariates to `optimal_stopping`"
                 )
         repeats = np.broadcast_to(1.0 if rows.weights is None else rows.weights, rows.shape)
-        if (broken := repeats % 1 != 0).any():
-            raise InvalidDataError(
-                f"weights holds {repeats[broken][0]:g}, but a plan needs whole numbers of repeats"
-            )
-        ends = np.minimum(np.cumsum(np.minimum(repeats, self.max_n)), self.max_n)
-        return np.repeat(rows.x, np.diff(ends, prepend=0).astype(int))
+        if len(broken := repeats[repeats % 1 != 0]):
+            raise InvalidDataError(f"`weights` holds {broken[0]:g}, but a plan needs whole numbers")
+        ends = np.cumsum(repeats)
+        chosen = ends.searchsorted(np.arange(min(ends[-1], self.max_n)), side="right")
+        return attrs.evolve(rows[chosen], weights=None)
 
-    def operating_characteristics(self, theta: float) -> OperatingCharacteristics:
-        """How often the plan accepts and rejects, and how long it takes, if ``theta`` is true."""
-        theta = self._experiment.read_theta("theta", theta)
+    @quiet
+    def operating_characteristics(self, theta: Any) -> OperatingCharacteristics:
+        """How often the plan accepts and rejects, and how long it takes, at each true `theta`."""
+        theta = self._experiment.read_theta("theta", theta, many=True)
+        if isinstance(theta, list):
+            results = [self.operating_characteristics(it) for it in theta]
+            return OperatingCharacteristics.stack(results, theta)
         shares = np.exp(self._experiment.likelihood(theta).log_density(self._outcomes))
+        pays = self._payoff(np.array([theta]))[0] > 0
+        found = decisions.tally(self._reached(shares), self.max_n + 1, lambda _: pays)
+        return OperatingCharacteristics.of(*found)
+
+    def _reached(self, shares: Array) -> decisions.Layers:
         mass: Array = np.ones(1)
-        ends = np.zeros((3, self.max_n + 1))
-        for n, layer in enumerate(self._layers):
-            ends[1:, n] = np.bincount(layer.actions, mass, minlength=3)[1:]
-            if n < self.max_n:
+        for layer in self._layers:
+            yield None, layer.actions, mass
+            if layer.children.size:
                 moving = np.outer(mass * (layer.actions == CONTINUE), shares)
                 mass = np.bincount(layer.children.ravel(), moving.ravel())
-        pays = evaluate("payoff", self._payoff, np.array([theta]), 1)[0] > 0
-        return OperatingCharacteristics.of(ends, pays)
+
+    def columns(self) -> dict[str, Any]:
+        return self.boundary.columns()
 
     def table(self) -> Table:
         boundary = self.boundary.table()
-        title = (
-            f"Optimal plan: worth {self.value:.6g}, against {self.value_without_data:.6g} for "
-            f"deciding at once. {boundary.title}"
-        )
-        return attrs.evolve(boundary, title=title)
+        title = f"Optimal plan: worth {self.value:.6g}, against {self.value_without_data:.6g}"
+        return attrs.evolve(boundary, title=f"{title} for deciding at once. {boundary.title}")
 
 
+@quiet
 def optimal_stopping(
     prior: ConjugatePair,
-    payoff: Map,
+    payoff: Callable[[Any], Any],
     cost: float,
     max_n: int,
     *,
+    breakpoints: Any = (),
+    vectorized: bool = False,
     progress: bool = False,
     **covariates: Any,
 ) -> Plan:
     """The plan of greatest expected profit: accept, reject, or pay for one more observation.
 
-    V(belief) = max(0, E payoff(theta), E V(next belief) - cost), with no last term at ``max_n``.
+    V(belief) = max(0, E payoff(theta), E V(next belief) - cost), with no last term at `max_n`.
 
     Parameters
     ----------
@@ -156,6 +158,8 @@ def optimal_stopping(
         The price of each observation.
     max_n
         The most observations to take.
+    breakpoints, vectorized
+        As in ``expect``: where the payoff jumps, and whether it takes an array of thetas.
     **covariates
         One number each, for every observation.
 
@@ -167,67 +171,73 @@ def optimal_stopping(
     >>> round(plan.value, 4)
     4520.2245
     """
-    cost, max_n = read_number("cost", cost, non_negative), whole_number("max_n", max_n)
-    if not callable(payoff):
-        raise InvalidDataError(f"payoff is {payoff!r:.80}, but must be a function of theta")
+    cost, max_n = read_number("cost", cost, non_negative), tools.whole_number("max_n", max_n)
     experiment = Experiment(prior, max_n, covariates)
     x = _possible_values(experiment)
-    states, totals, children, visited = [experiment.start()], [np.zeros(1)], [], [1]
+    evaluate = partial(tools.evaluate, payoff, vectorized=vectorized, name="payoff")
+    evaluate(prior.parameter.ppf(np.linspace(0.01, 0.99, 9)))  # a faulty payoff shows at once
+    states, totals, children, moves = [experiment.start()], [np.zeros(1)], [], 0
     for step in range(max_n):
-        require_tractable(visited, len(x), max_n)
-        following, moves = experiment.advance(states[-1], x, step)
+        moves += size(states[-1]) * len(x)
+        require_few_moves(moves, max_n)
+        following, leads_to = experiment.branch(states[-1], x, step)
         states.append(following)
         totals.append(np.empty(size(following)))
-        totals[-1][moves] = totals[-2][:, None] + x
-        children.append(moves.astype(np.int32))
-        visited.append(visited[-1] + size(following))
+        totals[-1][leads_to] = totals[-2][:, None] + x
+        children.append(leads_to.astype(np.int32))
 
     # Only the last layer needs integrals: today's expected payoff is the average of tomorrow's.
-    payoffs = expected_payoffs(experiment, states.pop(), payoff)
-    values, rows = np.maximum(payoffs, 0.0), experiment.rows(x, 0)
-    layers = [_layer(payoffs, False, np.zeros((0, 0), int))]
+    last = experiment.beliefs(states.pop())
+    options = {"breakpoints": breakpoints, "vectorized": vectorized}
+    blocks = (last[start : start + BLOCK] for start in range(0, len(last), BLOCK))
+    payoffs = np.hstack([block.parameter.expect(payoff, **options) for block in blocks])
+    if not np.isfinite(payoffs).all():
+        raise InvalidDataError("`payoff` has no finite expected value, so no plan is best")
+    values, layers = np.maximum(payoffs, 0.0), [_layer(payoffs, False, np.zeros((0, 0), int))]
     for _ in tracked(range(max_n), progress, "observations"):
-        moves = children.pop()
-        shares = np.exp(log_scores(experiment.beliefs(states.pop()[:, None]), rows))
-        shares /= shares.sum(axis=1, keepdims=True)
-        scale = np.einsum("sx,sx->s", shares, np.abs(payoffs[moves]))
-        payoffs = np.einsum("sx,sx->s", shares, payoffs[moves])
-        onward = np.einsum("sx,sx->s", shares, values[moves]) - cost
-        goes_on = onward - np.maximum(payoffs, 0.0) > 1e-13 * scale  # a tie stops
-        values = np.where(goes_on, onward, np.maximum(payoffs, 0.0))
-        layers.append(_layer(payoffs, goes_on, moves))
+        beliefs, leads_to = experiment.beliefs(states.pop()[:, None]), children.pop()
+        shares = softmax(tools.log_scores(beliefs, experiment.rows(x, 0)), axis=1)
+        rounding = 1e-13 * np.vecdot(shares, np.abs(payoffs[leads_to]))
+        payoffs = np.vecdot(shares, payoffs[leads_to])
+        now, later = np.maximum(payoffs, 0.0), np.vecdot(shares, values[leads_to]) - cost
+        goes_on = later - now > rounding  # a tie stops
+        values = np.where(goes_on, later, now)
+        layers.append(_layer(payoffs, goes_on, leads_to))
     layers.reverse()
-    boundary = _boundary(totals, layers)
     worth = float(values[0]), max(float(payoffs[0]), 0.0)
-    return Plan(*worth, boundary, prior, cost, max_n, experiment, x, layers, payoff)
+    boundary = _boundary(totals, layers)
+    return Plan(*worth, boundary, prior, cost, max_n, experiment, x, layers, evaluate)
 
 
-def _layer(payoffs: Array, goes_on: Any, children: Array) -> _Layer:
+def _layer(payoffs: Array, goes_on: Any, children: Array) -> Layer:
     actions = np.where(goes_on, CONTINUE, np.where(payoffs > 0, ACCEPT, REJECT))
-    return _Layer(actions.astype(np.int8), payoffs, children)
+    return Layer(actions.astype(np.int8), payoffs, children)
 
 
-def _boundary(totals: list[Array], layers: list[_Layer]) -> Boundary:
+def _boundary(totals: list[Array], layers: list[Layer]) -> decisions.Boundary:
     ranges = np.full((3, len(layers), 2), np.nan)
     for n, layer in enumerate(layers):
         for action in CONTINUE, ACCEPT, REJECT:
             if len(chosen := totals[n][layer.actions == action]):
                 ranges[action, n] = chosen.min(), chosen.max()
-    return Boundary.of(ranges)
+    return decisions.Boundary.of(ranges)
 
 
 def _possible_values(experiment: Experiment) -> Array:
-    unknown, family = experiment.prior.parameter, experiment.prior.schema.name
-    if not isinstance(unknown, Continuous):
-        raise UnsupportedError(f"optimal_stopping needs a scalar unknown, which {family} has not")
+    unknown, family = experiment.prior.parameter, type(experiment.prior).__name__
+    if not isinstance(unknown, Univariate):
+        raise UnsupportedError(f"`optimal_stopping` needs a scalar unknown, unlike {family}'s")
     if experiment.varies:
         raise InvalidDataError("each covariate of a plan must be one number, for every observation")
-    law = experiment.likelihood(unknown.centre())
-    if not (law.discrete and isinstance(law, Univariate) and np.isfinite(law.support()).all()):
+    observation = experiment.likelihood(unknown.centre())
+    is_count = observation.discrete and isinstance(observation, Univariate)
+    if not (is_count and np.isfinite(observation.support()).all()):
         raise UnsupportedError(
-            f"optimal_stopping needs observations with finite support, but those of {family} "
-            "have infinitely many values. A StoppingRule works for any family"
+            f"`optimal_stopping` needs observations with finite support, but those of {family} "
+            "have infinitely many values. A `StoppingRule` works for any family"
         )
-    if (x := outcomes(law, whole=True)) is None:
-        raise TooLargeError(f"an observation has more than {MAX_OUTCOMES:,} possible values")
-    return x
+    low, high = observation.support()
+    # There is a state for each total of n observations, at least, so this refuses early.
+    fewest_states = (high - low) * math.comb(experiment.max_n, 2) + 1
+    require_few_moves(fewest_states * (high - low + 1), experiment.max_n)
+    return np.arange(low, high + 1)

@@ -1,6 +1,7 @@
-"""Planning a comparison of two arms: how long it takes, and what looking often costs."""
+"""Planning a comparison of two arms: how long it takes, and how often it is wrong."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -8,23 +9,15 @@ import numpy as np
 
 from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
-from conjugate.analysis.arms import sampled
-from conjugate.analysis.arms.lines import on_the_line, together
-from conjugate.analysis.arms.reading import ByArm, by_label
-from conjugate.analysis.extras import tracked
-from conjugate.analysis.result import BY_VALUE, Result, Table, counted, share_error
-from conjugate.analysis.trials.decisions import (
-    CONFIDENCE,
-    CONTINUE,
-    verdicts,
-)
-from conjugate.analysis.trials.experiment import Experiment, distinct, outcomes, size
-from conjugate.analysis.trials.lead_screen import lead_verdicts
-from conjugate.domains import open_unit, read_number
+from conjugate.analysis.arms.comparing import ByArm
+from conjugate.analysis.arms.reading import by_label, require_comparable
+from conjugate.analysis.result import BY_VALUE, Result, Table, counted
+from conjugate.analysis.trials.decisions import CONFIDENCE, mean_length, standard_error
+from conjugate.analysis.trials.experiment import Experiment, excess, outcomes
+from conjugate.analysis.trials.two_arms import Rule, TwoArms
+from conjugate.domains import open_unit, positive, read_number
 from conjugate.errors import InvalidDataError, TooLargeError
-from conjugate.probability import Continuous
-from conjugate.statistics import Bundle, Pool
-from conjugate.tools import Array, Seed, Shape, generator, proper_members, quiet, whole_number
+from conjugate.tools import Array, Seed, generator, quiet, whole_number
 
 MAX_LOOKS, MAX_SAMPLED_LOOKS, MAX_DRAWS = 20_000_000, 1_000_000, 500_000_000
 """Over all runs: the most looks, looks at a function, and observations drawn one by one."""
@@ -32,52 +25,55 @@ MAX_LOOKS, MAX_SAMPLED_LOOKS, MAX_DRAWS = 20_000_000, 1_000_000, 500_000_000
 
 @attrs.frozen(repr=False)
 class ComparisonPlan(Result):
-    """What `plan_comparison` finds. Every n counts the observations of each arm.
+    """What `plan_comparison` finds.
+
+    Every n counts the observations of one arm. If `max_n` was a mapping, so is every n.
 
     Attributes
     ----------
+    n_needed
+        The n by which the right winner is declared with `probability`, or None if `max_n` is
+        too small. Without `look_every`, it is the size of a test with one look.
+    confidence
+        The P(best) at which an arm wins, or None if only the loss stops the test.
+    prob_winner
+        By label: the probability that each arm is declared the winner by `max_n`.
+    prob_false_winner
+        The probability that a winner is declared by `max_n` between equal arms.
+    expected_n
+        The average n at which the test ends.
     n
         The observations at each look.
-    decided_by
-        The probability that a winner has been declared by each look.
-    false_winner_by
-        The same if both arms are like the first.
-    n_needed
-        The first n at which ``decided_by`` reaches ``probability``, or None if it never does.
-    prob_winner
-        By label: the probability that each arm is declared the winner by ``max_n``.
-    prob_false_winner
-        The probability that a winner is declared by ``max_n`` between equal arms.
-    expected_n
-        The average n at which the comparison ends.
+    decided_by, false_winner_by
+        The probability of a winner by each look: at the true values, and between equal arms.
     decided_by_se, false_winner_by_se, prob_winner_se, prob_false_winner_se, expected_n_se
         Their standard errors.
+    simulations
+        How many runs were simulated: 0 for an exact result.
     """
 
-    n: Array = attrs.field(eq=BY_VALUE, hash=False)
+    n_needed: Any
+    confidence: float | None
+    prob_winner: Mapping[Any, float]
+    expected_n: Any
+    expected_n_se: Any
+    n: Any = attrs.field(eq=BY_VALUE, hash=False)
     decided_by: Array = attrs.field(eq=BY_VALUE, hash=False)
     false_winner_by: Array = attrs.field(eq=BY_VALUE, hash=False)
-    prob_winner: Mapping[Any, float]
-    expected_n: float
-    expected_n_se: float
     probability: float
     simulations: int
+    _test: TwoArms = attrs.field(eq=False)
 
-    def n_for(self, probability: float) -> int | None:
-        """How many observations until a winner is declared with this probability, if any."""
-        reached = self.decided_by >= read_number("probability", probability, open_unit)
-        return int(self.n[reached.argmax()]) if reached.any() else None
-
-    @property
-    def n_needed(self) -> int | None:
-        return self.n_for(self.probability)
+    def n_for(self, probability: float) -> Any:
+        """The n by which the right winner is declared with this probability, or None."""
+        return self._test.n_for(read_number("probability", probability, open_unit))
 
     @property
-    def n_needed_range(self) -> tuple[int | None, int | None]:
-        """``n_needed`` for a probability two standard errors lower, and two higher."""
-        margin = 2 * share_error(self.probability, self.simulations)
-        low, high = np.clip(self.probability + np.array([-margin, margin]), 1e-12, 1 - 1e-12)
-        return self.n_for(low), self.n_for(high)
+    def n_needed_range(self) -> tuple[Any, Any]:
+        """`n_needed` for a probability two standard errors lower, and two higher."""
+        margin = 2 * standard_error(self.probability, self.simulations)
+        low, high = self.probability - margin, self.probability + margin
+        return self._test.n_for(low), self._test.n_for(high)
 
     @property
     def prob_false_winner(self) -> float:
@@ -89,187 +85,161 @@ class ComparisonPlan(Result):
 
     @property
     def decided_by_se(self) -> Array:
-        return np.asarray(share_error(self.decided_by, self.simulations))
+        return np.asarray(standard_error(self.decided_by, self.simulations))
 
     @property
     def false_winner_by_se(self) -> Array:
-        return np.asarray(share_error(self.false_winner_by, self.simulations))
+        return np.asarray(standard_error(self.false_winner_by, self.simulations))
 
     @property
     def prob_winner_se(self) -> Mapping[Any, float]:
         shares = self.prob_winner.items()
-        return ByArm({arm: float(share_error(share, self.simulations)) for arm, share in shares})
+        return ByArm({arm: float(standard_error(it, self.simulations)) for arm, it in shares})
 
     def table(self) -> Table:
-        rows = [
-            *(
-                [f"{arm} wins", it, self.prob_winner_se[arm]]
-                for arm, it in self.prob_winner.items()
-            ),
-            ["expected n per arm", self.expected_n, self.expected_n_se],
-            ["a winner between equal arms", self.prob_false_winner, self.prob_false_winner_se],
-        ]
-        note = f"A winner is declared with probability {self.probability:g} "
-        if self.n_needed is None:
-            note += f"only after more than {self.n[-1]:,} observations of each arm: raise max_n."
+        rows = [[f"{arm} wins", p, self.prob_winner_se[arm]] for arm, p in self.prob_winner.items()]
+        rows += [["a winner between equal arms", self.prob_false_winner, self.prob_false_winner_se]]
+        if isinstance(means := self.expected_n, Mapping):
+            rows += [[f"expected n of {arm}", means[arm], self.expected_n_se[arm]] for arm in means]
         else:
-            low, high = self.n_needed_range
-            upper = "more than max_n" if high is None else f"{high:,}"
-            note += f"within {self.n_needed:,} observations of each arm ({low:,} to {upper})."
-        looks = counted(len(self.n), "look")
-        title = f"Plan for two arms ({looks}, {self.simulations:,} simulated runs)"
-        return Table(title, ["", "value", "standard error"], rows, [note])
+            rows += [["expected n per arm", means, self.expected_n_se]]
+        how = f"{self.simulations:,} simulated runs" if self.simulations else "exact"
+        title = f"Plan for two arms ({counted(len(self.decided_by), 'look')}, {how})"
+        return Table(title, ["figure", "value", "standard error"], rows, list(self._notes()))
+
+    def _notes(self) -> Iterator[str]:
+        if self.confidence:
+            yield f"An arm wins if its P(best) reaches {self.confidence:.6g}."
+        if self._test.rule.loss_below:
+            yield f"The leader wins if its expected loss is below {self._test.rule.loss_below:g}."
+        finding = f"The right winner is declared with probability {self.probability:g}"
+        if not self._test.gap:
+            yield "The true values are equal, so no winner is right."
+        elif self.n_needed is None:
+            yield f"{finding} only with more observations: raise `max_n`."
+        else:
+            size = self.n_needed if self._test.labels else f"{self.n_needed:,} of each arm"
+            yield f"{finding} by {'about ' if self.simulations else ''}n = {size}."
 
 
+@quiet
 def plan_comparison(
-    prior: ConjugatePair,
+    prior: ConjugatePair | Mapping[Any, ConjugatePair],
     theta: Any,
     *,
-    max_n: int,
-    confidence: float = 0.95,
-    probability: float = 0.8,
+    max_n: int | Mapping[Any, int],
     look_every: int | None = None,
+    confidence: float | None = None,
+    false_winner: float = 0.05,
+    loss_below: float | None = None,
+    probability: float = 0.8,
     best: str = "max",
     on: Any = None,
+    vectorized: bool = False,
     simulations: int | None = None,
     rng: Seed = None,
     progress: bool = False,
     **covariates: Any,
 ) -> ComparisonPlan:
-    """Simulate a test of two arms that declares a winner once P(it is best) >= confidence.
+    """How a test of two arms will fare, and how many observations it needs.
 
     Parameters
     ----------
     prior
-        The belief that each arm starts from.
+        The belief that each arm starts from, or a mapping with one for each arm.
     theta
         The two arms' true values: a pair, or a mapping by label. To count false winners, both
         arms are given the first.
     max_n
-        The most observations of each arm.
-    probability
-        How sure ``n_needed`` is to be enough for a decision.
+        The most observations of each arm, or a mapping with a number for each arm.
     look_every
-        The observations of each arm between looks. By default there are at most 100 looks.
-    best, on
+        The observations between looks, counted in the larger arm. By default there is one look.
+    confidence
+        An arm wins once its P(best) reaches this. By default it is set from `false_winner`.
+    false_winner
+        How often equal arms may get a winner, over all the looks together.
+    loss_below
+        The leader wins once its expected loss is under this: its capped loss, if the loss is
+        infinite. P(best) then stops the test only if you also give `confidence`.
+    probability
+        How sure `n_needed` is to give the right winner.
+    best, on, vectorized
         As in `compare`.
     simulations
-        By default 2,000 runs, or 500 if a function of the unknown is ranked.
+        By default 2,000 runs, or 500 if a function is ranked; more if `false_winner` is small.
     **covariates
-        Each is the same for all observations, or has ``max_n`` rows.
+        Each is the same for all observations, or has `max_n` rows.
 
     Examples
     --------
     >>> from conjugate_families import BetaBernoulli
     >>> flat = BetaBernoulli(alpha=1, beta=1)
-    >>> plan = plan_comparison(flat, {"A": 0.1, "B": 0.2}, max_n=400, look_every=50, rng=0)
-    >>> plan.n_needed
-    150
+    >>> plan = plan_comparison(flat, {"A": 0.1, "B": 0.2}, max_n=400)
+    >>> plan.n_needed, round(plan.confidence, 3)
+    (196, 0.974)
     """
-    max_n = whole_number("max_n", max_n, 1)
-    every = -(-max_n // 100) if look_every is None else whole_number("look_every", look_every, 1)
-    confidence = read_number("confidence", confidence, CONFIDENCE)
+    if len(truths := by_label("theta", theta, "the true values of two arms")) > 2:
+        raise InvalidDataError(f"`theta` holds {len(truths):,} values, but a plan is for two arms")
+    if confidence is not None:
+        confidence = read_number("confidence", confidence, CONFIDENCE)
+    if loss_below is not None:
+        loss_below = read_number("loss_below", loss_below, positive)
+    false_winner = read_number("false_winner", false_winner, open_unit)
     probability = read_number("probability", probability, open_unit)
-    sign, random = unknowns.sign_of(best), generator(rng)
-    experiment = Experiment(prior, max_n, covariates)
-    function = unknowns.function_of(prior, on)
-    runs = 500 if function else 2000
-    runs = runs if simulations is None else whole_number("simulations", simulations, 2)
-    if prior.is_proper and not function:
-        unknowns.marginal(prior, on)
-    if len(given := by_label("theta", theta, "the true values of two arms")) > 2:
-        raise InvalidDataError(f"theta holds {len(given):,} values, but a plan is for two arms")
-    truths = {label: experiment.read_theta(f"theta[{label!r}]", it) for label, it in given.items()}
-    first, second = truths.values()
-    limit = MAX_SAMPLED_LOOKS if function else MAX_LOOKS
-    _require_feasible(experiment, [first, second], every, runs, limit)
-    looks = np.r_[np.arange(every, max_n, every), max_n]
-    race = _Race(experiment, looks, on, confidence, runs, random, progress)
-    ends, equal_ends = race.ends(first, second), race.ends(first, first)
-    stops = ends.sum(axis=0)
-    mean = float(stops @ looks)
+    rule = Rule(confidence, false_winner, loss_below, unknowns.sign_of(best), on, vectorized)
+    priors, sizes = _each_arm("prior", prior, truths), _each_arm("max_n", max_n, truths)
+    experiments, thetas = [], []
+    for arm, truth in truths.items():
+        size = whole_number("max_n", sizes[arm], 1)
+        experiments.append(Experiment(priors[arm], size, covariates))
+        thetas.append(experiments[-1].read_theta(f"theta[{arm!r}]", truth))
+    first = experiments[0].prior
+    if all(it.is_proper for it in priors.values()):
+        require_comparable(priors, on)
+    gap = excess(first, on, *(unknowns.component(first, it, on, vectorized) for it in thetas))
+    is_sampled = bool(unknowns.function_of(first, on))
+    if simulations is None:
+        simulations = math.ceil((25 if is_sampled else 100) / min(false_winner, 0.05))
+    runs, rng = whole_number("simulations", simulations, 2), generator(rng).spawn(1)[0]
+    every = None if look_every is None else whole_number("look_every", look_every, 1)
+    labels = list(truths) if isinstance(max_n, Mapping) else None
+    test = TwoArms(experiments, thetas, gap, labels, every, rule, runs, rng, progress)
+    _require_feasible(test, MAX_SAMPLED_LOOKS if is_sampled else MAX_LOOKS)
+    found, looks = test.endings(test.max_n), test.looks(test.max_n).T
+    lengths = np.array([mean_length(found.actual, n, found.simulations) for n in looks])
+    wins = found.actual[1:]
     return ComparisonPlan(
-        n=looks,
-        decided_by=ends[1:].sum(axis=0).cumsum().round(12),
-        false_winner_by=equal_ends[1:].sum(axis=0).cumsum().round(12),
-        prob_winner=ByArm(
-            zip(truths, ends[1:][::sign].sum(axis=1).round(12).tolist(), strict=True)
-        ),
-        expected_n=mean,
-        expected_n_se=float(np.sqrt(stops @ (looks - mean) ** 2 / runs)),
+        n_needed=test.n_for(probability),
+        confidence=found.confidence,
+        prob_winner=ByArm(zip(truths, wins.sum(axis=1).round(12).tolist(), strict=True)),
+        expected_n=test.by_arm(lengths[:, 0].tolist()),
+        expected_n_se=test.by_arm(lengths[:, 1].tolist()),
+        n=test.by_arm(looks),
+        decided_by=wins.sum(axis=0).cumsum().round(12),
+        false_winner_by=found.false_winner_by.round(12),
         probability=probability,
-        simulations=runs,
+        simulations=found.simulations,
+        test=test,
     )
 
 
-def _require_feasible(
-    experiment: Experiment, thetas: list[Any], every: int, runs: int, limit: int
-) -> None:
-    max_n, looks = experiment.max_n, -(-experiment.max_n // every)
-    found = [outcomes(experiment.likelihood(theta), every) for theta in thetas]
+def _each_arm(name: str, given: Any, arms: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(arms, given)
+    if set(given) != set(arms):
+        raise InvalidDataError(f"`{name}` has the arms {list(given)}, but `theta` has {list(arms)}")
+    return given
+
+
+def _require_feasible(test: TwoArms, limit: int) -> None:
+    every, experiment = test.look_every or test.max_n, test.experiments[0]
+    looks = -(-test.max_n // every)
+    found = [outcomes(experiment.likelihood(theta), every) for theta in test.thetas]
     drawn = max(every if x is None or experiment.varies else len(x) for x in found)
-    weight = max(runs, 500)  # a look costs about this much however few the runs
-    if weight * looks > limit or weight * min(looks * drawn, max_n) > MAX_DRAWS:
+    runs = max(test.runs, 500)  # a look costs about this much however few the runs
+    if runs * looks > limit or runs * min(looks * drawn, test.max_n) > MAX_DRAWS:
         raise TooLargeError(
-            f"{runs:,} simulations of {looks:,} looks at up to {max_n:,} observations are past "
-            f"the limits of {limit:,} looks and {MAX_DRAWS:,} draws in all: lower simulations "
-            "or max_n, or raise look_every"
+            f"{test.runs:,} simulations of {looks:,} looks at up to {test.max_n:,} observations "
+            f"are past the limits of {limit:,} looks and {MAX_DRAWS:,} draws in all: lower "
+            "`simulations` or `max_n`, or raise `look_every`"
         )
-
-
-@attrs.frozen
-class _Race:
-    experiment: Experiment
-    looks: Array
-    on: Any
-    confidence: float
-    runs: int
-    rng: np.random.Generator
-    progress: bool
-
-    def ends(self, *thetas: Any) -> Array:
-        """The share of runs that end at each look: undecided, with the first higher, or lower."""
-        ends, arms = np.zeros((3, len(self.looks))), [self.experiment.start(self.runs)] * 2
-        for look in tracked(range(len(self.looks)), self.progress, "looks"):
-            steps = range(self.looks[look - 1] if look else 0, self.looks[look])
-            arms = [
-                self.experiment.simulate(states, theta, steps, self.rng)
-                for states, theta in zip(arms, thetas, strict=True)
-            ]
-            actions = self._actions(arms)
-            ends[1:, look] = np.bincount(actions, minlength=3)[1:]
-            arms = [states[actions == CONTINUE] for states in arms]
-            if not size(arms[0]):
-                break
-        ends[CONTINUE, -1] = size(arms[0])
-        return ends / self.runs
-
-    @quiet
-    def _actions(self, arms: list[Pool]) -> Array:
-        """Each run's verdict on the claim that its first arm is the higher."""
-        function = unknowns.function_of(self.experiment.prior, self.on)
-        firsts, kinds = distinct(Bundle({"first": arms[0], "second": arms[1]}))
-        beliefs = [self.experiment.beliefs(states[firsts]) for states in arms]
-        proper = proper_members(beliefs[0], len(firsts)) & proper_members(beliefs[1], len(firsts))
-        judged, actions = firsts[proper], np.full(len(firsts), CONTINUE)
-
-        def chosen(pairs: Array) -> list[ConjugatePair]:
-            return [self.experiment.beliefs(states[judged[pairs]]) for states in arms]
-
-        def lines(pairs: Array) -> list[Continuous]:
-            laws = [unknowns.marginal(it, self.on) for it in chosen(pairs)]
-            return on_the_line(together(laws))[0]
-
-        def leads(pairs: Array, shape: Shape) -> Array:
-            assert function
-            first, second = (
-                sampled.draws_of(it, function, shape, self.rng) for it in chosen(pairs)
-            )
-            return np.asarray((first > second) + (first == second) / 2)
-
-        if function:
-            shares, _ = sampled.sampled_probabilities(leads, len(judged), self.confidence)
-            actions[proper] = verdicts(np.log(shares), self.confidence)
-        else:
-            actions[proper] = lead_verdicts(lines, len(judged), self.confidence)
-        return np.asarray(actions[kinds])

@@ -4,100 +4,112 @@ The posterior then moves one way as the total grows. So a rule comes down to two
 which a search finds, and the distribution of the total moves on by a convolution.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair
-from conjugate.analysis.trials.decisions import CONTINUE, Boundary
-from conjugate.analysis.trials.experiment import Experiment
+from conjugate.analysis.trials.decisions import ACCEPT, CONTINUE, REJECT
+from conjugate.analysis.trials.experiment import Experiment, Policy, outcomes
+from conjugate.analysis.trials.simulation import Runs
 from conjugate.probability import Univariate
 from conjugate.statistics import Bundle, Sum
-from conjugate.tools import Array, first_integer, proper_members, quiet
+from conjugate.tools import Array, first_integer, proper_members
 
-Policy = Callable[[ConjugatePair, int], Array]
-"""The action for each of a batch of so many beliefs."""
-
-_PROBES = np.array([0, 1, 2, 3, 5, 100, 1e4, 1e9])[:, None]
-_HIGHEST = 1e20  # stands in for an unbounded total
+OFFSETS = np.array([0, 1, 2, 3, 5, 100, 1e4, 1e9])[:, None]  # where the statistics are checked
+HIGHEST = 2.0**52  # stands in for an unbounded total
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Totals:
-    """By n from 0: the lowest, expected and highest total, and each statistic at a total of 0."""
+    """Each count's lowest, expected and highest value, and its statistics as straight lines."""
 
     experiment: Experiment
+    theta: float
     low: Array
     expected: Array
     high: Array
-    intercepts: dict[str, Array]
-    slopes: dict[str, float]
+    lines: dict[str, tuple[Array, Array]]  # the intercept for each count, and the slope
 
     @classmethod
-    @quiet
     def of(cls, experiment: Experiment, theta: Any) -> Self | None:
         """None unless each statistic is a `Sum` that is a straight line in the count."""
-        prior, covariates, steps = experiment.prior, experiment.all_covariates, experiment.max_n
-        law = experiment.likelihood(theta, None)
-        if not (law.discrete and isinstance(law, Univariate) and isinstance(theta, float)):
+        prior, covariates, lines = experiment.prior, experiment.all_covariates, {}
+        count = experiment.likelihood(theta, None)
+        if not (count.discrete and isinstance(count, Univariate) and isinstance(theta, float)):
             return None
-        low, high = law.support()
-        x = np.minimum(low + _PROBES, high)
-        pools, intercepts, slopes = prior.statistics(x, **covariates), {}, {}
-        for name, pool in pools.items():
+        low, high = count.support()
+        x = np.minimum(low + OFFSETS, high)
+        for name, pool in prior.statistics(x, **covariates).items():
             if type(pool) is not Sum or np.ndim(pool.value) > 2:
                 return None
             values, x = np.broadcast_arrays(pool.value, x)
             slope = (values[1] - values[0])[np.argmax(x[1] - x[0])]
             if not np.allclose(values, values[0] + slope * (x - x[0]), rtol=1e-12, atol=0):
                 return None
-            intercepts[name], slopes[name] = _running(values[0] - slope * x[0], steps), slope
-        lowest, expected, highest = (_running(it, steps) for it in (low, law.mean(), high))
-        found = cls(experiment, lowest, expected, highest, intercepts, slopes)
-        n = np.arange(1, steps + 1)
-        ends = (found.beliefs(n, end[n]) for end in (lowest, highest))
-        return found if all(proper_members(it, steps).all() for it in ends) else None
+            lines[name] = values[0] - slope * x[0], slope
+        found = cls(experiment, theta, low, count.without_labels().mean(), high, lines)
+        n = np.arange(1, experiment.max_n + 1 if experiment.varies else 2)
+        low, high = found.support(n)
+        extremes = found.states(n, np.array([low, np.where(high < HIGHEST, high, low)]))
+        return found if proper_members(experiment.beliefs(extremes), (2, len(n))).all() else None
 
-    def beliefs(self, n: Array, total: Array) -> ConjugatePair:
-        """The batch of posteriors after n counts with these totals."""
-        total = np.where(total < np.inf, total, _HIGHEST)
-        sums = {
-            name: Sum(self.intercepts[name][n] + it * total) for name, it in self.slopes.items()
-        }
-        return self.experiment.beliefs(Bundle(sums))
+    def _summed(self, each: Array, n: Any) -> Array:
+        """The sum over the first n counts."""
+        return np.cumsum(each)[n - 1] if np.size(each) > 1 else np.squeeze(each) * n
 
-    def cuts(self, policy: Policy) -> Iterator[tuple[int, float, float, int]]:
-        """For each n from 1: the action below a start, that start, a stop, and the action from it.
+    def support(self, n: Any) -> tuple[Array, Array]:
+        """The lowest and the highest total of n counts."""
+        return self._summed(self.low, n), np.minimum(self._summed(self.high, n), HIGHEST)
 
-        The rule goes on from the start to just before the stop.
+    def states(self, n: Any, total: Array) -> Bundle:
+        """The states after n counts with these totals."""
+        lines = self.lines.items()
+        return Bundle({name: Sum(self._summed(a, n) + b * total) for name, (a, b) in lines})
+
+    def regions(self, policy: Policy, is_below: bool) -> Iterator[tuple[Array, Array]]:
+        """For each n from 1: the actions as the total grows, and the four edges of their regions.
+
+        A region ends just before the next edge. `is_below` says which way the claim points.
         """
-        for first in range(1, len(self.low), 2048):
-            yield from self._cuts(policy, np.arange(first, min(first + 2048, len(self.low))))
+        experiment, last = self.experiment, self.experiment.max_n
+        unknown = experiment.beliefs(self.states(last, self.support(last)[0])).parameter
+        small, large = (
+            experiment.likelihood(it, None).without_labels() for it in unknown.interval(0.5)
+        )
+        rises = np.sum(large.mean()) > np.sum(small.mean())
+        actions = np.array(
+            [ACCEPT, CONTINUE, REJECT] if rises == is_below else [REJECT, CONTINUE, ACCEPT]
+        )
+        for first in range(1, last + 1, 2048):
+            edges = self._edges(policy, actions, np.arange(first, min(first + 2048, last + 1)))
+            yield from ((actions, row) for row in edges)
 
-    def _cuts(self, policy: Policy, n: Array) -> Iterator[tuple[int, float, float, int]]:
-        def actions(total: Array) -> Array:
-            return policy(self.beliefs(n, total), len(n))
+    def _edges(self, policy: Policy, actions: Array, n: Array) -> Array:
+        def action(total: Array) -> Array:
+            return policy(self.states(n, np.minimum(total, high)))
 
-        low, high = self.low[n], self.high[n]
-        below, above = actions(low), actions(high)
-        high = np.where(below == above, low, high)
-        start = first_integer(lambda total: actions(total) != below, self.expected[n], low, high)
-        stop = first_integer(lambda total: actions(total) == above, start, start, high)
-        return zip(below.tolist(), start.tolist(), stop.tolist(), above.tolist(), strict=True)
+        (low, high), guess = self.support(n), self._summed(self.expected, n)
+        start = first_integer(lambda total: action(total) != actions[0], guess, low, high + 1)
+        stop = first_integer(lambda total: action(total) == actions[2], start, start, high + 1)
+        edges = np.column_stack([low, start, stop, high + 1])
+        return np.where(edges > HIGHEST, np.inf, edges)
 
-    def boundary(self, policy: Policy) -> Boundary:
-        """The totals at which each action is taken."""
-        ranges = np.full((3, len(self.low), 2), np.nan)
-        ranges[CONTINUE, 0] = 0
-        for n, (below, start, stop, above) in enumerate(self.cuts(policy), start=1):
-            edges = self.low[n], start, stop, self.high[n] + 1
-            for action, first, end in zip((below, CONTINUE, above), edges, edges[1:], strict=False):
-                if first < end:
-                    ranges[action, n] = first, end - 1
-        return Boundary.of(ranges)
-
-
-def _running(each: Array, steps: int) -> Array:
-    return np.append(0.0, np.cumsum(np.broadcast_to(each, steps)))
+    def distribution(self, n: int) -> tuple[Runs, Array] | None:
+        """A run for each likely total of n counts, and its probability. None if they are many."""
+        count = self.experiment.likelihood(self.theta)
+        if self.experiment.varies or (x := outcomes(count)) is None:
+            return None
+        shares = np.exp(count.log_density(x))
+        mean = shares @ x
+        reach = int(10 * np.sqrt(n * shares @ (x - mean) ** 2)) + len(x) + 20
+        if reach > 10**6 or n * mean > HIGHEST:
+            return None
+        totals = np.arange(-reach, reach) + np.round(n * mean)
+        # A convolution is a product of Fourier transforms. It wraps round, but only in the tails.
+        transform = np.fft.rfft(shares, len(totals))
+        wrapped = np.fft.irfft((transform / transform[0]) ** n)
+        mass = wrapped[((totals - n * x[0]) % len(totals)).astype(int)]
+        likely = (mass > 1e-12) & (totals >= n * x[0]) & (totals <= n * x[-1])
+        return Runs(self.experiment, self.theta, self.states(n, totals[likely]), n), mass[likely]
