@@ -31,6 +31,7 @@ nav:
       - families.md
       - streams.md
       - decisions.md
+      - stopping.md
       - checks.md
       - changepoints.md
       - tables.md

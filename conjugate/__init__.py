@@ -38,8 +38,9 @@ if TYPE_CHECKING:
     from conjugate.analysis.segments.segmentation import Segmentation, changepoints
     from conjugate.analysis.shrinkage.empirical_bayes import fit_prior
     from conjugate.analysis.tables.groups import Groups, update_groups
-    from conjugate.analysis.trials.optimal import optimal_stopping
-    from conjugate.analysis.trials.planning import plan_comparison
+    from conjugate.analysis.trials.decisions import Boundary, OperatingCharacteristics, Outcome
+    from conjugate.analysis.trials.optimal import Plan, optimal_stopping
+    from conjugate.analysis.trials.planning import ComparisonPlan, plan_comparison
     from conjugate.analysis.trials.stopping import StoppingRule
     from conjugate.combinators.hurdle import Hurdle
     from conjugate.combinators.mixture import Mixture
@@ -63,8 +64,10 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BatchIndexError",
+    "Boundary",
     "ChangepointDetector",
     "Comparison",
+    "ComparisonPlan",
     "Comparisons",
     "ConjugateError",
     "ConjugatePair",
@@ -84,6 +87,9 @@ __all__ = [
     "MissingExtraError",
     "Mixture",
     "Numbers",
+    "OperatingCharacteristics",
+    "Outcome",
+    "Plan",
     "Real",
     "Segmentation",
     "SequentialUpdater",
@@ -136,8 +142,9 @@ _LAZY = {
     "saving.documents": ["dumps", "load", "loads", "save"],
     "analysis.arms.comparing": ["Comparison", "Comparisons", "compare"],
     "analysis.trials.stopping": ["StoppingRule"],
-    "analysis.trials.optimal": ["optimal_stopping"],
-    "analysis.trials.planning": ["plan_comparison"],
+    "analysis.trials.optimal": ["Plan", "optimal_stopping"],
+    "analysis.trials.decisions": ["Boundary", "OperatingCharacteristics", "Outcome"],
+    "analysis.trials.planning": ["ComparisonPlan", "plan_comparison"],
     "analysis.criticism.checking": ["check"],
     "analysis.criticism.priors": ["log_bayes_factor", "sensitivity"],
     "analysis.segments.segmentation": ["Segmentation", "changepoints"],

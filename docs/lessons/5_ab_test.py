@@ -172,7 +172,12 @@ def _(stopped, truth):
 def _(flat, truth):
     plans = {
         looks: cj.plan_comparison(
-            flat, truth, max_n=4000, look_every=4000 // looks, rng=0
+            flat,
+            truth,
+            max_n=4000,
+            look_every=4000 // looks,
+            confidence=0.95,
+            rng=0,
         )
         for looks in [1, 4, 10, 40]
     }
