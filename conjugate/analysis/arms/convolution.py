@@ -12,7 +12,13 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from conjugate.analysis.arms.scales import components
+from conjugate.analysis.arms.scales import (
+    LOG_SLOPES,
+    TO_THE_LINE,
+    components,
+    has_known_peaks,
+    on_the_line,
+)
 from conjugate.tools import Array, find_root, require_room
 
 _POINT_COUNTS = (64, 256, 1024, 4096)
@@ -42,29 +48,33 @@ class FourierSeries:
         length = np.maximum(high - low, most - least)
         self.start, self.period, self.in_logs = low - most, 2 * length, in_logs
 
-        def log_density(arm: Any, y: Array) -> Any:
-            return arm.log_density(np.exp(y)) + y if in_logs else arm.log_density(y)
-
         pending = np.flatnonzero(np.isfinite(length))
         for count in _POINT_COUNTS:
             for at in range(0, len(pending), _BLOCK // count):
                 block = pending[at : at + _BLOCK // count]
-                (first, second), step = pair(block), length[block] / count
-                offsets = np.arange(count)[:, None] * step
-                logs = [
-                    log_density(first, low[block] + offsets),
-                    log_density(second, most[block] - offsets),
-                ]
-                self._transform(block, (step * np.exp(logs)).swapaxes(1, 2))
-            pending = pending[self.error[pending] > 1e-12]
+                offsets = np.arange(count)[:, None] * (step := length[block] / count)
+                y = np.array([low[block] + offsets, most[block] - offsets])
+                self._transform(block, pair(block), y, step)
+            if not len(pending := pending[self.error[pending] > 1e-12]):
+                break
 
-    def _transform(self, block: Array, masses: Array) -> None:
-        count = masses.shape[-1]
-        spectra = np.fft.rfft(masses, 2 * count)  # padded, so that the sum does not wrap around
-        product = spectra[0, :, 1:] * spectra[1, :, 1:] / (spectra[0, :, :1] * spectra[1, :, :1])
-        sizes = abs(product)
-        errors = abs(spectra[..., 0] - 1) + abs(spectra[..., -count // 16 :]).max(axis=-1)
-        self.error[block] = errors.sum(axis=0) + sizes[:, _MAX_TERMS:].sum(axis=1) + 5 * _NEGLIGIBLE
+    def _transform(self, block: Array, arms: list[Any], y: Array, step: Array) -> None:
+        """Fill in these members, from each arm's density at its evenly spaced points ``y``."""
+        (lines, scale), count = on_the_line(arms), y.shape[1]
+        u = TO_THE_LINE[scale](np.exp(y) if self.in_logs else y)
+        logs = [line.log_kernel(at) for line, at in zip(lines, u, strict=True)] - LOG_SLOPES[scale](
+            u
+        )
+        masses = step * np.exp(logs + y if self.in_logs else logs)
+        masses = np.where(np.isfinite(u), masses, 0.0).swapaxes(1, 2)
+        totals = masses.sum(axis=-1, keepdims=True)
+        spectra = np.fft.rfft(masses / totals, 2 * count)  # padded, so that Y does not wrap around
+        sizes = abs(product := spectra[0, :, 1:] * spectra[1, :, 1:])
+        error = abs(spectra[..., -count // 16 :]).max(axis=-1).sum(axis=0) + 5 * _NEGLIGIBLE
+        for line, total in zip(lines, totals, strict=True):
+            if not has_known_peaks(line):
+                error += abs(total[:, 0] - 1)
+        self.error[block] = error + sizes[:, _MAX_TERMS:].sum(axis=1)
         self.terms[block] = count - (sizes[:, ::-1] > _NEGLIGIBLE).argmax(axis=1)
         self.coefficients[block, :count] = product[:, :_MAX_TERMS]
 
@@ -79,17 +89,16 @@ class FourierSeries:
         """Whether the density of Y, or of exp(Y) if it is a log, rises and then falls."""
         count, error = 4 * _MAX_TERMS, self.error[member]
         density = np.fft.irfft(np.r_[1, self.coefficients[member]], count, norm="forward")
-        z = np.flatnonzero(density > max(1e-6, 100 * error) * density.max())
-        heights = np.log(density[z]) - (self.period[member] * z / count if self.in_logs else 0.0)
-        is_rising = np.diff(heights) > 0
-        return bool(error < 1e-3 and np.ptp(z) < len(z) and (is_rising[:-1] >= is_rising[1:]).all())
+        noise = 10 * error * density.max()
+        weights = np.exp(-self.period[member] * np.arange(count) / count) if self.in_logs else 1.0
+        least, most = (density - noise) * weights, (density + noise) * weights
+        left, right = np.maximum.accumulate(least), np.maximum.accumulate(least[::-1])[::-1]
+        return bool(error < 1e-3 and (most >= np.minimum(left, right)).all())  # no valley
 
     def ppf(self, q: Array, members: Array, tolerance: float) -> Array:
         """Quantiles of Y: NaN where the tail is not known to this relative ``tolerance``."""
-        is_exact, y = (
-            self.error[members] < tolerance * np.minimum(q, 1 - q),
-            np.full(len(q), np.nan),
-        )
+        is_exact = self.error[members] < tolerance * np.minimum(q, 1 - q)
+        y = np.full(len(q), np.nan)
         if is_exact.any():
             y[is_exact] = self._solve(q[is_exact], members[is_exact])
         return y

@@ -191,6 +191,14 @@ class Ratio(Contrast):
         return np.full(self.batch_shape, low)[()], np.full(self.batch_shape, inf)[()]
 
     @quiet
+    def log_density(self, x: Real) -> Real:
+        found, (first, second) = super().log_density(x), self._pair
+        if not self._is_positive or not np.any(is_zero := x == self.support()[0]):
+            return found
+        at_zero = first.log_density(0.0)  # the density of A / B at 0 is that of A, times E[B]
+        return np.where(is_zero & (at_zero > -inf), at_zero + np.log(second.mean()), found)[()]
+
+    @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         a, b = (arm.draw(shape, rng) for arm in self._pair)
         ratios = (a - b) / abs(b) if self.is_lift else a / b

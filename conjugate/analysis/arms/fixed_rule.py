@@ -8,7 +8,13 @@ Arrays are by arm, member of the batch, panel and node.
 import numpy as np
 from numpy.polynomial import legendre
 
-from conjugate.analysis.arms.scales import LOG_SLOPES, cap_bounds, components, of_rivals
+from conjugate.analysis.arms.scales import (
+    LOG_SLOPES,
+    cap_bounds,
+    components,
+    has_known_peaks,
+    of_rivals,
+)
 from conjugate.probability import Continuous
 from conjugate.tools import Array, gauss_rule
 
@@ -87,15 +93,11 @@ def _edges(lines: list[Continuous], sign: int, grid: Array) -> tuple[Array, Arra
 def _densities(lines: list[Continuous], u: Array, lengths: Array) -> Array:
     """The densities at the nodes: NaN if a peak that is not declared has been missed."""
     points = u.reshape(len(u), -1).T
-    has_no_other_peak = [all(part.unimodal for part in components(line)) for line in lines]
-    logs = [
-        (line.log_kernel(points) if is_plain else line.log_density(points)).T
-        for line, is_plain in zip(lines, has_no_other_peak, strict=True)
-    ]
-    density = np.exp(logs).reshape(len(lines), *u.shape)
+    density = np.exp([line.log_kernel(points).T for line in lines]).reshape(len(lines), *u.shape)
     totals = _apply(density * lengths, _WEIGHTS).sum(axis=-1)
-    if not all(has_no_other_peak):
-        totals[~np.array(has_no_other_peak)[:, None] & (abs(totals - 1) > 1e-12)] = np.nan
+    for line, total in zip(lines, totals, strict=True):
+        if not has_known_peaks(line):
+            total[abs(total - 1) > 1e-12] = np.nan
     return np.asarray(density / totals[..., None, None])
 
 

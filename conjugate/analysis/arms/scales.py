@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from conjugate import Real
 from conjugate.probability import Continuous, Exp, Normal, Scaled, StudentT, exp
@@ -17,6 +17,13 @@ LOG_SLOPES: dict[str, Callable[[Real], Real]] = {
     "logit": lambda u: -abs(u) - 2 * np.log1p(np.exp(-abs(u))),
 }
 """log dx/du on each scale."""
+
+TO_THE_LINE: dict[str, Callable[[Real], Real]] = {
+    "linear": np.positive,
+    "log": np.log,
+    "logit": logit,
+}
+"""u, given x."""
 
 CAPPED_TAIL = 5e-5
 """The capped loss clips each arm to its own central 99.99%."""
@@ -52,6 +59,11 @@ def components(distribution: Any) -> list[Continuous]:
     if not hasattr(distribution, "components"):
         return [distribution]
     return [part for inner in distribution.components for part in components(inner)]
+
+
+def has_known_peaks(line: Continuous) -> bool:
+    """Whether no peak can hide from a grid that resolves each component at its centre."""
+    return all(part.unimodal for part in components(line))
 
 
 def cap_bounds(lines: Sequence[Continuous], scale: str, sign: int) -> Array:
