@@ -162,7 +162,7 @@ def draws_of(
         function, vectorized = partial(expected_value, belief), True
     require_room("the draws", *shape)
     draws, unknown = np.empty(shape), belief.parameter
-    step = max(BLOCK // math.prod(shape[1:]), 1)
+    step = 1 + BLOCK // (1 + math.prod(shape[1:]))
     for block in np.split(draws, range(step, len(draws), step)):
         thetas = _flattened(unknown.draw(block.shape, rng), len(shape))
         block.flat = evaluate(function, thetas, vectorized=vectorized, name="on")

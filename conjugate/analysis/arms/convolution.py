@@ -37,12 +37,14 @@ class FourierSeries:
     ----------
     error
         A bound on the absolute error of each member's cdf: large or NaN if the series is no use.
+    peak
+        A bound on the density of z, by which ``error`` grows in a density.
     """
 
     def __init__(self, pair: Callable[[Array], list[Any]], size: int, in_logs: bool) -> None:
         require_room("the differences of the arms", size, 2 * _MAX_TERMS)
         self.coefficients = np.zeros((size, _MAX_TERMS), complex)
-        self.error, self.terms = np.full(size, np.nan), np.ones(size, int)
+        (self.error, self.peak), self.terms = np.full((2, size), np.nan), np.ones(size, int)
         ends = np.array([_bulk(arm) for arm in pair(np.arange(size))]).reshape(2, 2, size)
         (low, high), (least, most) = np.log(ends) if in_logs else ends
         length = np.maximum(high - low, most - least)
@@ -62,9 +64,8 @@ class FourierSeries:
         """Fill in these members, from each arm's density at its evenly spaced points ``y``."""
         (lines, scale), count = on_the_line(arms), y.shape[1]
         u = TO_THE_LINE[scale](np.exp(y) if self.in_logs else y)
-        logs = [line.log_kernel(at) for line, at in zip(lines, u, strict=True)] - LOG_SLOPES[scale](
-            u
-        )
+        logs = np.array([lines[0].log_kernel(u[0]), lines[1].log_kernel(u[1])])
+        logs -= LOG_SLOPES[scale](u)
         masses = step * np.exp(logs + y if self.in_logs else logs)
         masses = np.where(np.isfinite(u), masses, 0.0).swapaxes(1, 2)
         totals = masses.sum(axis=-1, keepdims=True)
@@ -75,6 +76,7 @@ class FourierSeries:
             if not has_known_peaks(line):
                 error += abs(total[:, 0] - 1)
         self.error[block] = error + sizes[:, _MAX_TERMS:].sum(axis=1)
+        self.peak[block] = 2 * abs(spectra).sum(axis=-1).max(axis=0)
         self.terms[block] = count - (sizes[:, ::-1] > _NEGLIGIBLE).argmax(axis=1)
         self.coefficients[block, :count] = product[:, :_MAX_TERMS]
 
@@ -93,7 +95,7 @@ class FourierSeries:
         weights = np.exp(-self.period[member] * np.arange(count) / count) if self.in_logs else 1.0
         least, most = (density - noise) * weights, (density + noise) * weights
         left, right = np.maximum.accumulate(least), np.maximum.accumulate(least[::-1])[::-1]
-        return bool(error < 1e-3 and (most >= np.minimum(left, right)).all())  # no valley
+        return bool(error < 5e-3 and (most >= np.minimum(left, right)).all())  # no valley
 
     def ppf(self, q: Array, members: Array, tolerance: float) -> Array:
         """Quantiles of Y: NaN where the tail is not known to this relative ``tolerance``."""

@@ -18,7 +18,7 @@ from conjugate.analysis.arms.convolution import FourierSeries
 from conjugate.analysis.arms.level_curves import log_gap_integral
 from conjugate.analysis.arms.prob_best import ExactArms
 from conjugate.analysis.arms.scales import on_the_line
-from conjugate.probability import Continuous, Reciprocal
+from conjugate.probability import Continuous, Exp, Reciprocal
 from conjugate.tools import Array, Shape, find_root, log_integral, quantile_edges, quiet
 
 TOLERANCE = 1e-9
@@ -58,7 +58,7 @@ class Contrast(Continuous):
         def by_series(x: Array, members: Array) -> Array:
             series, y = self._series, self._to_y(x)
             density = series.cdf_and_density(y, members)[1]
-            error = series.error[members] * series.terms[members] / series.period[members]
+            error = series.error[members] * series.peak[members] / series.period[members]
             log_density = np.log(density) - y if self.in_logs else np.log(density)
             return np.where(error < TOLERANCE * density, log_density, nan)
 
@@ -187,8 +187,9 @@ class Ratio(Contrast):
         return on_the_line(self._pair)[1] != "linear"
 
     def support(self) -> tuple[Real, Real]:
-        low = self._from_y(np.array(-inf)) if self._is_positive else -inf
-        return np.full(self.batch_shape, low)[()], np.full(self.batch_shape, inf)[()]
+        low = (-1.0 if self.is_lift else 0.0) if self._is_positive else -inf
+        zeros = np.zeros(self.batch_shape) if self.batch_shape else 0.0
+        return zeros + low, zeros + inf
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -206,19 +207,24 @@ class Ratio(Contrast):
 
     @quiet
     def mean(self) -> Real:
-        first, second = self._pair
-        if np.any(second.support()[0] < 0):  # a baseline that may be 0
-            return self.support()[1] * nan
-        ratio = first.mean() * Reciprocal(second).mean()
+        ratio = self._pair[0].mean() * self._moments_of_reciprocal()[0]
         return ratio - 1 if self.is_lift else ratio
 
     @quiet
     def var(self) -> Real:
-        first, second = self._pair
+        first, (mean, var) = self._pair[0], self._moments_of_reciprocal()
+        return first.var() * (var + mean * mean) + first.mean() ** 2 * var
+
+    def _moments_of_reciprocal(self) -> tuple[Real, Real]:
+        """The mean and the variance of 1 / B, which are NaN if B may have either sign."""
+        second = self._pair[1]
         if np.any(second.support()[0] < 0):
-            return self.mean()
-        mean, var = Reciprocal(second).mean(), Reciprocal(second).var()
-        return first.var() * (var + mean * mean) + np.square(first.mean()) * var
+            return nan, nan
+        (line,), scale = on_the_line([second])
+        if scale == "logit":  # 1 / B = 1 + exp(-u), where B itself may underflow
+            odds_against = Reciprocal(Exp(line))
+            return 1 + odds_against.mean(), odds_against.var()
+        return Reciprocal(second).mean(), Reciprocal(second).var()
 
     def _to_y(self, x: Array) -> Array:
         return np.asarray(np.log1p(x) if self.is_lift else np.log(x))

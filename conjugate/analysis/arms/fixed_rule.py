@@ -29,7 +29,7 @@ _ERROR_RULES = np.ascontiguousarray(_TO_LEGENDRE[-2:].T) / 100
 
 GRIDS = [
     np.sinh(np.linspace(-reach, reach, panels + 1))
-    for panels, reach in [(6, 2.2), (12, 3.0), (24, 3.0), (64, 5.0), (192, 14.0)]
+    for panels, reach in [(6, 2.2), (12, 3.0), (24, 3.0), (64, 4.0), (192, 14.0)]
 ]
 """Ever finer and wider edges of panels, where the bulk of all the arms lies from -1 to 1."""
 

@@ -69,7 +69,7 @@ class ExactArms:
         if not self.batch_shape:
             return self
         chosen = np.unravel_index(index, self.batch_shape)
-        return ExactArms([belief[chosen] for belief in self.beliefs], self.on, np.shape(index))
+        return ExactArms(tuple(it[chosen] for it in self.beliefs), self.on, np.shape(index))
 
     @quiet
     def prob_best_and_loss(self, sign: int, floor: float = SMALLEST) -> Array:

@@ -85,13 +85,16 @@ def ranked(
 
     A function or a discrete unknown is simulated. Anything else is integrated.
     """
+    beliefs = tuple(beliefs)
     shape, *others = shapes = {belief.batch_shape for belief in beliefs}
     if others:
         try:
             shape = np.broadcast_shapes(*shapes)
         except ValueError:
             raise InvalidPriorError(f"the arms' batch shapes, {shapes}, do not match") from None
-        beliefs = [it[None][np.zeros(shape, int), *np.indices(it.batch_shape)] for it in beliefs]
+        beliefs = tuple(
+            it[None][np.zeros(shape, int), *np.indices(it.batch_shape)] for it in beliefs
+        )
     if not any(unknowns.function_of(belief, on) for belief in beliefs):
         arms = ExactArms(beliefs, on, shape)
         if all(isinstance(arm, Continuous) for arm in arms.distributions):

@@ -18,11 +18,7 @@ LOG_SLOPES: dict[str, Callable[[Real], Real]] = {
 }
 """log dx/du on each scale."""
 
-TO_THE_LINE: dict[str, Callable[[Real], Real]] = {
-    "linear": np.positive,
-    "log": np.log,
-    "logit": logit,
-}
+TO_THE_LINE: dict[str, np.ufunc] = {"linear": np.positive, "log": np.log, "logit": logit}
 """u, given x."""
 
 CAPPED_TAIL = 5e-5

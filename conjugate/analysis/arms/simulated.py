@@ -56,6 +56,7 @@ class Sampled(Continuous):
     draws: Array = attrs.field(converter=frozen)
     infinite_mean: Real = 0.0
     name: str = "a function of theta"
+    parameters = ("draws", "infinite_mean")
 
     @property
     def batch_shape(self) -> Shape:
