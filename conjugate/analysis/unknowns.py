@@ -165,7 +165,7 @@ def draws_of(
     step = 1 + BLOCK // (1 + math.prod(shape[1:]))
     for block in np.split(draws, range(step, len(draws), step)):
         thetas = _flattened(unknown.draw(block.shape, rng), len(shape))
-        block.flat = evaluate(function, thetas, vectorized=vectorized, name="on")
+        block.flat[:] = evaluate(function, thetas, vectorized=vectorized, name="on")
     return draws
 
 

@@ -175,3 +175,22 @@ def test_the_highest_density_interval_has_equally_high_ends(arms):
         [(low, high)] = contrast.hdi(0.9)
         assert contrast.cdf(high) - contrast.cdf(low) == close(0.9, 1e-8)
         assert contrast.pdf(low) == close(contrast.pdf(high), 1e-7)
+
+
+def test_the_mean_lift_over_a_baseline_that_barely_allows_one():
+    lift = cj.compare([beta(30, 3), beta(1.01, 3)]).lift(0, 1)
+    assert [lift.mean(), lift.var()] == close([30 / 33 * 3.01 / 0.01 - 1, math.inf])
+
+
+def test_the_highest_density_of_a_ratio_may_be_at_zero():
+    ratio = cj.compare([gamma(1, 2), gamma(3, 5)]).ratio(0, 1)
+    expected = stats.lomax(3, scale=2.5)
+    assert ratio.pdf(0) == close(expected.pdf(0))
+    assert ratio.hdi(0.9)[0] == close([0, expected.ppf(0.9)])
+
+
+def test_two_peaks_give_two_intervals():
+    peaks = cj.Mixture(components=[normal(-5, 0.6), normal(5, 0.6)], probabilities=[0.5, 0.5])
+    reach = stats.norm.isf(0.05)
+    found = cj.compare([peaks, normal(0, 0.8)]).difference(0, 1).hdi(0.9)
+    assert np.ravel(found) == close([-5 - reach, -5 + reach, 5 - reach, 5 + reach], 1e-7)

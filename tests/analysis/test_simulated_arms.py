@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import conjugate as cj
 from conjugate_families import DirichletCategorical, GammaExponential, LogNormal
@@ -201,3 +202,30 @@ def test_a_function_that_reduces_over_one_value_is_not_reduced_over_the_draws(on
     flat = DirichletCategorical(alpha=[1, 1, 1])
     for law in cj.compare([flat] * 2, on=on, rng=0, draws=20_000).distributions.values():
         assert abs(law.draws.mean() - share) < 4 * math.sqrt(share * (1 - share) / 20_000)
+
+
+class Lot(cj.ConjugatePair):
+    """How many of a lot of three are faulty, known from draws with replacement."""
+
+    faulty: float = cj.hyperparameter(cj.domains.non_negative)
+    observation = cj.domains.boolean
+
+    def statistics(self, x):
+        return {"faulty": cj.statistics.Sum(x)}
+
+    def absorb(self, faulty):
+        return self.replace(faulty=self.faulty + faulty)
+
+    @property
+    def parameter(self):
+        weights = np.arange(1, 4) ** self.faulty
+        return stats.rv_discrete(values=([1, 2, 3], weights / weights.sum()))()
+
+    def likelihood(self, theta):
+        return stats.bernoulli(theta / 3)
+
+
+def test_a_discrete_unknown_is_simulated_and_shares_its_ties():
+    result = cj.compare([Lot(faulty=0), Lot(faulty=1)], rng=0)
+    assert_within_errors(result, np.array([7 / 18, 11 / 18, 11 / 18, 5 / 18]))
+    assert abs(result.prob_tie(0, 1, within=0) - 1 / 3) < 0.006

@@ -79,7 +79,7 @@ def _edges(
     """
     each = []
     for line in lines:
-        quantiles, ends = quantile_edges(line), np.reshape(line.support(), (2, -1))
+        quantiles, ends = quantile_edges(line), np.array(line.support()).reshape(2, -1)
         for inner, jumps in zip(quantiles.reshape(len(quantiles), -1).T, ends.T, strict=True):
             each.append(sign * np.r_[_rounded(np.unique(inner)), jumps[np.isfinite(jumps)]])
     edges, narrowest = np.unique(np.concatenate(each)), np.unique(min(each, key=np.ptp))

@@ -24,6 +24,7 @@ from conjugate.errors import InvalidDataError, UnknownNameError, suggest
 from conjugate.probability import Continuous
 from conjugate.tools import Array, Seed, generator, whole_number
 
+LIFTS = ("lift", "lift_low", "lift_high", "prob_beats_control")
 HEADERS = {
     "prob_best": "P(best)",
     "expected_loss": "expected loss",
@@ -134,7 +135,7 @@ class Comparison(Result):
             "pandas", "polars" or "pyarrow". By default that of the data, or else pandas.
         """
         columns = self._keys() | self._report(_figure_names([self]), control, mass, min_lift)
-        return build_frame(columns, self.library if library is None else library)
+        return _frame(columns, self.library if library is None else library)
 
     def table(self) -> Table:
         title = self._title(f"Comparison of {len(self.prob_best):,} arms")
@@ -184,15 +185,13 @@ class Comparison(Result):
         )
         figures = {name: self._figure(name) for name in names}
         if control is not None:
-            lifts = np.ma.masked_all((4, *self._arms.means.shape))
+            lifts = np.full((4, *self._arms.means.shape), np.nan)
             for label, position in self._positions.items():
                 if position != self._positions[control]:
                     lift = self.lift(label, control)
                     beats = lift.sf(min_lift) if self.best == "max" else lift.cdf(-min_lift)
                     lifts[:, position] = [lift.median(), *lift.interval(mass), beats]
-            figures |= zip(
-                ["lift", "lift_low", "lift_high", "prob_beats_control"], lifts, strict=True
-            )
+            figures |= zip(LIFTS, lifts, strict=True)
         return {name: it.reshape(len(it), -1).T.ravel() for name, it in figures.items()}
 
 
@@ -219,7 +218,9 @@ class Comparisons(Result, Mapping[Any, Comparison]):
             raise UnknownNameError(f"there is no segment {segment!r}; {hint}") from None
         whole = self._batches[batch][1]
         names = "prob_best", "expected_loss", "prob_best_se", "expected_loss_se"
-        figures = {it: _by_arm(whole.prob_best, whole._figure(it)[:, member]) for it in names}
+        figures: dict[str, Any] = {
+            it: _by_arm(whole.prob_best, whole._figure(it)[:, member]) for it in names
+        }
         return attrs.evolve(whole, arms=whole._arms.members(member), **figures)
 
     def __iter__(self) -> Iterator[Any]:
@@ -245,7 +246,7 @@ class Comparisons(Result, Mapping[Any, Comparison]):
                 )
         names = _figure_names([batch for _, batch in self._batches])
         columns = self._report(names, control, mass, min_lift)
-        return build_frame(columns, self.library if library is None else library)
+        return _frame(columns, self.library if library is None else library)
 
     def table(self) -> Table:
         batches = [batch for _, batch in self._batches]
@@ -260,9 +261,9 @@ class Comparisons(Result, Mapping[Any, Comparison]):
         ranks = {segment: rank for rank, segment in enumerate(self)}
         order = np.argsort([ranks[segment] for segment, _ in rows], kind="stable")
         segments, arms = zip(*[rows[row] for row in order], strict=True)
-        columns = {"arm": _plain_labels(arms)}
+        columns: dict[str, Any] = {"arm": _plain_labels(arms)}
         columns |= {
-            name: np.ma.concatenate([it[name] for it in reports])[order] for name in reports[0]
+            name: np.concatenate([it[name] for it in reports])[order] for name in reports[0]
         }
         keys = zip(*segments, strict=True) if len(self.within) > 1 else [segments]
         headers = [f"{name}_key" if name in columns else name for name in self.within]
@@ -360,6 +361,13 @@ def _plain_labels(labels: Sequence[Any]) -> list[Any]:
     """The labels as a column can hold them: as text, if they are tuples or of several types."""
     kinds = set(map(type, labels))
     return list(map(str, labels) if len(kinds) > 1 or tuple in kinds else labels)
+
+
+def _frame(columns: dict[Any, Any], library: Any) -> Any:
+    nulls = {
+        it: np.ma.array(columns[it], mask=np.isnan(columns[it])) for it in LIFTS if it in columns
+    }
+    return build_frame(columns | nulls, library)
 
 
 def _table(title: str, columns: Mapping[Any, Any], notes: Sequence[str]) -> Table:

@@ -64,14 +64,17 @@ class FourierSeries:
         """Fill in these members, from each arm's density at its evenly spaced points ``y``."""
         (lines, scale), count = on_the_line(arms), y.shape[1]
         u = TO_THE_LINE[scale](np.exp(y) if self.in_logs else y)
-        logs = np.array([lines[0].log_kernel(u[0]), lines[1].log_kernel(u[1])])
-        logs -= LOG_SLOPES[scale](u)
-        masses = step * np.exp(logs + y if self.in_logs else logs)
-        masses = np.where(np.isfinite(u), masses, 0.0).swapaxes(1, 2)
+        dy_du = np.exp(LOG_SLOPES[scale](u) - y if self.in_logs else LOG_SLOPES[scale](u))
+        kernels = np.exp([lines[0].log_kernel(u[0]), lines[1].log_kernel(u[1])])
+        is_inside = np.isfinite(u)
+        masses = np.where(is_inside, step * kernels / dy_du, 0.0).swapaxes(1, 2)
         totals = masses.sum(axis=-1, keepdims=True)
         spectra = np.fft.rfft(masses / totals, 2 * count)  # padded, so that Y does not wrap around
         sizes = abs(product := spectra[0, :, 1:] * spectra[1, :, 1:])
         error = abs(spectra[..., -count // 16 :]).max(axis=-1).sum(axis=0) + 5 * _NEGLIGIBLE
+        # Rounding moves each point, which matters for a narrow arm that is far from 0.
+        slips = np.where(is_inside, kernels * (abs(u) + (abs(y) + self.in_logs) / dy_du), 0.0)
+        error += 1e-16 * (slips.max(axis=1) / totals[..., 0]).sum(axis=0)
         for line, total in zip(lines, totals, strict=True):
             if not has_known_peaks(line):
                 error += abs(total[:, 0] - 1)

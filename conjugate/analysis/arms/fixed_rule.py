@@ -40,7 +40,7 @@ def integrate(
     """P(best) and the loss, by arm and member; and bounds on their errors, which may be NaN."""
     edges, span, is_resolved = _edges(lines, sign, grid)
     ends = [end for line in lines for part in components(line) for end in part.support()]
-    jumps = sign * np.reshape(ends, (len(ends), -1))
+    jumps = sign * np.array(ends).reshape(len(ends), -1)
     if is_capped:
         bounds = cap_bounds(lines, scale, sign)
         jumps = np.concatenate([jumps, *bounds])

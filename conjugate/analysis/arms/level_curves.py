@@ -121,14 +121,13 @@ def log_gap_integral(pair: list[Any], gap: Array, upper: bool | None, in_logs: b
         if chosen.any():
             curve = kind(np.where(chosen, sign * gap / unit, 0.5))
             side = None if upper is None else upper == (sign > 0)
-            found[chosen] = _along(curve, *lines[::sign], side)[chosen]
+            found[chosen] = _along(curve, lines[::sign], side)[chosen]
     return found - np.log(unit) if upper is None else found
 
 
-def _along(
-    curve: LevelCurve, higher: Continuous, lower: Continuous, /, upper: bool | None
-) -> Array:
-    """The log tail or density of how far ``higher`` is ahead of ``lower``."""
+def _along(curve: LevelCurve, lines: list[Continuous], upper: bool | None) -> Array:
+    """The log tail or density of how far the first line is ahead of the second."""
+    higher, lower = lines
 
     def log_f(t: Array) -> Real:
         u, v, log_slope = curve.trace(t)

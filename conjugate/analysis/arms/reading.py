@@ -1,7 +1,7 @@
 """The arms that a user gives, checked and made ready to be ranked."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter, length_hint
 from typing import Any, TypeAlias
 
@@ -23,6 +23,8 @@ from conjugate.probability import Continuous, Distribution, adapt
 from conjugate.tools import Seed, alike, generator, proper_members, require_belief
 
 Arms: TypeAlias = ExactArms | SimulatedArms
+Batch: TypeAlias = tuple[list[Any], dict[Any, ConjugatePair]]
+"""Some segments, and for each of their arms a batch of beliefs."""
 
 MAX_ARMS = 100_000
 
@@ -130,7 +132,7 @@ def require_comparable(beliefs: Mapping[Any, ConjugatePair], on: Any) -> None:
         )
 
 
-def _meaning(belief: ConjugatePair) -> Hashable:
+def _meaning(belief: ConjugatePair) -> object:
     """The kind of likelihood, and the scale or the names of the unknown."""
     unknown, covariates = belief.parameter, unknowns.unit_covariates(belief)
     scale = unknown.unbounded()[1] if isinstance(unknown, Continuous) else None
@@ -138,7 +140,7 @@ def _meaning(belief: ConjugatePair) -> Hashable:
     return _kind(likelihood), scale, getattr(unknown, "names", None)
 
 
-def _kind(distribution: Distribution) -> Hashable:
+def _kind(distribution: Distribution) -> object:
     if frozen := getattr(distribution, "frozen", None):  # one of scipy's
         return type(getattr(frozen, "dist", frozen))
     parts = [getattr(distribution, name) for name in distribution.parameters]
@@ -147,7 +149,7 @@ def _kind(distribution: Distribution) -> Hashable:
 
 def read_segments(
     groups: Any, within: Any
-) -> tuple[tuple[Any, ...], list[tuple[list[Any], dict[Any, Any]]], dict[Any, tuple[int, int]]]:
+) -> tuple[tuple[Any, ...], list[Batch], dict[Any, tuple[int, int]]]:
     """Split the keys of groups into segments and arms, and batch segments with the same arms.
 
     Gives the names in ``within``; the segments of each batch, with a batch of beliefs for each
@@ -179,7 +181,8 @@ def read_segments(
                 f"segment {segment!r} has only one arm, {next(iter(arms))!r}, but needs two or more"
             )
         alike_segments.setdefault(tuple(arms), []).append(segment)
-    batches, places = [], dict.fromkeys(rows, (0, 0))
+    batches: list[Batch] = []
+    places = dict.fromkeys(rows, (0, 0))
     for labels, segments in alike_segments.items():
         places |= {segment: (len(batches), member) for member, segment in enumerate(segments)}
         chosen = {arm: np.array([rows[segment][arm] for segment in segments]) for arm in labels}

@@ -66,7 +66,7 @@ def cap_bounds(lines: Sequence[Continuous], scale: str, sign: int) -> Array:
     """The low and the high end to which the capped loss clips sign * u, by arm and member."""
     ends = [[line.quantile(CAPPED_TAIL, upper) for line in lines] for upper in (False, True)]
     highest = 690.0 if scale == "log" else 1e150  # so that x fits a float
-    return sign * np.clip(ends, -1e150, highest).reshape(2, len(lines), -1)[::sign]
+    return np.asarray(sign * np.clip(ends, -1e150, highest).reshape(2, len(lines), -1)[::sign])
 
 
 def of_rivals(terms: Array, add: np.ufunc = np.add) -> Array:

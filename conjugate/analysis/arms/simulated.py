@@ -216,7 +216,8 @@ class SimulatedArms:
     def capped_loss(self, sign: int, floor: float = 0.0) -> Array:
         """The loss with each arm clipped to the central 99.99% of its draws."""
         clipped = [
-            sign * np.clip(arm.draws, *np.clip(arm.interval(1 - 2 * CAPPED_TAIL), -HUGE, HUGE))
+            sign
+            * np.clip(arm.draws, *np.array(arm.interval(1 - 2 * CAPPED_TAIL)).clip(-HUGE, HUGE))
             for arm in self.distributions
         ]
         best = reduce(np.maximum, clipped)
