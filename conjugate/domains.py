@@ -268,6 +268,11 @@ class PerCategory(Interval):
     def arrange(self, given: Any, source: Source, known: Known) -> Any:
         return names.tally_by_name(given, known.get("labels"), known.get(DIMENSION), source)
 
+    def encode(self, given: Array, source: Source, known: Known) -> Array:
+        """A category's counts lie together in memory: NumPy sums short rows slowly."""
+        values = as_floats(given, source)
+        return np.asfortranarray(values) if values.ndim == 2 and values.shape[1] < 16 else values
+
     def names_in(self, given: Any, known: Known) -> tuple[Any, ...] | None:
         """Only a table's names are adopted: the order of a tally's keys is an accident."""
         return super().names_in(given, known) if is_frame(given) else None

@@ -111,13 +111,14 @@ def _from_container(value: Any, source: Source) -> Array:
         return np.where(value.mask, np.array(None), _as_objects(value.data))
     if is_frame(value):
         return _from_frame(value, source)
-    if hasattr(getattr(value, "type", None), "index_type"):
+    if hasattr(type(value), "type") and hasattr(value.type, "index_type"):
         # Arrow would give each null of a chunked dictionary column some other row's value.
         value = value.cast(value.type.value_type)
     if type(getattr(value, "dtype", None)).__name__.endswith("Int128"):  # NumPy has no such type
         value = value.to_list()
-    is_array_like = isinstance(value, str | bytes) or hasattr(value, "__array__")
-    if isinstance(value, Iterable) and not is_array_like:
+    if hasattr(type(value), "__array__"):
+        return _from_cells(value.__array__())
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return as_array(list(value), source)
     return _from_cells(value)
 
@@ -126,7 +127,7 @@ def _from_frame(frame: Any, source: Source) -> Array:
     if not hasattr(frame, "items"):
         columns = frame.columns if hasattr(frame, "column_names") else frame.get_columns()
     elif len(types := set(frame.dtypes)) == 1 and isinstance(types.pop(), np.dtype):
-        return np.asarray(frame)  # pandas holds these as one array already
+        return np.asarray(frame.to_numpy())  # pandas holds these as one array already
     else:
         columns = [column for _, column in frame.items()]
     return as_array([as_array(column, source) for column in columns], source).T

@@ -40,13 +40,20 @@ def require_same_order(indexes: Mapping[str, Any]) -> None:
 def keys_of(given: Any) -> Any:
     """The column names of a table, or the keys of a dict or a pandas Series. Otherwise None."""
     if is_frame(given):
-        return given.column_names if library_of(given) == "pyarrow" else given.columns
+        return given.column_names if library_of(given) == "pyarrow" else _listed(given.columns)
     if isinstance(given, Mapping):
         return list(given)
     index = index_of(given)
     if index is None or (given.dtype == object and as_array(given, Source("data")).ndim > 1):
         return None  # the index of a column of whole vectors numbers its rows
-    return index
+    return _listed(index)
+
+
+def _listed(keys: Any) -> Sequence[Any]:
+    """A list, or a range for pandas' own numbering."""
+    if hasattr(keys, "step"):
+        return range(keys.start, keys.stop, keys.step)
+    return keys if isinstance(keys, list) else list(keys.tolist())
 
 
 def is_numbered(keys: Any) -> bool:

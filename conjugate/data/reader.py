@@ -58,7 +58,7 @@ def read_blocks(
         return [table.block(0, table.shape[0])]
     # Once a large array has been freed, the C library keeps the memory of the blocks between
     # uses. Otherwise it asks the system for each one again, which takes most of the time.
-    np.empty(16 * BLOCK)
+    np.empty(6 * BLOCK)
     return (table.block(start, start + step) for start in range(0, table.shape[0], step))
 
 
