@@ -22,6 +22,7 @@ from conjugate.streams.forgetting import Duration
 from conjugate.streams.trajectory import trajectory
 from conjugate.summary import Summary, absorb, has_weight, pool, summarize_rows, weighted_statistics
 
+Pair = TypeVar("Pair", bound="ConjugatePair")  # as Self, which some editors cannot follow
 Predictive = TypeVar("Predictive", bound=Distribution, covariant=True)
 
 
@@ -60,14 +61,14 @@ class ConjugatePair(Family):
 
     @quiet
     def update(
-        self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
-    ) -> Self:
+        self: Pair, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
+    ) -> Pair:
         """The posterior after one observation, many, or a `Summary`."""
         if type(data) is Summary:
             return self._absorb_summary(data, weights, covariates)
         pooled = None
         for rows in read_blocks(self, data, weights, missing, covariates):  # check
-            prior: Self = rows.prior
+            prior: Pair = rows.prior
             if has_weight(rows):
                 each = weighted_statistics(prior, rows)  # statistics
                 pooled = pool(each, rows, pooled)  # pool
@@ -77,14 +78,14 @@ class ConjugatePair(Family):
 
     @quiet
     def update_each(
-        self, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
-    ) -> Self:
+        self: Pair, data: Any, *, weights: Any = None, missing: str = "raise", **covariates: Any
+    ) -> Pair:
         """A batch with one posterior per row, each from that row alone.
 
         A batch of beliefs pairs up with the rows. A dropped row keeps its prior.
         """
         rows = read_rows(self, data, weights, missing, covariates, paired=True)
-        prior: Self = rows.prior
+        prior: Pair = rows.prior
         return absorb_each(prior, rows)
 
     def summarize(
@@ -95,7 +96,7 @@ class ConjugatePair(Family):
         return reduce(Summary.__add__, (summarize_rows(rows.prior, rows) for rows in blocks))
 
     def trajectory(
-        self,
+        self: Pair,
         data: Any,
         *,
         discount: float | None = None,
@@ -105,7 +106,7 @@ class ConjugatePair(Family):
         weights: Any = None,
         missing: str = "raise",
         **covariates: Any,
-    ) -> Self:
+    ) -> Pair:
         """A batch of n + 1 beliefs: this one, then the posterior after each row.
 
         ``discount``, ``window`` and ``half_life`` forget old rows as a `SequentialUpdater` does,
@@ -178,12 +179,14 @@ class ConjugatePair(Family):
         return batches.settled(belief)
 
     @classmethod
-    def from_interval(cls, low: float, high: float, mass: float = 0.9, **constants: Any) -> Self:
+    def from_interval(
+        cls: type[Pair], low: float, high: float, mass: float = 0.9, **constants: Any
+    ) -> Pair:
         """The prior with ``mass`` between ``low`` and ``high``, and equal tails outside."""
         return elicitation.from_interval(cls, low, high, mass, constants)
 
     @classmethod
-    def from_mean(cls, mean: Any, strength: Any, **constants: Any) -> Self:
+    def from_mean(cls: type[Pair], mean: Any, strength: Any, **constants: Any) -> Pair:
         """The prior with this mean that is worth ``strength`` observations."""
         return elicitation.from_mean(cls, cls.with_mean, mean, strength, constants)
 
@@ -209,7 +212,8 @@ class ConjugatePair(Family):
         def __init_subclass__(cls):
             define_family(cls, taken={*dir(ConjugatePair), *Family.__annotations__})
             if isinstance(unguarded := vars(cls).get("parameter"), property):
-                cls.parameter = properness.only_when_proper(unguarded)
+                # An editor would take a plain assignment for the definition, and lose its type.
+                setattr(cls, "parameter", properness.only_when_proper(unguarded))  # noqa: B010
 
         def __init__(self, *positional, **fields):
             if positional:
@@ -225,7 +229,7 @@ class ConjugatePair(Family):
             raise UnsupportedError(f"this {self.schema.name} is a single belief, not a batch")
         return shape[0]
 
-    def __getitem__(self, index: Any) -> Self:
+    def __getitem__(self: Pair, index: Any) -> Pair:
         return batches.select(self, index)
 
     def __iter__(self) -> Iterator[Self]:
