@@ -66,7 +66,7 @@ class Coordinates:
         )
 
 
-def _transform(owner: ConjugatePair, domain: Domain, unit: Real) -> Transform | None:
+def _transform(owner: Any, domain: Domain, unit: Real) -> Transform | None:
     if isinstance(owner, Mixture):  # its log probabilities
         return Transform(lambda x: x[:-1] - x[-1], lambda u: log_softmax(np.append(u, 0.0)))
     if isinstance(domain, PositiveDefinite):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair, Real, Summary
+from conjugate import ConjugatePair, Real, Summary, tools
 from conjugate.analysis.series import each_row
 from conjugate.analysis.shrinkage.coordinates import Coordinates
 from conjugate.analysis.shrinkage.marginal_likelihood import MarginalLikelihood
@@ -17,15 +17,7 @@ from conjugate.analysis.tables.grouping import summarize_groups
 from conjugate.analysis.tables.groups import Groups
 from conjugate.errors import ConvergenceError, InvalidDataError, KeywordError
 from conjugate.statistics import AllRows, Pool
-from conjugate.tools import (
-    Array,
-    absorb,
-    hyperparameters,
-    map_hyperparameters,
-    quiet,
-    read_rows,
-    require_single,
-)
+from conjugate.tools import Array, hyperparameters, quiet
 
 Belief = TypeVar("Belief", bound=ConjugatePair)
 
@@ -79,10 +71,12 @@ def fit_prior(
     >>> fit_prior(BetaBernoulli(alpha=1, beta=1), [0, 1, 2, 2, 5, 9], trials=10)
     BetaBernoulli(alpha=0.718..., beta=1.460...)
     """
-    require_single("start", start)
+    tools.require_single("start", start)
+    start, statistics, repeats, size = _each_group(
+        start, data, groups, weights, missing, covariates
+    )
     plain = Coordinates(start, [0.0 for _ in hyperparameters(start)])
-    statistics, repeats, size = _each_group(start, data, groups, weights, missing, covariates)
-    pooled = absorb(start, statistics.scaled(repeats).pooled(AllRows(len(repeats))).value)
+    pooled = tools.absorb(start, statistics.scaled(repeats).pooled(AllRows(len(repeats))).value)
     try:
         if len(repeats) < 2:
             raise ConvergenceError(
@@ -100,27 +94,27 @@ def fit_prior(
 
 
 def _each_group(
-    start: ConjugatePair, data: Any, groups: Any, weights: Any, missing: str, covariates: Any
-) -> tuple[Pool, Array, float]:
-    """The statistics of each group with data, how many times it counts, and the rows in a group."""
-    read_rows(start, [], None, missing)  # checks `missing`, even if no row is read with it
+    start: Belief, data: Any, groups: Any, weights: Any, missing: str, covariates: Any
+) -> tuple[Belief, Pool, Array, float]:
+    """`start` with any labels adopted, each group's statistics and repeats, and the mean size."""
     if isinstance(data, Groups | Summary):
         if groups is not None or weights is not None or covariates:
             raise KeywordError("`data` already holds its groups, weights and covariates")
         summary = data.summary if isinstance(data, Groups) else data
         start.signature.require(summary.signature)
     elif groups is None:
-        rows = read_rows(start, data, weights, missing, covariates)
+        rows = tools.read_rows(start, data, weights, missing, covariates)
         repeats = np.broadcast_to(1.0 if rows.weights is None else rows.weights, rows.shape)
-        statistics = each_row(start, attrs.evolve(rows, weights=None))
-        return statistics[repeats > 0], repeats[repeats > 0], 1.0
+        statistics = each_row(rows.prior, attrs.evolve(rows, weights=None))
+        return rows.prior, statistics[repeats > 0], repeats[repeats > 0], 1.0
     else:
-        summary = summarize_groups(start, data, groups, weights, missing, covariates).summary
+        grouped = summarize_groups(start, data, groups, weights, missing, covariates)
+        start, summary = cast(Belief, grouped.prior), grouped.summary
     if np.ndim(summary.count) != 1:
         raise InvalidDataError(f"`data` is {summary!r}, but must have a count for each group")
     present = summary.count > 0
     statistics = summary.statistics.expanded(present.shape)[present]
-    return statistics, np.ones(present.sum()), summary.count.sum() / present.sum()
+    return start, statistics, np.ones(present.sum()), summary.count.sum() / present.sum()
 
 
 def _best_point(evidence: MarginalLikelihood, start: ConjugatePair, neutral: Belief) -> Array:
@@ -155,7 +149,7 @@ def _starts(evidence: MarginalLikelihood, start: ConjugatePair, neutral: Belief)
         We follow that power back.
         """
         power = 1 - np.log(groups) / np.log(HEAVY)
-        belief = map_hyperparameters(
+        belief = tools.map_hyperparameters(
             lambda _, near, far: near * np.divide(near, far) ** power, *_swamped(neutral, typical)
         )
         return np.nan_to_num(evidence.coordinates.point(belief), posinf=0.0, neginf=0.0)

@@ -58,7 +58,7 @@ def newton(evidence: MarginalLikelihood, point: Array, axes: Array | None = None
             if gained < max(NEGLIGIBLE, 10 * local.noise):
                 return attrs.evolve(local, point=point + move)
         # The Hessian is costly, and hardly changes within one step.
-        point, has_moved = point + move, np.abs(steps).max() > 1 or here.length(move) > 0.003
+        point, has_moved = point + move, bool(np.abs(steps).max() > 1 or here.length(move) > 0.003)
     raise ConvergenceError(f"the marginal likelihood was still rising after {MAX_MOVES} moves")
 
 
@@ -134,7 +134,7 @@ class Neighbourhood:
         crowded = [self.gain((2 + 1e-5 * k) * axes.sum(axis=0)) for k in range(5)]
         noise = max(np.abs(np.diff(crowded, 2)).max(), 1e-15 * self.size)
         if not np.isfinite([*slopes, *hessian.flat, noise]).all():
-            raise ConvergenceError("the marginal likelihood is beyond the range of a float")
+            raise ConvergenceError("the search came to priors that are improper, or too extreme")
         if rotate:
             rotation = _eigenvectors(hessian / self.target, axes[:, self.is_log] / LONGEST_STEP)
             axes, slopes = rotation @ axes, rotation @ slopes

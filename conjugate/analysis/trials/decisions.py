@@ -209,14 +209,22 @@ class OperatingCharacteristics(Result):
         shares = np.minimum([accept, reject, undecided, wrong], 1.0)
         mean, mean_se = mean_length(ends, np.arange(ends.shape[1]), simulations)
         errors = standard_error(shares, simulations)
-        figures: list[Any] = [*shares.tolist(), mean, *errors.tolist(), mean_se, *ends[1:]]
-        return cls(*figures, simulations=simulations)
+        figures: list[Any] = [
+            *shares.tolist(),
+            mean,
+            *errors.tolist(),
+            mean_se,
+            *ends[1:],
+            simulations,
+        ]
+        return cls(*figures)
 
     @classmethod
     def stack(cls, results: list[Self], thetas: list[Any]) -> Self:
         """The results at several true values, as one."""
         *figures, simulations, _ = zip(*map(attrs.astuple, results), strict=True)
-        return cls(*map(np.array, figures), simulations=max(simulations), theta=thetas)
+        fields: list[Any] = [*map(np.array, figures), max(simulations), thetas]
+        return cls(*fields)
 
     @property
     def exact(self) -> bool:
@@ -245,6 +253,6 @@ def standard_error(share: Any, simulations: int) -> Any:
 
 def mean_length(ends: Array, n: Array, simulations: int) -> tuple[float, float]:
     """The average n at which a run ends, and its standard error."""
-    shares = ends.sum(axis=0)
+    shares = ends.sum(axis=0) / ends.sum()
     mean = float(shares @ n)
     return mean, math.sqrt(shares @ (n - mean) ** 2 / simulations) if simulations else 0.0

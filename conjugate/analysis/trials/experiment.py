@@ -13,7 +13,7 @@ from conjugate import ConjugatePair, Real
 from conjugate.analysis.series import no_data, parts_of
 from conjugate.analysis.unknowns import function_of, in_label_order, marginal
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
-from conjugate.probability import Distribution, Univariate, adapt
+from conjugate.probability import adapt
 from conjugate.statistics import Pool
 from conjugate.tools import (
     Array,
@@ -60,7 +60,7 @@ class Experiment:
         """So many copies of the state with no data."""
         return no_data(self.prior)[np.zeros(count, int)]
 
-    def beliefs(self, states: Pool) -> ConjugatePair:
+    def beliefs(self, states: Pool) -> Any:
         """The batch of posteriors in these states."""
         return self.prior.absorb(**states.value)
 
@@ -146,11 +146,11 @@ def distinct(*pools: Pool) -> tuple[Array, Array]:
     return order[is_new], kinds
 
 
-def outcomes(observation: Distribution, limit: int = MAX_OUTCOMES) -> Array | None:
+def outcomes(observation: Any, limit: int = MAX_OUTCOMES) -> Array | None:
     """The likely values of an observation, or None if it is not discrete or has too many."""
     if not observation.discrete:
         return None
-    if isinstance(observation, Univariate):
+    if not observation.event_shape:
         low, high = observation.support()
         if high - low > 16:
             low, high = (observation.quantile(NEGLIGIBLE, upper) for upper in (False, True))

@@ -16,6 +16,7 @@ from conjugate.analysis.trials import decisions
 from conjugate.analysis.trials.decisions import ACCEPT, CONTINUE, REJECT, OperatingCharacteristics
 from conjugate.analysis.trials.experiment import Experiment, require_few_moves, size
 from conjugate.analysis.trials.reading import read_in_order
+from conjugate.analysis.unknowns import marginal
 from conjugate.domains import non_negative, read_number
 from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.probability import Univariate
@@ -175,7 +176,7 @@ def optimal_stopping(
     experiment = Experiment(prior, max_n, covariates)
     x = _possible_values(experiment)
     evaluate = partial(tools.evaluate, payoff, vectorized=vectorized, name="payoff")
-    evaluate(prior.parameter.ppf(np.linspace(0.01, 0.99, 9)))  # a faulty payoff shows at once
+    evaluate(marginal(prior, None).ppf(np.linspace(0.01, 0.99, 9)))  # a faulty payoff shows at once
     states, totals, children, moves = [experiment.start()], [np.zeros(1)], [], 0
     for step in range(max_n):
         moves += size(states[-1]) * len(x)

@@ -9,8 +9,7 @@ import numpy as np
 
 from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
-from conjugate.analysis.arms.comparing import ByArm
-from conjugate.analysis.arms.reading import by_label, require_comparable
+from conjugate.analysis.arms.reading import ByArm, by_label, require_comparable
 from conjugate.analysis.result import BY_VALUE, Result, Table, counted
 from conjugate.analysis.trials.decisions import CONFIDENCE, mean_length, standard_error
 from conjugate.analysis.trials.experiment import Experiment, excess, outcomes

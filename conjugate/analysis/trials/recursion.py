@@ -31,10 +31,10 @@ def _observations(experiment: Experiment, theta: Any) -> Iterator[tuple[Array, A
                 observation = predictive(theta, experiment.covariates(step))
             else:
                 observation = experiment.likelihood(theta, step)
-            if (x := outcomes(observation)) is None:
+            if (values := outcomes(observation)) is None:
                 raise TooLargeError("an observation is continuous, or has too many likely values")
-            shares = np.exp(observation.log_density(x))
-        yield x, shares
+            likely = values, np.exp(observation.log_density(values))
+        yield likely
 
 
 def _over_totals(totals: Totals, regions: Iterator[tuple[Array, Array]]) -> Layers:

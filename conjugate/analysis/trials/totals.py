@@ -27,9 +27,9 @@ class Totals:
 
     experiment: Experiment
     theta: float
-    low: Array
-    expected: Array
-    high: Array
+    low: Any
+    expected: Any
+    high: Any
     lines: dict[str, tuple[Array, Array]]  # the intercept for each count, and the slope
 
     @classmethod
@@ -55,7 +55,7 @@ class Totals:
         extremes = found.states(n, np.array([low, np.where(high < HIGHEST, high, low)]))
         return found if proper_members(experiment.beliefs(extremes), (2, len(n))).all() else None
 
-    def _summed(self, each: Array, n: Any) -> Array:
+    def _summed(self, each: Array, n: Any) -> Any:
         """The sum over the first n counts."""
         return np.cumsum(each)[n - 1] if np.size(each) > 1 else np.squeeze(each) * n
 

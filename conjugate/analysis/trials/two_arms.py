@@ -11,8 +11,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from conjugate.analysis.arms.comparing import ByArm
-from conjugate.analysis.arms.reading import ranked
+from conjugate.analysis.arms.reading import ByArm, ranked
 from conjugate.analysis.extras import tracked
 from conjugate.analysis.trials.decisions import ACCEPT, CONTINUE, REJECT, decide, draws_for, tally
 from conjugate.analysis.trials.experiment import Experiment, distinct
@@ -88,7 +87,7 @@ class TwoArms:
     def n_for(self, probability: float) -> Any:
         """The first look, or with one look the size, that gives the right winner so often."""
 
-        def is_enough(n: int) -> Array:
+        def is_enough(n: int) -> Any:
             right = ACCEPT if self.rule.sign * self.gap > 0 else REJECT
             return self.endings(n).actual[right].cumsum().round(12) >= probability
 
@@ -123,10 +122,10 @@ class TwoArms:
         """The tests at the true values, and those in which the second arm is like the first."""
         (a, b), (theta_a, theta_b) = self.experiments, self.thetas
         arms, sizes = [(a, theta_a), (b, theta_b), (b, theta_a)], looks[0, [0, 1, 1]].tolist()
-        if len(looks) == 1 and all(totals := [Totals.of(*arm) for arm in arms]):
-            first, *seconds = found = list(map(Totals.distribution, totals, sizes))
-            if all(found):
-                return [self._pairs(first, second) for second in seconds]
+        totals = [Totals.of(*arm) if len(looks) == 1 else None for arm in arms]
+        found: list[Any] = [it and it.distribution(k) for it, k in zip(totals, sizes, strict=True)]
+        if all(found):
+            return [self._pairs(found[0], second) for second in found[1:]]
         # A search asks about many sizes, and each can go on from the runs of a smaller one.
         fresh = [Runs(experiment, theta, experiment.start(self.runs)) for experiment, theta in arms]
         start = self._reached.get(max((it for it in self._reached if it < n), default=0), fresh)
