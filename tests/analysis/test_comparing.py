@@ -3,6 +3,7 @@
 import csv
 import math
 import pickle
+import tracemalloc
 
 import mpmath as mp
 import numpy as np
@@ -386,3 +387,14 @@ def test_too_many_arms_are_refused_before_any_work():
     for arms in beta(np.ones(100_001), 1), [beta(1, 1)] * 100_001:
         with pytest.raises(cj.TooLargeError, match="100,001 beliefs"):
             cj.compare(arms)
+
+
+def test_many_arms_with_jumps_stay_within_memory():
+    arms = families.ParetoUniform(shape=5, scale=np.linspace(1, 2, 300))
+    tracemalloc.start()
+    try:
+        leader, peak = cj.compare(arms).leader, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert leader == 299
+    assert peak < 2e8

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import islice, product
+from typing import Any, overload
 
 import attrs
 import numpy as np
@@ -142,9 +142,8 @@ class Comparison(Result):
         return _table(title, self._keys() | self._report(_shown_names([self])), self.notes)
 
     def _title(self, subject: str) -> str:
-        title = (
-            f"{subject} by {self.ranked}: {'larger' if self.best == 'max' else 'smaller'} is better"
-        )
+        better = "larger" if self.best == "max" else "smaller"
+        title = f"{subject} by {self.ranked}: {better} is better"
         return f"{title} ({self.draws:,} draws)" if self.draws else title
 
     def _contrast(self, kind: str, first: Any, second: Any, name: str) -> Continuous:
@@ -179,10 +178,8 @@ class Comparison(Result):
         self, names: Sequence[str], control: Any = None, mass: Any = 0.95, min_lift: Any = 0.0
     ) -> dict[str, Array]:
         """Columns of figures, with a row for each member of the batch and each arm."""
-        mass, min_lift = (
-            read_number("mass", mass, open_unit),
-            read_number("min_lift", min_lift, real),
-        )
+        mass = read_number("mass", mass, open_unit)
+        min_lift = read_number("min_lift", min_lift, real)
         figures = {name: self._figure(name) for name in names}
         if control is not None:
             lifts = np.full((4, *self._arms.means.shape), np.nan)
@@ -217,10 +214,10 @@ class Comparisons(Result, Mapping[Any, Comparison]):
             hint = suggest(segment, islice(self, 2000))
             raise UnknownNameError(f"there is no segment {segment!r}; {hint}") from None
         whole = self._batches[batch][1]
-        names = "prob_best", "expected_loss", "prob_best_se", "expected_loss_se"
-        figures: dict[str, Any] = {
-            it: _by_arm(whole.prob_best, whole._figure(it)[:, member]) for it in names
-        }
+        figures: dict[str, Any] = {}
+        for name in "prob_best", "expected_loss", "prob_best_se", "expected_loss_se":
+            by_arm = getattr(whole, name)
+            figures[name] = ByArm((arm, float(by_arm[arm][member])) for arm in by_arm)
         return attrs.evolve(whole, arms=whole._arms.members(member), **figures)
 
     def __iter__(self) -> Iterator[Any]:
@@ -255,22 +252,23 @@ class Comparisons(Result, Mapping[Any, Comparison]):
 
     def _report(self, names: Sequence[str], *options: Any) -> dict[Any, Any]:
         reports = [batch._report(names, *options) for _, batch in self._batches]
-        rows = [
-            (it, arm) for some, batch in self._batches for it in some for arm in batch.prob_best
-        ]
+        rows = [row for some, batch in self._batches for row in product(some, batch.prob_best)]
         ranks = {segment: rank for rank, segment in enumerate(self)}
         order = np.argsort([ranks[segment] for segment, _ in rows], kind="stable")
         segments, arms = zip(*[rows[row] for row in order], strict=True)
         columns: dict[str, Any] = {"arm": _plain_labels(arms)}
-        columns |= {
-            name: np.concatenate([it[name] for it in reports])[order] for name in reports[0]
-        }
+        for name in reports[0]:
+            columns[name] = np.concatenate([it[name] for it in reports])[order]
         keys = zip(*segments, strict=True) if len(self.within) > 1 else [segments]
-        headers = [f"{name}_key" if name in columns else name for name in self.within]
+        headers = [f"{name}_key" if name in [*columns, *LIFTS] else name for name in self.within]
         return dict(zip(headers, keys, strict=True)) | columns
 
 
-def compare(
+@overload
+def compare(arms: Any, *options: Any, within: None = None, **keywords: Any) -> Comparison: ...
+@overload
+def compare(arms: Any, *options: Any, within: Any, **keywords: Any) -> Comparisons: ...
+def compare(  # type: ignore[misc]
     arms: Any,
     best: str = "max",
     on: Any = None,
@@ -279,7 +277,7 @@ def compare(
     within: Any = None,
     vectorized: bool = False,
     draws: int | None = None,
-) -> Any:
+) -> Comparison | Comparisons:
     """Compare independent arms: P(arm is best), and the expected loss E|best - arm|.
 
     Parameters
@@ -364,10 +362,9 @@ def _plain_labels(labels: Sequence[Any]) -> list[Any]:
 
 
 def _frame(columns: dict[Any, Any], library: Any) -> Any:
-    nulls = {
-        it: np.ma.array(columns[it], mask=np.isnan(columns[it])) for it in LIFTS if it in columns
-    }
-    return build_frame(columns | nulls, library)
+    for name in columns.keys() & LIFTS:  # the control's own row is null
+        columns[name] = np.ma.array(columns[name], mask=np.isnan(columns[name]))
+    return build_frame(columns, library)
 
 
 def _table(title: str, columns: Mapping[Any, Any], notes: Sequence[str]) -> Table:

@@ -110,6 +110,8 @@ class FourierSeries:
 
     def _solve(self, q: Array, members: Array) -> Array:
         """Newton's method on the Normal score, from the Normal that the first term implies."""
+        if len(q) == 1:  # the root finder is several times quicker with a float
+            q, members = q[0], members[0]
         sums, score, first = self._sums(members), ndtri(q), self.coefficients[members, 0]
 
         def miss(z: Array) -> tuple[Array, Array]:
@@ -126,10 +128,10 @@ class FourierSeries:
         frequencies = _FREQUENCIES[: self.terms[members].max()]
         of_density = 2 * self.coefficients[members, : len(frequencies)]
         of_cdf = of_density / frequencies
-        constant = of_cdf.real.sum(axis=1)
+        constant = of_cdf.real.sum(axis=-1)
 
         def sums(z: Array) -> tuple[Array, Array]:
-            waves = np.exp(z[:, None] * -frequencies)  # vecdot takes their conjugates
+            waves = np.exp(np.multiply.outer(-z, frequencies))  # vecdot takes their conjugates
             cdf = z - constant + np.vecdot(waves, of_cdf).real
             return cdf, 1 + np.vecdot(waves, of_density).real
 

@@ -77,7 +77,7 @@ class Contrast(Continuous):
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         def by_series(p: Array, members: Array) -> Array:
-            return self._from_y(self._series.ppf(1 - p if upper else p, members, TOLERANCE))
+            return self._from_y(self._series.ppf(1 - p if upper else p, members, 5 * TOLERANCE))
 
         known = np.full(np.broadcast_shapes(np.shape(p), self.batch_shape), nan)
         return self._answer(p, known, by_series, lambda chosen, p: chosen._search(p, upper))

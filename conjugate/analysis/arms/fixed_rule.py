@@ -19,6 +19,7 @@ from conjugate.probability import Continuous
 from conjugate.tools import Array, gauss_rule
 
 NODE_COUNT = 24
+MAX_NODES = 2**20
 TOLERANCE = 1e-10
 _NODES, _WEIGHTS = gauss_rule(NODE_COUNT)
 _ROOTS = 2 * _NODES - 1
@@ -47,6 +48,8 @@ def integrate(
     if len(jumps := jumps[np.isfinite(jumps).any(axis=1)]):
         inside = np.clip(jumps.T, edges[:, :1], edges[:, -1:])
         edges = np.sort(np.concatenate([edges, inside], axis=1), axis=1)
+    if not is_resolved.any() or len(lines) * edges.size * NODE_COUNT > MAX_NODES:
+        return (np.full((2, len(lines), len(edges)), np.nan),) * 2
     lengths = (edges[:, 1:] - edges[:, :-1])[..., None]
     u = edges[:, :-1, None] + lengths * _NODES
 

@@ -38,7 +38,7 @@ def notes_on(labels: list[Any], arms: Arms, sign: int) -> list[str]:
             arm.log_density(0.0) > arm.log_density(arm.centre()) - 14 for arm in arms.distributions
         ]
         if arms.distributions[0].period:
-            notes.append("Angles are written around the arms' mean direction.")
+            return ["Angles are written around the arms' mean direction."]
     if baselines := named(near_zero):
         notes.append(
             f"A baseline may be zero, or nearly: {baselines}. A lift or a ratio over it has a "

@@ -26,7 +26,7 @@ from conjugate.tools import Array, Shape, quiet
 
 MAX_CAPPED_ARMS = 200
 SMALLEST = 1e-290
-_BLOCK, _MAX_NODES = 2**15, 2**20
+_BLOCK = 2**15
 _CANCELLATION = 2e-6
 """A loss that is a smaller share of the mean than this is not trusted to a difference of means."""
 
@@ -95,6 +95,7 @@ class ExactArms:
     def _integrate(self, sign: int, floor: float, is_capped: bool) -> Array:
         count, size = len(self.beliefs), math.prod(self.batch_shape)
         figures, pending = np.empty((2, count, size)), np.arange(size)
+        # The figures that need no integral: infinite losses, or P(best) beside a capped loss.
         unwanted = np.zeros(figures.shape, bool)
         if is_capped:
             unwanted[0] = True
@@ -108,7 +109,7 @@ class ExactArms:
         first = 2 if count > 8 else 0 if self.batch_shape else 1
         for grid in fixed_rule.GRIDS[first:]:
             nodes = count * fixed_rule.NODE_COUNT * (len(grid) + 2 * count * is_capped)
-            if nodes > _MAX_NODES or not len(pending):
+            if nodes > fixed_rule.MAX_NODES or not len(pending):
                 break
             step, is_done = max(_BLOCK // nodes, 1), np.empty(len(pending), bool)
             for start in range(0, len(pending), step):
