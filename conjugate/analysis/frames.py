@@ -1,6 +1,7 @@
 """Columns of labels and numbers, as a pandas, polars or Arrow table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from conjugate.errors import InvalidDataError, MissingExtraError, UnsupportedErr
 LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
-def build_frame(columns: Mapping[Any, Any], library: Any = None) -> Any:
-    """A table of lists and arrays, with null for each masked number. The default is pandas."""
+def build_frame(columns: Mapping[Any, Any], library: Any = None, zones: Iterable[Any] = ()) -> Any:
+    """A table of lists and arrays, with null for each masked number. The default is pandas.
+
+    ``zones`` holds a time zone, or None, for each of the first columns.
+    """
     import narwhals.stable.v2 as nw
 
     library = "pandas" if library is None else library
@@ -24,6 +28,10 @@ def build_frame(columns: Mapping[Any, Any], library: Any = None) -> Any:
         raise MissingExtraError(f"this needs {library}: install it, or give `library=`") from error
     except (TypeError, ValueError, OverflowError) as error:
         raise UnsupportedError(f"{library} cannot hold these labels: {error}") from None
+    for name, zone in zip(columns, zones, strict=False):
+        if zone:
+            with suppress(Exception):  # in a zone that the library lacks, times stay in UTC
+                frame = frame.with_columns(nw.col(name).dt.convert_time_zone(zone))
     with_nulls = [name for name, column in columns.items() if np.ma.is_masked(column)]
     return frame.with_columns(nw.col(name).cast(nw.Float64) for name in with_nulls).to_native()
 

@@ -8,6 +8,7 @@ import tracemalloc
 import mpmath as mp
 import numpy as np
 import pytest
+from scipy import special
 
 import conjugate as cj
 import conjugate_families as families
@@ -303,6 +304,28 @@ def test_plugins():
     assert answers(arms)[0] == close(11 / 32)
     arms = [BetaTriple(alpha=1, beta=2), BetaTriple(alpha=2, beta=1)]
     assert answers(arms) == close([1 / 6, 5 / 6, 11 / 30, 1 / 30])
+
+
+class KernelPoisson(cj.ExponentialFamily):
+    observation, unknown = cj.domains.count, cj.domains.positive
+
+    def sufficient(self, x):
+        return x
+
+    def natural(self, theta):
+        return np.log(theta)
+
+    def log_partition(self, theta):
+        return theta
+
+    def log_base(self, x):
+        return -special.gammaln(x + 1)
+
+
+@pytest.mark.parametrize("totals", [(20, 25), (0, 55), (100, 400)])
+def test_arms_known_by_their_kernels_however_far_apart(totals):
+    found = answers([KernelPoisson(total=total, strength=11) for total in totals])
+    assert found == close(answers([gamma(total + 1, 11) for total in totals]), 1e-8)
 
 
 def test_a_mixture_is_the_average_of_its_components():

@@ -99,6 +99,14 @@ def test_revenue_by_segment(amount, names):
     assert report.loc[1, "prob_beats_control"] == pytest.approx(result["desktop"].prob_best["B"])
 
 
+def test_segments_of_time_keep_their_zone():
+    days = pd.date_range("2024-01-01", periods=3, tz="Europe/Paris")
+    frame = visitors()
+    frame["day"] = days[frame["device"].factorize()[0]]
+    report = cj.compare(groups(frame, ["variant", "day"]), within="day").to_frame()
+    assert report["day"].dt.day.tolist() == [1, 1, 2, 2, 2, 3, 3]
+
+
 def test_a_batch_has_a_row_for_each_member_and_arm():
     report = cj.compare({"A": beta([1, 2], 1), 2: beta(1, 1)}).to_frame(library="polars")
     assert report["member"].to_list() == [0, 0, 1, 1]

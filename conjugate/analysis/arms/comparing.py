@@ -206,6 +206,7 @@ class Comparisons(Result, Mapping[Any, Comparison]):
     _batches: list[tuple[list[Any], Comparison]]  # segments that have the same arms
     _places: dict[Any, tuple[int, int]]  # each segment's batch, and its position in that
     library: str | None = None
+    _zones: tuple[str | None, ...] = ()
 
     def __getitem__(self, segment: Any) -> Comparison:
         try:
@@ -243,7 +244,7 @@ class Comparisons(Result, Mapping[Any, Comparison]):
                 )
         names = _figure_names([batch for _, batch in self._batches])
         columns = self._report(names, control, mass, min_lift)
-        return _frame(columns, self.library if library is None else library)
+        return _frame(columns, self.library if library is None else library, self._zones)
 
     def table(self) -> Table:
         batches = [batch for _, batch in self._batches]
@@ -331,7 +332,8 @@ def compare(  # type: ignore[misc]
     names, batches, places = reading.read_segments(arms, within)
     count = reading.default_draws(len(arms)) if count is None else count
     compared = [(segments, comparison(beliefs, count)) for segments, beliefs in batches]
-    return Comparisons(names, compared, places, library)
+    zones = dict(zip(arms.by, arms.zones, strict=False))
+    return Comparisons(names, compared, places, library, tuple(map(zones.get, names)))
 
 
 def _by_arm(labels: Iterable[Any], figures: Array) -> ByArm:
@@ -361,10 +363,10 @@ def _plain_labels(labels: Sequence[Any]) -> list[Any]:
     return list(map(str, labels) if len(kinds) > 1 or tuple in kinds else labels)
 
 
-def _frame(columns: dict[Any, Any], library: Any) -> Any:
+def _frame(columns: dict[Any, Any], library: Any, zones: Iterable[Any] = ()) -> Any:
     for name in columns.keys() & LIFTS:  # the control's own row is null
         columns[name] = np.ma.array(columns[name], mask=np.isnan(columns[name]))
-    return build_frame(columns, library)
+    return build_frame(columns, library, zones)
 
 
 def _table(title: str, columns: Mapping[Any, Any], notes: Sequence[str]) -> Table:

@@ -63,7 +63,7 @@ def integrate(
         cdf_error, sf_error = np.where(below | above, 0.0, [cdf_error, sf_error])
 
     log_rivals = of_rivals(np.where(cdf < 0.5, np.log(cdf), np.log1p(-sf)))
-    slope = np.exp(LOG_SLOPES[scale](sign * u)) * lengths
+    slope = np.exp(np.minimum(LOG_SLOPES[scale](sign * u), 680.0)) * lengths
     wins, beaten = density * np.exp(log_rivals), -np.expm1(log_rivals) * slope
     integrands = np.array([wins, cdf * beaten])
     inherited = np.array(

@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import Any, Self
 
 import attrs
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from conjugate import ConjugatePair, Real, Summary, saving, tools
@@ -81,7 +80,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
     _grouped: Grouped
     _layout: Layout
     library: str = "pandas"
-    _zones: tuple[str | None, ...] = ()  # of the key columns
+    zones: tuple[str | None, ...] = ()  # the time zones of the key columns
     posterior: Any = attrs.field(init=False)
 
     @posterior.default
@@ -128,7 +127,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
         tools.read_rows(self.prior, [], None, missing, covariates)  # checks them, rows or none
         piece = summarize_table(self.prior, layout, missing, frame)
         piece.raise_any_error()
-        library, zones = piece.library or self.library, piece.zones or self._zones
+        library, zones = piece.library or self.library, piece.zones or self.zones
         return Groups(self._grouped + piece.grouped, self._layout, library, zones)
 
     def with_prior(self, prior: ConjugatePair) -> Groups:
@@ -179,12 +178,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
                 name += "_key"
             keys[name] = list(labels) if len(self.by) == 1 else [label[i] for label in labels]
         columns = keys | {name: values[order] for name, values in numbers.items()}
-        frame = nw.from_native(build_frame(columns, self.library if library is None else library))
-        for name, zone in zip(keys, self._zones, strict=False):
-            if zone:
-                with suppress(Exception):  # in a zone that the library lacks, times stay in UTC
-                    frame = frame.with_columns(nw.col(name).dt.convert_time_zone(zone))
-        return frame.to_native()
+        return build_frame(columns, self.library if library is None else library, self.zones)
 
     def table(self) -> Table:
         shown = self.posterior[:SHOWN_ROWS]
@@ -239,7 +233,7 @@ class Groups(Result, saving.Saveable, Mapping[Any, Any], kind="groups"):
             "dropped": self.dropped,
             "columns": {"by": by, **self._layout.sources},
             "library": self.library,
-            "zones": self._zones,
+            "zones": self.zones,
         }
 
     @classmethod
