@@ -31,8 +31,8 @@ from conjugate.summary import Summary
 
 if TYPE_CHECKING:
     from conjugate.analysis.arms.comparing import Comparison, Comparisons, compare
-    from conjugate.analysis.criticism.checking import check
-    from conjugate.analysis.criticism.priors import log_bayes_factor, sensitivity
+    from conjugate.analysis.criticism.checking import CheckReport, check
+    from conjugate.analysis.criticism.priors import Sensitivity, log_bayes_factor, sensitivity
     from conjugate.analysis.describing import Description, describe
     from conjugate.analysis.segments.detector import ChangepointDetector
     from conjugate.analysis.segments.segmentation import Segmentation, changepoints
@@ -66,6 +66,7 @@ __all__ = [
     "BatchIndexError",
     "Boundary",
     "ChangepointDetector",
+    "CheckReport",
     "Comparison",
     "ComparisonPlan",
     "Comparisons",
@@ -92,6 +93,7 @@ __all__ = [
     "Plan",
     "Real",
     "Segmentation",
+    "Sensitivity",
     "SequentialUpdater",
     "StoppingRule",
     "Summary",
@@ -145,8 +147,8 @@ _LAZY = {
     "analysis.trials.optimal": ["Plan", "optimal_stopping"],
     "analysis.trials.decisions": ["Boundary", "OperatingCharacteristics", "Outcome"],
     "analysis.trials.planning": ["ComparisonPlan", "plan_comparison"],
-    "analysis.criticism.checking": ["check"],
-    "analysis.criticism.priors": ["log_bayes_factor", "sensitivity"],
+    "analysis.criticism.checking": ["CheckReport", "check"],
+    "analysis.criticism.priors": ["Sensitivity", "log_bayes_factor", "sensitivity"],
     "analysis.segments.segmentation": ["Segmentation", "changepoints"],
     "analysis.describing": ["Description", "describe"],
     "analysis.segments.detector": ["ChangepointDetector"],

@@ -1,7 +1,5 @@
 """One series of rows under one belief: what model checks and change points both start from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,13 +15,11 @@ from conjugate.tools import Array, Rows, no_rows, read_rows, row_statistics, sum
 def read_series(
     prior: ConjugatePair, data: Any, weights: Any, missing: str, covariates: Mapping[str, Any]
 ) -> Rows:
-    """A copy of the rows that carry weight."""
+    """A copy of the rows that carry weight. Weights that are all 1 are none."""
     if isinstance(data, Summary):
-        raise InvalidDataError("data is a Summary, but this needs the rows themselves, in order")
+        raise InvalidDataError("`data` is a Summary, but this needs the rows themselves, in order")
     rows = read_rows(prior, data, weights, missing, covariates)
-    if rows.weights is None:
-        return rows[np.arange(len(rows))]
-    rows = rows[np.broadcast_to(rows.weights > 0, rows.shape)]
+    rows = rows[np.broadcast_to(rows.weights is None or rows.weights > 0, rows.shape)]
     return attrs.evolve(rows, weights=None) if np.all(rows.weights == 1) else rows
 
 
@@ -32,14 +28,9 @@ def each_row(prior: ConjugatePair, rows: Rows) -> Pool:
     return row_statistics(prior, rows).expanded(rows.shape)
 
 
-def all_rows(prior: ConjugatePair, rows: Rows) -> Pool:
-    """The statistic of the rows together, as one row."""
-    return summarize_rows(prior, rows).statistics.expanded(()).as_row()
-
-
 def no_data(prior: ConjugatePair) -> Pool:
     """The statistic of no data, as one row."""
-    return all_rows(prior, no_rows(prior))
+    return summarize_rows(prior, no_rows(prior)).statistics.expanded(()).as_row()
 
 
 def parts_of(statistics: Pool) -> list[Array]:

@@ -3,15 +3,19 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.analysis.criticism import checking, held_out, verdicts
-from tests.analysis.alarm_rates import COUNTS, FLAT, NORMAL, SOUND, UNSOUND, alarms
+from conjugate import domains
+from conjugate.analysis.criticism import held_out, verdicts
+from tests.analysis.alarm_rates import COUNTS, FLAT, HARD, NORMAL, SOUND, UNSOUND, alarms
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple, GammaMaxwell
+from tests.testing.strangers import MarkovChain
 
 PENCILS = np.random.default_rng(0).permutation([1] * 4 + [0] * 26)
 
@@ -29,9 +33,25 @@ def brute_force_scores(prior, data, **columns):
     return scores
 
 
+def test_a_wide_regression_is_held_out_row_by_row():
+    rng = np.random.default_rng(0)
+    design, data, prior = (
+        rng.normal(size=(45, 35)),
+        rng.normal(size=45),
+        f.LinearRegression.reference(35),
+    )
+    report = cj.check(prior, data, design=design, rng=0, replicates=10)
+    np.testing.assert_allclose(
+        report.loo_scores, brute_force_scores(prior, data, design=design), 1e-8
+    )
+    assert report.pit_rows.tolist() == list(range(36, 45))
+    before = prior.update(data[:40], design=design[:40])
+    assert report.pit[4] == pytest.approx(before.predictive(design=design[40]).cdf(data[40]))
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_family_gets_a_full_report(name, monkeypatch):
-    monkeypatch.setattr(held_out, "BLOCK", 1)
+    monkeypatch.setattr(held_out, "BATCH", 40)
     prior, covariates = EXAMPLES[name]
     columns = covariates(35)
     data = prior.simulate(35, rng=1, **columns)[1]
@@ -102,7 +122,7 @@ def test_own_statistics_see_labels_and_can_fail_the_check():
     half = np.random.default_rng(0).choice(["a", "b", "c"], 20)
     report = cj.check(prior, [*half, *half[::-1]], [mirrored, "mean"], rng=0)
     assert list(report.predictive_p) == ["mirrored", "mean"]
-    assert "The mirrored of the data, 1, is higher" in report.problems[0]
+    assert "The mirrored of the data, 1, is higher" in report.problems[-1]
 
 
 def test_newcomb_bda3(shared_data):
@@ -111,30 +131,152 @@ def test_newcomb_bda3(shared_data):
     assert not report.ok
     assert report.predictive_p["min"] > 0.999
     assert 0.4 < report.predictive_p["sd"] < 0.6
-    assert "The min of the data, -44, is lower" in repr(report)
+    assert "The min of the data, -44, is lower" in report.problems[0]
     assert report.prior_conflict_p is None
     assert report.pit_rows.tolist() == list(range(2, 66))
     assert report.loo_log_score == pytest.approx(sum(brute_force_scores(NORMAL, times)))
     assert cj.check(NORMAL, times[times > 0], rng=0).ok
 
 
-WORDS = [
+FIRST_WORDS = [
     "overdispersed",
-    "drift",
-    "drift",
-    "drift",
+    "data drift:",
+    "data drift:",
+    "data drift:",
     "outliers",
-    "independent",
-    "spread",
+    "not independent",
+    "spread of the data drifts",
     "outliers",
-    "drift",
+    "data drift:",
 ]
 
 
-@pytest.mark.parametrize(("case", "word"), list(zip(UNSOUND, WORDS, strict=True)))
-def test_faults_are_found_and_named(case, word):
+@pytest.mark.parametrize(("case", "words"), list(zip(UNSOUND, FIRST_WORDS, strict=True)))
+def test_faults_are_found_and_named_first(case, words):
     prior, data, columns = UNSOUND[case](300, np.random.default_rng(0))
-    assert word in " ".join(cj.check(prior, data, rng=0, **columns).problems)
+    assert words in cj.check(prior, data, rng=0, replicates=500, **columns).problems[0]
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_sound_models_with_many_parts_or_lagged_covariates_pass(name):
+    assert alarms(HARD[name], 200, runs=4, replicates=400) <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shuffled_overdispersed_counts_are_blamed_for_nothing_in_their_order(seed):
+    rng = np.random.default_rng(seed)
+    exposure = rng.uniform(1, 3, 100) if seed % 2 else 1.0
+    counts = rng.poisson(rng.gamma(0.7, 10, 100) * exposure)
+    report = cj.check(COUNTS, counts, exposure=exposure, rng=0, replicates=500)
+    assert "overdispersed" in report.problems[0]
+    assert report.tests["drift"] > 0.05 < report.tests["dependence"]
+    assert "lag1" not in " ".join(report.problems)
+
+
+@pytest.mark.parametrize(
+    ("data", "trials"), [([18], 20), (np.random.default_rng(0).permutation([1] * 18 + [0] * 2), 1)]
+)
+def test_one_count_can_show_only_a_conflict_with_the_prior(data, trials):
+    report = cj.check(f.BetaBernoulli(alpha=20, beta=80), data, trials=trials, rng=0)
+    assert [concern for concern, p in report.tests.items() if p <= 0.05] == ["prior"]
+    assert len(report.problems) == 1
+
+
+def test_a_conflict_neither_invents_nor_hides_a_fault_of_the_likelihood():
+    prior, counts = f.GammaPoisson(shape=100, rate=100), np.random.default_rng(0).poisson(9, 60)
+    assert len(cj.check(prior, counts, rng=0, replicates=500).problems) == 1
+    counts[40] = 500
+    assert "row 40 is too high" in cj.check(prior, counts, rng=0, replicates=500).problems[1]
+
+
+def test_one_wild_count_is_an_outlier_before_it_is_overdispersion():
+    counts = np.random.default_rng(0).poisson(5, 80)
+    counts[50] = 60
+    assert "row 50 is too high" in cj.check(COUNTS, counts, rng=0, replicates=500).problems[0]
+
+
+def test_a_late_jump_and_a_drift_in_a_long_series_are_found():
+    rng = np.random.default_rng(0)
+    for means in np.where(np.arange(200) < 190, 0, 2), np.linspace(0, 0.15, 20_000):
+        assert "drift:" in cj.check(NORMAL, rng.normal(means), rng=0, replicates=50).problems[0]
+
+
+def test_residuals_show_dependence_that_the_covariates_do_not_explain():
+    rng = np.random.default_rng(0)
+    design, noise = rng.normal(size=(150, 2)), rng.normal(size=151)
+    data = design @ [30, -20] + noise[1:] + 0.7 * noise[:-1]
+    report = cj.check(f.LinearRegression.reference(2), data, design=design, rng=0, replicates=500)
+    assert "neighbours resemble" in report.problems[0]
+    assert report.observed["lag1"] == pytest.approx(0.47, abs=0.2)
+    assert report.observed["max"] == data.max()
+
+
+@pytest.mark.parametrize("labels", [[1, 0], ["a", "b"]])
+def test_labels_of_a_covariate_change_nothing(labels):
+    states, alpha = np.random.default_rng(0).integers(2, size=31), [[1, 5], [2, 1]]
+    plain, named = (
+        cj.check(MarkovChain(alpha=alpha, labels=names), x[1:], previous=x[:-1], rng=0)
+        for names, x in [(None, states), (labels, np.array(labels)[states])]
+    )
+    np.testing.assert_array_equal(plain.pit, named.pit)
+    assert plain.tests == named.tests
+
+
+def test_positions_count_the_callers_rows_and_show_the_index():
+    values = np.random.default_rng(0).normal(size=80)
+    values[10:30], values[60] = np.nan, 12
+    series = pd.Series(values, [f"lot {it}" for it in range(80)])
+    report = cj.check(NORMAL, series, missing="drop", rng=0, replicates=200)
+    assert "row 60 (lot 60) is too high" in report.problems[0]
+    assert report.pit_rows[report.pit.argmax()] == 60
+    assert report.index[report.positions[report.loo_scores.argmin()]] == "lot 60"
+    np.testing.assert_array_equal(report.data, values[report.positions])
+
+
+def test_the_frame_holds_numbers_in_the_library_of_the_data():
+    report = cj.check(FLAT, pl.Series(PENCILS), rng=0, replicates=50)
+    assert isinstance(report, cj.CheckReport)
+    assert isinstance(frame := report.to_frame(), pl.DataFrame)
+    assert dict(frame["statistic", "predictive_p"].rows()) == report.predictive_p
+
+
+def test_a_vectorized_statistic_gets_many_data_sets_at_once():
+    singly = cj.check(FLAT, PENCILS, {"first": lambda x: x[0]}, rng=0, replicates=300)
+    together = {"first": lambda sets: sets[:, 0]}
+    assert cj.check(FLAT, PENCILS, together, rng=0, replicates=300, vectorized=True) == singly
+
+
+def test_censoring_on_both_sides_is_read_from_its_declaration():
+    class Gauge(f.GammaExponential):
+        covariates = {
+            "censored": cj.Covariate(domains.boolean, default=False, censors="right"),
+            "early": cj.Covariate(domains.boolean, default=False, censors="left"),
+        }
+
+        def statistics(self, x, censored, early):  # an early failure counts as half of its bound
+            return super().statistics(x * (1 - early / 2), censored)
+
+        def likelihood(self, theta, censored, early):
+            return super().likelihood(theta)
+
+        def closed_form_predictive(self, censored, early):
+            return super().closed_form_predictive(censored)
+
+    waits = np.random.default_rng(0).exponential(size=600)
+    flags = {"censored": waits > 1.5, "early": waits < 0.2}
+    report = cj.check(Gauge(shape=2, rate=2), waits.clip(0.2, 1.5), rng=0, replicates=200, **flags)
+    assert stats.kstest(report.pit, "uniform").pvalue > 0.01
+    assert report.observed["min"] < 0.01
+    assert report.observed["max"] > 4
+
+
+def test_a_log_likelihood_that_declares_no_censoring_is_refused_with_the_fix():
+    class Secretive(BetaTriple):
+        def log_likelihood(self, theta, x):
+            return stats.binom.logsf(x - 1, 3, theta)
+
+    with pytest.raises(cj.UnsupportedError, match="censors="):
+        cj.check(Secretive(alpha=1, beta=1), [1, 2])
 
 
 def test_a_prior_in_conflict_is_not_mistaken_for_drift():
@@ -150,12 +292,13 @@ def test_an_outlier_is_named_by_its_place_among_the_rows_as_given():
         assert "row 42 is too high" in " ".join(report.problems)
 
 
-def test_more_replicates_are_drawn_when_the_verdict_hangs_on_them(monkeypatch):
-    monkeypatch.setattr(checking, "SIMULATED", 1)
+def test_many_statistics_need_no_more_replicates_than_one():
     half = np.random.default_rng(0).normal(size=20)
-    report = cj.check(NORMAL, [*half, *half], lambda x: np.mean(x[:20] == x[20:]), rng=0)
-    assert (report.ok, report.replicates) == (False, verdicts.replicates_needed(1))
-    assert cj.check(NORMAL, half, "mean", rng=0).replicates == checking.FEWEST_REPLICATES
+    statistics = {row: lambda x, row=row: x[row] for row in range(20)}
+    statistics["echo"] = lambda x: np.corrcoef(x[:20], x[20:])[0, 1]
+    report = cj.check(NORMAL, [*half, *half], statistics, rng=0, replicates=160)
+    assert [it for it in report.problems if "than the model would" in it] == [report.problems[-1]]
+    assert report.problems[-1].startswith("The echo of the data, 1, is higher")
 
 
 def test_false_alarms_are_rare():
@@ -285,7 +428,7 @@ def test_many_rows_take_bounded_memory_and_an_outlier_is_still_found():
     tracemalloc.stop()
     assert peak < 40 * data.nbytes
     assert "row 70000 is too high" in report.problems[0]
-    assert "beyond every replicate in max" in report.notes[-1]
+    assert "beyond every replicate in max" in report.notes[0]
 
 
 def test_a_seed_fixes_the_report_and_names_stay_text():

@@ -83,7 +83,7 @@ def test_shares_are_matched_by_label(kind):
     prior = f.DirichletCategorical(alpha=[1, 1], labels=["red", "blue"])
     factor = cj.log_bayes_factor(prior, ["red"], kind({"blue": 0.9, "red": 0.1}))
     assert factor == pytest.approx(math.log(5))
-    with pytest.raises(cj.InvalidPriorError, match="labels"):
+    with pytest.raises(cj.InvalidPriorError, match="green"):
         cj.log_bayes_factor(prior, ["red"], kind({"green": 0.9, "red": 0.1}))
 
 
@@ -139,6 +139,14 @@ def test_sensitivity_keeps_the_form_of_its_priors():
     assert "&lt;wary&gt;" in named._repr_html_()
     with pytest.raises(cj.UnknownNameError, match="did you mean 'flat'"):
         named["flatt"]
+
+
+def test_sensitivity_makes_a_frame_of_every_prior():
+    alphas = np.arange(1.0, 51)
+    result = cj.sensitivity(f.BetaBernoulli(alpha=alphas, beta=1), [1, 0], lambda it: it.alpha)
+    assert isinstance(result, cj.Sensitivity)
+    assert result.to_frame()["answer"].tolist() == list(alphas + 1)
+    assert result.to_frame("polars")["prior"][0] == "BetaBernoulli(alpha=1, beta=1)"
 
 
 def test_sensitivity_takes_other_constants_reference_priors_and_intervals():

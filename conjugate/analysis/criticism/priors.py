@@ -1,18 +1,15 @@
 """Priors side by side: which predicted the data better, and whether the choice matters."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import product
 from typing import Any
 
 import attrs
 import numpy as np
 
 from conjugate import ConjugatePair, Real, Summary, tools
-from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table
-from conjugate.analysis.unknowns import in_label_order
+from conjugate.analysis.frames import LIBRARIES
+from conjugate.analysis.result import BY_VALUE, Result, Table
 from conjugate.errors import (
     ConjugateError,
     InvalidDataError,
@@ -23,9 +20,10 @@ from conjugate.errors import (
     suggest,
 )
 from conjugate.probability import Univariate, adapt
-from conjugate.tools import Array, Rows, plain, read_blocks
+from conjugate.tools import Array, Rows
 
 
+@np.errstate(all="ignore")
 def log_bayes_factor(
     prior: ConjugatePair,
     data: Any,
@@ -55,74 +53,63 @@ def log_bayes_factor(
     """
     tools.require_belief("prior", prior)
     if isinstance(data, Summary):
-        raise InvalidDataError("data is a Summary, but the evidence depends on the rows")
+        raise InvalidDataError("`data` is a Summary, but the evidence depends on the rows")
     if not isinstance(against, ConjugatePair):
-        blocks = list(read_blocks(prior, data, weights, missing, covariates))
-        return _difference(tools.log_evidence(prior, blocks), _at(prior, against, blocks))
-    data, weights, given = (
-        _reusable(data),
-        _reusable(weights),
-        _shared([prior, against], covariates),
+        rows = tools.read_rows(prior, data, weights, missing, covariates)
+        return _difference(tools.log_evidence(rows.prior, [rows]), _at_a_value(against, rows))
+    data, weights, beliefs = _reusable(data), _reusable(weights), [prior, against]
+    ours, theirs = (
+        tools.read_rows(belief, data, weights, missing, own)
+        for belief, own in zip(beliefs, _shared(beliefs, covariates), strict=True)
     )
-    first, second = (
-        list(read_blocks(belief, data, weights, missing, own))
-        for belief, own in zip([prior, against], given, strict=True)
-    )
-    logs = tools.log_evidence(prior, first), tools.log_evidence(against, second)
-    if sum(it.count for it in first) != sum(it.count for it in second):
-        raise InvalidDataError("prior and against drop different rows as missing: drop them first")
-    if len(first[0]) and _atoms(prior, first) != _atoms(against, second):
+    logs = [tools.log_evidence(rows.prior, [rows]) for rows in (ours, theirs)]
+    if not np.array_equal(ours.positions, theirs.positions):
+        raise InvalidDataError("the two models drop different rows as missing: drop them first")
+    if len(ours) and _atoms(ours) != _atoms(theirs):
         raise UnsupportedError(
-            f"of {prior.schema.name} and {against.schema.name}, one gives some rows a probability "
-            "and the other a density, so their ratio would depend on the units"
+            f"of {type(prior).__name__} and {type(against).__name__}, one gives some rows a "
+            "probability and the other a density, so their ratio would depend on the units"
         )
     return _difference(*logs)
 
 
-@np.errstate(all="ignore")
-def _at(prior: ConjugatePair, against: Any, blocks: list[Rows]) -> Real:
-    """The log likelihood of the rows at a fixed value of the unknown."""
-    parameter, total = prior.parameter, 0.0
+def _at_a_value(against: Any, rows: Rows) -> Real:
+    """The log likelihood of the rows at a fixed value of the unknown, or at each of an array."""
+    prior, parameter = rows.prior, rows.prior.parameter
     try:
-        theta = parameter.checked_value(in_label_order(prior, against))
-        batch = np.shape(parameter.log_density(theta))
-        for rows in blocks:
-            rows = _with_batch_axes(rows, len(batch))
-            adapt(prior.likelihood(theta, **rows.covariates))  # refuses an impossible value
-            total = total + np.sum(tools.log_likelihoods(prior, theta, rows), axis=0)
+        theta = parameter.checked_value(against)
+        missing_axes = 1 + np.ndim(parameter.log_density(theta)) - len(rows.shape)
+        rows = rows[:, *[None] * missing_axes]
+        adapt(prior.likelihood(theta, **rows.covariates))  # refuses an impossible value
+        return np.sum(tools.log_likelihoods(prior, theta, rows), axis=0)
     except (ConjugateError, ArithmeticError) as error:
         raise InvalidPriorError(
-            f"against is {against!r:.80}, but must be a belief or a value of the unknown: {error}"
+            f"`against` is {against!r:.80}, but must be a belief or a value of the unknown: {error}"
         ) from error
-    return total
 
 
-def _with_batch_axes(rows: Rows, axes: int) -> Rows:
-    added = (slice(None), *[None] * (1 + axes - len(rows.shape)))
-    return attrs.evolve(rows[added], shape=(len(rows), *[1] * (len(added) - 1), *rows.shape[1:]))
-
-
-@np.errstate(all="ignore")
-def _atoms(belief: ConjugatePair, blocks: list[Rows]) -> str:
+def _atoms(rows: Rows) -> str:
     """Which of these rows get a probability, and not a density."""
-    law: Any = adapt(belief.likelihood(belief.parameter.centre(), **blocks[0][:1].covariates))
-    if law.discrete:
+    theta = rows.prior.parameter.centre()
+    likelihood = adapt(rows.prior.likelihood(theta, **rows[:1].covariates))
+    if likelihood.discrete:
         return "all"
-    has_zeros = isinstance(law, Univariate) and not all(rows.x.all() for rows in blocks)
-    return "zeros" if has_zeros and np.any(law.cdf(0.0) > law.cdf(-5e-324)) else "none"
+    if isinstance(likelihood, Univariate) and not rows.x.all():
+        has_an_atom = np.any(likelihood.cdf(0.0) > likelihood.cdf(-5e-324))
+        return "zeros" if has_an_atom else "none"
+    return "none"
 
 
-@np.errstate(all="ignore")
 def _difference(ours: Real, theirs: Real) -> Real:
     try:
         difference = np.subtract(ours, theirs)
     except ValueError:
         raise InvalidPriorError(
-            f"against has batch shape {np.shape(theirs)}, but prior has {np.shape(ours)}"
+            f"`against` has batch shape {np.shape(theirs)}, but `prior` has {np.shape(ours)}"
         ) from None
     if np.isnan(difference).any():
         raise InvalidDataError("the data are impossible, or infinitely likely, under both models")
-    return plain(difference)
+    return difference if difference.ndim else float(difference)
 
 
 def _reusable(column: Any) -> Any:
@@ -131,23 +118,19 @@ def _reusable(column: Any) -> Any:
 
 def _shared(beliefs: list[ConjugatePair], covariates: Mapping[str, Any]) -> list[dict[str, Any]]:
     """For each belief, the covariates that it declares, and any that none does, to be refused."""
-    given = {name: _reusable(column) for name, column in covariates.items()}
-    for special in filter(lambda it: it.overrides("log_likelihood"), beliefs):
-        for name, other in product(given.keys() & special.covariates, beliefs):
-            if name not in other.covariates:  # such as censoring: to ignore it misreads the data
+    shares: list[dict[str, Any]] = [{} for _ in beliefs]
+    for name, column in covariates.items():
+        column, users = _reusable(column), [it for it in beliefs if name in it.covariates]
+        censors = any(it.covariates[name].censors or it.overrides("log_likelihood") for it in users)
+        for belief, share in zip(beliefs, shares, strict=True):
+            if name in belief.covariates or not users:
+                share[name] = column
+            elif censors:
                 raise KeywordError(
-                    f"{other.schema.name} has no covariate {name!r}, which changes what a row "
-                    f"means to {special.schema.name}: the two would not see the same data"
+                    f"{type(belief).__name__} has no covariate {name!r}, which changes what a row "
+                    f"means to {type(users[0]).__name__}: the two would not see the same data"
                 )
-    declared = {name for belief in beliefs for name in belief.covariates}
-    return [
-        {
-            name: it
-            for name, it in given.items()
-            if name in belief.covariates or name not in declared
-        }
-        for belief in beliefs
-    ]
+    return shares
 
 
 @attrs.frozen(repr=False)
@@ -168,13 +151,15 @@ class Sensitivity(Result):
     priors: tuple[ConjugatePair, ...]
     posteriors: tuple[ConjugatePair, ...]
     answers: tuple[Any, ...] = attrs.field(eq=BY_VALUE, hash=False)
+    library: str | None = attrs.field(default=None, eq=False)
 
     @property
     def range(self) -> tuple[Real, Real]:
         """The lowest and the highest answer, element by element if an answer has several."""
         with suppress(ValueError):
             if (numbers := np.array(self.answers)).dtype.kind in "biuf":
-                return plain(numbers.min(axis=0)), plain(numbers.max(axis=0))
+                low, high = numbers.min(axis=0), numbers.max(axis=0)
+                return (low, high) if low.ndim else (float(low), float(high))
         raise UnsupportedError("the answers are not numbers of one shape")
 
     def keys(self) -> list[Any]:
@@ -206,11 +191,11 @@ class Sensitivity(Result):
         return np.array(self.answers, dtype)
 
     def table(self) -> Table:
-        rows = list(zip((self.names or self.priors)[:SHOWN_ROWS], self.answers, strict=False))
+        rows = list(zip(self.names or map(repr, self.priors), self.answers, strict=True))
         notes = []
         if all(isinstance(it, float) for it in self.answers):
             notes.append("The answer runs from {:.6g} to {:.6g}.".format(*self.range))
-        return Table("Sensitivity to the prior", ["prior", "answer"], rows, notes, len(self))
+        return Table("Sensitivity to the prior", ["prior", "answer"], rows, notes)
 
 
 def sensitivity(
@@ -245,7 +230,9 @@ def sensitivity(
     The answer runs from 0.15625 to 0.225.
     """
     if not callable(question):
-        raise InvalidDataError(f"question is {question!r:.80}, but must be a function of a belief")
+        raise InvalidDataError(
+            f"`question` is {question!r:.80}, but must be a function of a belief"
+        )
     names, beliefs = _read_priors(priors)
     data, weights, posteriors = _reusable(data), _reusable(weights), []
     summary: Summary | None = None
@@ -256,7 +243,9 @@ def sensitivity(
         if summary is None or belief.signature.difference(summary.signature):
             summary = belief.summarize(data, weights=weights, missing=missing, **own)
         posteriors.append(belief.update(summary))
-    return Sensitivity(names, tuple(beliefs), tuple(posteriors), tuple(map(question, posteriors)))
+    answers, package = tuple(map(question, posteriors)), type(data).__module__.partition(".")[0]
+    library = package if package in LIBRARIES else None
+    return Sensitivity(names, tuple(beliefs), tuple(posteriors), answers, library)
 
 
 def _read_priors(priors: Any) -> tuple[tuple[Any, ...] | None, list[ConjugatePair]]:
@@ -266,7 +255,7 @@ def _read_priors(priors: Any) -> tuple[tuple[Any, ...] | None, list[ConjugatePai
     members = priors.values() if isinstance(priors, Mapping) else priors
     beliefs = list(members) if np.iterable(members) else []
     if not beliefs:
-        raise InvalidPriorError(f"priors is {priors!r:.80}, but must hold at least one belief")
+        raise InvalidPriorError(f"`priors` is {priors!r:.80}, but must hold at least one belief")
     for key, belief in zip(names or range(len(beliefs)), beliefs, strict=True):
         tools.require_belief(f"priors[{key!r}]", belief)
     return names, beliefs

@@ -1,123 +1,148 @@
 """The data as a model check sees them: unweighted rows, of which some may be only bounds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair, Real
-from conjugate.analysis.series import read_series
-from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
+from conjugate import ConjugatePair, Real, tools
+from conjugate.domains import Category
+from conjugate.errors import UnsupportedError
 from conjugate.probability import Univariate, adapt
-from conjugate.tools import Array, Rows, log_likelihoods, summarize_rows
-
-MAX_REPEATS = 10_000_000
-"""The most rows that whole-number weights may stand for."""
+from conjugate.tools import Array, Rows
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Sample:
-    """Rows that the model could have produced, and the posterior after them."""
+    """Rows that the model could have produced, and the belief that was fitted to them."""
 
     rows: Rows
-    origins: Array  # where each was among the rows as given
-    weights: Real | None  # fractional ones, which no sampling model explains
     posterior: ConjugatePair
-    censored: Array
-    is_above: bool  # whether a censored row's true value is above its x, or else below
-    plain_covariates: dict[str, Real]  # those of the same rows, had none been censored
-    notes: list[str]
 
-    def completed(self, theta: Real, x: Array, rng: np.random.Generator) -> Array:
-        """Copies of the data along a first axis, each censored value drawn given theta."""
-        bounds = self.rows[self.censored]
-        law: Any = adapt(self.posterior.likelihood(theta, **bounds.covariates))
-        beyond = np.exp(law.log_tail(bounds.x, self.is_above))
-        tail = np.maximum(beyond * rng.random((len(x), len(bounds))), np.finfo(float).tiny)
-        further = np.maximum if self.is_above else np.minimum
-        x = np.array(x)
-        x[:, self.censored] = further(law.quantile(tail, self.is_above), bounds.x)
+    @cached_property
+    def censored(self) -> Array:
+        """Which rows are only bounds."""
+        return np.broadcast_to(tools.censored(self.posterior, self.rows), self.rows.shape)
+
+    @cached_property
+    def covariates(self) -> dict[str, Real]:
+        """Those of the same rows, had none been censored."""
+        declared = self.posterior.covariates
+        return self.rows.covariates | {name: 0.0 for name in declared if declared[name].censors}
+
+    @cached_property
+    def covariates_vary(self) -> bool:
+        """Whether the rows have different distributions, given the unknown."""
+        return any(np.ndim(it) and np.any(it != it[0]) for it in self.covariates.values())
+
+    @cached_property
+    def typical(self) -> Any:
+        """The distribution of each row, at the centre of the posterior."""
+        return self.likelihood(self.posterior.parameter.centre())
+
+    @cached_property
+    def unknowns(self) -> int:
+        """How many numbers the unknown holds."""
+        return _size(self.posterior.parameter.centre())
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether an observation is a category, whose index has no size."""
+        return isinstance(self.posterior.observation, Category)
+
+    @property
+    def needs_residuals(self) -> bool:
+        """Whether rows must be standardised before they can be compared with each other."""
+        return self.covariates_vary and not self.is_categorical
+
+    @cached_property
+    def shows_spread(self) -> bool:
+        """False for one row, for categories and for 0 or 1: they have no spread of their own."""
+        if len(self.rows) == 1 or self.is_categorical:
+            return False
+        if self.typical.discrete and isinstance(self.typical, Univariate):
+            low, high = self.typical.support()
+            return bool(np.any(high - low > 1))
+        return True
+
+    def likelihood(self, theta: Any) -> Any:
+        """The distribution of each row, given the unknown."""
+        return adapt(self.posterior.likelihood(theta, **self.covariates))
+
+    def on_one_turn(self, x: Array) -> Array:
+        """Angles written near the typical one. Other observations stay as they are."""
+        return _near(x, self.typical)
+
+    def as_given(self, x: Array) -> Array:
+        """Observations in the caller's terms: a category's label for its index."""
+        labels = self.posterior.known.get("labels")
+        if labels is None or not self.is_categorical:
+            return x
+        return np.fromiter(labels, object)[x.astype(np.intp)]
+
+    def transform(self, distribution: Any, rng: np.random.Generator) -> Array:
+        """The probability integral transform (PIT): the distribution function at each row.
+
+        Where a row allows a range, as a count or a censored row does, it is a uniform draw in that
+        range. So the values are uniform if the rows follow the distribution.
+        """
+        x = self.rows.x
+        if isinstance(distribution, Univariate):
+            low, high = _step_at(x, distribution)
+            above, below = self._beyond("right"), self._beyond("left")
+            low, high = np.select([above, below], [high, 0.0], low), np.where(above, 1.0, high)
+        else:
+            marginals = [marginal for _, marginal in distribution.marginals()]
+            if len(marginals) != x[0].size:
+                raise UnsupportedError("some elements of a row have no distribution function")
+            steps = list(map(_step_at, x.reshape(len(x), -1).T, marginals))
+            low, high = np.transpose(steps, (1, 2, 0)).reshape(2, *x.shape)
+        return np.asarray(low + (high - low) * rng.random(x.shape))
+
+    def completed(self, theta: Any, copies: int, rng: np.random.Generator) -> Array:
+        """Copies of the data along a first axis, with each censored value drawn given theta."""
+        if not self.censored.any():
+            return np.asarray(self.rows.x[None])
+        x = np.repeat(self.rows.x[None], copies, axis=0)
+        for side, upper, further in ("right", True, np.maximum), ("left", False, np.minimum):
+            if (chosen := self._beyond(side)).any():
+                bounds = self.rows[chosen]
+                likelihood = Sample(bounds, self.posterior).likelihood(theta)
+                tail = np.exp(likelihood.log_tail(bounds.x, upper))
+                tail = np.maximum(tail * rng.random((copies, len(bounds))), np.finfo(float).tiny)
+                x[:, chosen] = further(likelihood.quantile(tail, upper), bounds.x)
         return x
 
-
-def read_sample(
-    prior: ConjugatePair,
-    data: Any,
-    weights: Any,
-    missing: str,
-    covariates: Mapping[str, Any],
-    rng: np.random.Generator,
-) -> Sample:
-    """Read the data, spell out repeats, and find the censored rows."""
-    rows = read_series(prior, data, weights, missing, covariates)
-    if not len(rows):
-        raise InvalidDataError("data has no rows, but a check needs at least one")
-    origins = rows.positions
-    weights, rows, notes = rows.weights, attrs.evolve(rows, weights=None), []
-    if weights is not None and np.all(weights % 1 == 0):
-        repeats = _repeats(np.broadcast_to(weights, rows.shape), rng)
-        rows, origins, weights = rows[repeats], origins[repeats], None
-        notes.append("Weights were read as repeats and shuffled, so order could not be checked.")
-    elif weights is not None:
-        notes.append(
-            "No data are drawn with fractional weights, so the tests count each row once. "
-            "Only the leave-one-out score uses the weights."
-        )
-    posterior = prior.update(summarize_rows(prior, rows))
-    posterior.require_proper()
-    censored, is_above, plain_covariates = _censoring(posterior, rows, rng)
-    if censored.any():
-        notes.append(
-            f"{censored.sum():,} of the rows are censored. Their values were drawn from the "
-            "model, which makes the tests milder and assumes that censoring is uninformative."
-        )
-    return Sample(rows, origins, weights, posterior, censored, is_above, plain_covariates, notes)
+    def _beyond(self, side: str) -> Array:
+        """Which rows are censored on this side."""
+        declared = self.posterior.covariates
+        flags = [it for name, it in self.rows.covariates.items() if declared[name].censors == side]
+        return np.asarray(self.censored & (sum(flags) > 0))
 
 
-def _repeats(weights: Array, rng: np.random.Generator) -> Array:
-    if (total := weights.sum()) > MAX_REPEATS:
-        raise TooLargeError(
-            f"weights stand for {total:,.0f} rows, but a check takes at most {MAX_REPEATS:,}"
-        )
-    return rng.permutation(np.repeat(np.arange(len(weights)), weights.astype(np.intp)))
+def residuals(x: Array, likelihood: Any) -> Array:
+    """(x - mean) / sd for each row, or 0 where the likelihood has no finite sd above 0."""
+    standardised = (_near(x, likelihood) - likelihood.mean()) / likelihood.std()
+    return np.where(np.isfinite(standardised), standardised, 0.0)
 
 
-def _censoring(
-    belief: ConjugatePair, rows: Rows, rng: np.random.Generator
-) -> tuple[Array, bool, dict[str, Real]]:
-    """A row is censored if its term of the likelihood is a tail, where others have a density.
-
-    A random theta tells them apart: at a round one, such as a rate of 1, the two may be equal.
-    """
-    if not belief.overrides("log_likelihood"):
-        return np.zeros(len(rows), bool), True, rows.covariates
-    theta = belief.parameter.draw((), rng)
-    law = adapt(belief.likelihood(theta, **rows.covariates))
-    terms, density = log_likelihoods(belief, theta, rows), law.log_density(rows.x)
-    censored = ~_agree(terms, density)
-    if not censored.any():
-        return censored, True, rows.covariates
-    defaults = {name: it.default for name, it in belief.covariates.items()}
-    resets = [{name: float(it)} for name, it in defaults.items() if isinstance(it, int | float)]
-    for is_above in (True, False) if isinstance(law, Univariate) else ():
-        if _agree(terms, law.log_tail(rows.x, is_above))[censored].all():  # type: ignore[attr-defined]
-            for plain in (rows.covariates | reset for reset in resets):
-                if _agree(belief.log_likelihood(theta, rows.x, **plain), density).all():
-                    return censored, is_above, plain
-    raise UnsupportedError(
-        f"the likelihood of data[{censored.argmax()}] is neither a density nor a tail that a "
-        "covariate switches on, so there is no telling how to replicate that row"
-    )
+def _near(x: Array, distribution: Any) -> Array:
+    if period := getattr(distribution, "period", None):
+        return np.asarray(x - period * np.round((x - distribution.centre()) / period))
+    return x
 
 
-def _agree(first: Real, second: Real) -> Array:
-    return np.asarray(np.isclose(first, second, rtol=1e-7, atol=1e-7))
+def _step_at(x: Array, distribution: Univariate) -> tuple[Array, Array]:
+    """P(X < x) and P(X <= x). They differ at an atom, and atoms lie on whole numbers."""
+    x = _near(x, distribution)
+    high = np.exp(distribution.log_tail(x, False))
+    if not (x % 1 == 0).any():
+        return high, high
+    before = x - 1 if distribution.discrete else np.nextafter(x, -np.inf)
+    return np.exp(distribution.log_tail(before, False)), high
 
 
-def on_one_turn(belief: ConjugatePair, x: Array, centre: Real) -> Array:
-    """Angles as the values nearest to ``centre``; other observations as they are."""
-    period = getattr(belief.observation, "period", None)
-    return x - period * np.round((x - centre) / period) if period else x
+def _size(theta: Any) -> int:
+    return sum(map(_size, theta.values())) if isinstance(theta, Mapping) else np.size(theta)
