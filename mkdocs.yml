@@ -47,6 +47,7 @@ nav:
       - plugins.md
       - plugin-reference.md
       - derivation-language.md
+      - laws.md
       - accuracy.md
       - speed.md
       - architecture.md

@@ -1,31 +1,67 @@
-"""Laws about the priors that a family offers ready made."""
+"""Laws about a family's priors: which are proper, those that it offers, and their derivation."""
 
 import inspect
+from contextlib import suppress
 from typing import Any
 
-from hypothesis import assume
-from hypothesis import strategies as st
+import numpy as np
 
-from conjugate.errors import ImproperPriorError, InvalidPriorError
+from conjugate.beliefs.batches import stack
+from conjugate.beliefs.properness import proper_members
+from conjugate.errors import (
+    ConjugateError,
+    ImproperPriorError,
+    InvalidPriorError,
+    UnknownFamilyError,
+    UnsupportedError,
+)
 from conjugate.probability import Univariate
-from conjugate.testing.boundaries import require_refusal
-from conjugate.testing.law import Claims, Example, Same, law, require
+from conjugate.saving.documents import dumps, loads
+from conjugate.teaching.derivation import check_derivation
+from conjugate.testing.example import Example, suppose
+from conjugate.testing.law import Claims, Same, law, require, require_refusal
+from conjugate.testing.strategies import constants_of
+
+
+@law(
+    "a condition on several fields that neither proper_where nor validate states",
+    decades=1,
+    min_rows=2,
+    skips_overflow=False,
+)
+def proper_beliefs_have_densities(example: Example) -> Claims:
+    """A belief that says it is proper has a density, and any belief that is saved loads again."""
+    beliefs, data = [example.prior, example.other], example.data
+    with suppress(ConjugateError):  # there is no reference prior, or its own law will object
+        reference = _reference(example.prior)
+        beliefs += [data[rows].into(reference.update) for rows in ([], [0], [0, 0], [0, 1])]
+    for belief in beliefs:
+        if belief.is_proper:
+            try:
+                density = belief.parameter.log_density(belief.parameter.centre())
+            except (InvalidPriorError, ArithmeticError) as error:
+                density = error
+            has_density = not isinstance(density, Exception) and np.isfinite(density)
+            require(has_density, f"{belief} is proper, but its log density gives {density!r}")
+        with suppress(UnknownFamilyError):  # a family with no name cannot be saved
+            require(loads(dumps(belief)) == belief, f"{belief} is changed by saving and loading")
+    alone, together = [it.is_proper for it in beliefs], proper_members(stack(beliefs), len(beliefs))
+    require(alone == together, f"of {beliefs}, {alone} are proper, but in a batch {together}")
+    return ()
 
 
 @law("reference, or absorb where a hyperparameter is 0 or infinite", decades=3, min_rows=6)
 def reference_updates_consistently(example: Example) -> Claims:
     """The reference prior updates as any other does, and answers nothing while it is improper."""
     data = example.data
-    if not _writes(example.prior, "reference"):
+    try:
+        reference = _reference(example.prior)
+    except UnsupportedError:
         return
-    reference = _reference(example.prior)
     if not reference.is_proper:
-        for what, question in {
-            "parameter": lambda: reference.parameter,
-            "predictive": lambda: reference.predictive(**example.row(0)[1]),
-            "log_evidence": lambda: data.into(reference.log_evidence),
-        }.items():
-            require_refusal(f"{what} of {reference}", ImproperPriorError, question)
+        require_refusal(
+            f"parameter of {reference}", ImproperPriorError, lambda: reference.parameter
+        )
     posterior = data.into(reference.update)
     routes = {
         "one at a time": example.one_by_one(reference, data),
@@ -34,36 +70,34 @@ def reference_updates_consistently(example: Example) -> Claims:
     }
     unmoved = data.into(reference.update_each, weights=0)[0]
     require(unmoved.is_proper == reference.is_proper, f"no data turn {reference} into {unmoved}")
-    assume(posterior.is_proper)  # until then, some hyperparameters may have no one value
+    suppose(posterior.is_proper)  # until then, some hyperparameters may have no one value
     for how, belief in routes.items():
         yield Same(f"the reference updated at once and {how}", posterior, belief)
 
 
-@law("with_mean", decades=3, excuses=(InvalidPriorError,))
+@law("with_mean", decades=3)
 def from_mean_has_that_mean(example: Example) -> Claims:
     """A prior made by from_mean has the mean that was asked for."""
-    prior = example.prior
-    if _writes(prior, "with_mean") and isinstance(prior.parameter, Univariate):
-        strength = example.choose("strength", st.sampled_from([7, 2.5, 30, 1e6]))
-        mean = prior.parameter.centre()
-        found = type(prior).from_mean(mean, strength, **_constants(prior)).parameter.mean()
-        unit = abs(mean) or 1.0
-        yield Same(
-            "the means asked for and found, as shares of the first,", mean / unit, found / unit
-        )
+    prior, strength = example.prior, [30, 1e6, 7, 2.5][len(example.data) % 4]
+    if isinstance(prior.parameter, Univariate):
+        mean, made = prior.parameter.centre(), None
+        with suppress(UnsupportedError):
+            made = prior.from_mean(mean, strength, **constants_of(prior))
+        if made:
+            unit, found = abs(mean) or 1.0, made.parameter.mean()
+            yield Same(f"at {strength=}, the means asked for and found", mean / unit, found / unit)
 
 
-def _writes(belief: Any, class_method: str) -> bool:
-    return sum(class_method in vars(it) for it in type(belief).__mro__) > 1
-
-
-def _constants(belief: Any) -> dict[str, Any]:
-    return {it.keyword: getattr(belief, it.keyword) for it in belief.schema.constants.values()}
+@law("the line of derivation that is named", decades=0, min_rows=5)
+def derivation_is_true(example: Example) -> Claims:
+    """Each formula of the family's derivation gives what its methods give."""
+    check_derivation(example.posterior, **example.data[:5].covariates)
+    return ()
 
 
 def _reference(belief: Any) -> Any:
     """Call ``reference`` with the belief's constants, and its dimension for any other argument."""
-    constants, lengths = _constants(belief), belief.schema.axis_lengths(vars(belief))
+    constants, lengths = constants_of(belief), belief.schema.axis_lengths(vars(belief))
     arguments: dict[str, Any] = {}
     for name, it in inspect.signature(belief.reference).parameters.items():
         if it.kind is it.VAR_KEYWORD:

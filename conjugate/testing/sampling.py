@@ -1,7 +1,7 @@
 """Laws about whole distributions: their mass is 1, and their draws follow their densities.
 
-Draws are seeded. Each margin is a Hoeffding or Dvoretzky-Kiefer-Wolfowitz bound that a correct
-sampler exceeds with probability below 1e-10, whatever the seed and the distribution.
+Draws are seeded. Each margin is one that a correct sampler exceeds with probability about 1e-10,
+whatever the seed and the distribution.
 """
 
 import math
@@ -10,180 +10,189 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from hypothesis import assume
-from scipy.special import expit, logit
+from scipy.special import rel_entr
 
-from conjugate.errors import ConvergenceError, UnsupportedError
+from conjugate.errors import UnsupportedError
 from conjugate.numerics.arrays import Array, Real
-from conjugate.numerics.quadrature import integral
-from conjugate.probability import Compound, Joint, Univariate, adapt
-from conjugate.probability.vectors.base import Vector
-from conjugate.testing.boundaries import require_in_domain
-from conjugate.testing.law import INTEGRATED, Claims, Example, Same, law, require
+from conjugate.predictive import predictive
+from conjugate.probability import FromKernel, Multivariate, Univariate, adapt
+from conjugate.testing.example import Example
+from conjugate.testing.law import INTEGRATED, Claims, Same, law, require
 
-_DRAWS, _PAIRED_DRAWS = 10_000, 3000
-_LOG_ODDS = math.log(2 / 1e-10)
-_MARGIN, _PAIRED_MARGIN = math.sqrt(_LOG_ODDS / (2 * _DRAWS)), math.sqrt(_LOG_ODDS / _PAIRED_DRAWS)
-_MAX_TERMS, _MAX_CELLS = 100, 20_000
+DRAWS, PAIRED_DRAWS, JOINT_DRAWS = 10_000, 3000, 30_000
+LOG_ODDS = math.log(2 / 1e-10)
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 
-@law(
-    "closed_form_predictive, or a density of the family's own that has lost a constant",
-    decades=1,
-    excuses=(ConvergenceError,),
-)
+@law("closed_form_predictive, or a density of the family's own that lost a constant", decades=1)
 def predictive_sums_to_one(example: Example) -> Claims:
     """The predictive and the likelihood each have a total probability of 1."""
-    belief, covariates = example.data[1:].into(example.prior.update), example.row(0)[1]
-    for name, distribution in {
-        "likelihood": adapt(belief.likelihood(belief.parameter.centre(), **covariates)),
-        "predictive": belief.predictive(**covariates),
-    }.items():
-        what, rng = (
-            f"given all rows but the first, 1 and the {name}'s mass",
-            np.random.default_rng(0),
-        )
-        draws = distribution.draw((_PAIRED_DRAWS,), rng)
-        if period := getattr(belief.observation, "period", None):
-            yield Same(what, 1.0, _mass_on_a_circle(distribution, period), INTEGRATED)
-        elif (mass := _mass(distribution, draws)) is not None:
-            yield Same(what, 1.0, mass, INTEGRATED)
-        elif not distribution.discrete:
-            yield _overlap(f"the {name} and a Cauchy", distribution, _Cauchy(draws), rng)
+    posterior, covariates = example.posterior, example.row(0)[1]
+    likelihood = adapt(posterior.likelihood(posterior.parameter.centre(), **covariates))
+    yield from _has_mass_one("the likelihood", likelihood)
+    # The integrator's own answers need no check, but Bayes' rule trusts a joint density's constant.
+    is_integrated = isinstance(posterior.parameter, Univariate | FromKernel)
+    if posterior.closed_form_predictive(**covariates) is not None or not is_integrated:
+        yield from _has_mass_one("the posterior predictive", predictive(posterior, covariates))
 
 
-@law(
-    "the draws of a distribution of the family's own, or an observation domain that is too narrow",
-    decades=1,
-    excuses=(ConvergenceError,),
-)
+@law("the log_density of parameter, which must keep every constant", decades=1)
+def parameter_sums_to_one(example: Example) -> Claims:
+    """The distribution of the unknown has a total probability of 1."""
+    yield from _has_mass_one("the prior", example.prior.parameter)
+    yield from _has_mass_one("the posterior", example.posterior.parameter)
+
+
+@law("a marginal of parameter, or else the draws of the whole", decades=1)
+def marginals_match_the_joint(example: Example) -> Claims:
+    """Each part of a joint or vector unknown follows its own marginal distribution."""
+    for name, belief in ("the prior", example.prior), ("the posterior", example.posterior):
+        if not isinstance(unknown := belief.parameter, Univariate):
+            _require_tails(name, unknown, unknown.draw((JOINT_DRAWS,), np.random.default_rng(0)))
+    return ()
+
+
+@law("the draws of a distribution of the family's own, or too narrow a domain", decades=1)
 def samplers_match_densities(example: Example) -> Claims:
     """Draws of the unknown and of data follow their densities, and simulated data are accepted."""
     prior, covariates, rng = example.prior, example.row(0)[1], np.random.default_rng(0)
-    beliefs = prior, example.data.into(prior.update)
-    thetas = [belief.parameter.centre() for belief in beliefs]
-    for name, (before, after) in {
+    beliefs = prior, example.posterior
+    pairs = {
         "parameter": [belief.parameter for belief in beliefs],
-        "likelihood": [adapt(prior.likelihood(theta, **covariates)) for theta in thetas],
-        "predictive": [belief.predictive(**covariates) for belief in beliefs],
-    }.items():
-        draws = after.draw((_DRAWS,), rng)
+        "likelihood": [
+            adapt(prior.likelihood(it.parameter.centre(), **covariates)) for it in beliefs
+        ],
+    }
+    if prior.closed_form_predictive(**covariates) is not None:
+        pairs["predictive"] = [predictive(belief, covariates) for belief in beliefs]
+    for name, (before, after) in pairs.items():
+        draws = after.draw((DRAWS,), rng)
         if name == "likelihood":
-            require_in_domain(prior, thetas[1], covariates, draws)
-        tails = list(_tails(f"the posterior's {name}", after, draws))
-        yield from tails
-        if not (tails and name == "predictive"):  # each density of which may cost an integral
-            yield _overlap(f"the {name} before and after the data", before, after, rng)
-    _, simulated = beliefs[1].simulate(3, rng=rng, **example.data[[0] * 3].covariates)
-    require(len(simulated) == 3, f"simulate(3) gave {simulated}")
-    example.data[[0] * 3].into(lambda _, **beside: prior.summarize(simulated, **beside))
+            allowed = prior.observation.contains(draws, prior.known | covariates)
+            refused = draws[np.argmin(allowed) // draws[0].size]
+            require(allowed, f"{after} draws {refused}, which the domain refuses")
+        if name != "parameter" or isinstance(after, Univariate):
+            _require_tails(f"the posterior's {name}", after, draws)
+        if not isinstance(after, Univariate):
+            yield _overlap(f"the {name} before and after the data", before, after)
+    beside = example.data[[0] * 3].covariates
+    prior.summarize(example.posterior.simulate(3, rng=rng, **beside)[1], **beside)
 
 
-def _cdf(distribution: Any, x: Real) -> Real:
-    return np.exp(distribution.log_tail(x, False))  # the public method takes labels, not indices
-
-
-def _tails(name: str, distribution: Any, draws: Any) -> Iterator[Same]:
+def _require_tails(name: str, distribution: Any, draws: Any) -> None:
     """Compare the draws with the cdf: of the distribution, or of each marginal that it has."""
-    if isinstance(distribution, Joint):
-        for part in distribution.names:
-            yield from _tails(f"{name}[{part!r}]", distribution.part(part), draws[part])
-    elif isinstance(distribution, Vector) and np.ndim(draws) == 2:
-        for index, column in enumerate(draws.T):
-            yield from _tails(f"{name}[{index}]", distribution._element(index), column)
-    elif isinstance(distribution, Univariate):
-        ordered = np.sort(draws)
-        points = np.unique(ordered[_DRAWS // 10 :: _DRAWS // 5])
-        if not distribution.discrete:  # draws too large for a float pile up on the last one
-            points = points[points < ordered[-1]]
-        shares = np.searchsorted(ordered, points, side="right") / _DRAWS
-        with suppress(UnsupportedError):
-            yield Same(
-                f"the cdf of {name} and of its draws", _cdf(distribution, points), shares, _MARGIN
+    with suppress(UnsupportedError):
+        if isinstance(distribution, Univariate):
+            ordered = np.sort(draws)
+            points = np.quantile(ordered, [0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99], method="lower")
+            cdf = np.exp(distribution.log_tail(points, False))
+            below, up_to = (
+                np.searchsorted(ordered, points, it) / len(draws) for it in ("left", "right")
             )
+            # Continuous draws that floats cannot tell apart pile up, and may lie on either side.
+            shares = up_to if distribution.discrete else np.clip(cdf, below, up_to)
+            surprise = rel_entr(shares, cdf + 1e-8) + rel_entr(1 - shares, 1 - cdf + 1e-8)
+            require(
+                len(draws) * surprise < LOG_ODDS,  # Chernoff's bound
+                f"at {points}, the cdf of {name} is {cdf}, but that of its draws is {shares}",
+            )
+        elif isinstance(distribution, Multivariate) and isinstance(draws, dict):
+            for part, values in draws.items():
+                _require_tails(f"{name}[{part!r}]", distribution.marginal(part), values)
+        elif isinstance(distribution, Multivariate):
+            marginals, columns = list(distribution.marginals()), draws.reshape(len(draws), -1).T
+            if len(marginals) == len(columns):
+                for (path, marginal), column in zip(marginals, columns, strict=True):
+                    _require_tails(f"{name}{list(path)}", marginal, column)
 
 
-def _overlap(name: str, first: Any, second: Any, rng: np.random.Generator) -> Same:
+def _has_mass_one(name: str, distribution: Any) -> Iterator[Same]:
+    """By its tails if it has them, and else by its draws."""
+    what, draws = (
+        f"1 and the mass of {name}",
+        distribution.draw((PAIRED_DRAWS,), np.random.default_rng(1)),
+    )
+    if isinstance(distribution, Univariate):
+        with suppress(UnsupportedError):
+            yield Same(what, 1.0, _mass(distribution, np.unique(draws)), INTEGRATED)
+            return
+    if isinstance(draws, dict):
+        parts = {
+            part: _Box(values) if _fills_space(values) else distribution.marginal(part)
+            for part, values in draws.items()
+        }
+        yield _overlap(f"{name} and a density of mass 1", distribution, _Product(parts))
+    elif distribution.discrete:
+        # The values never drawn have about the mass of those drawn once (Good and Turing).
+        seen, counts = np.unique(draws, axis=0, return_counts=True)
+        mass = np.exp(distribution.log_density(seen)).sum() + np.mean(
+            np.repeat(counts, counts) == 1
+        )
+        yield Same(
+            what, 1.0, mass, (LOG_ODDS + 8 * math.sqrt(counts[counts < 3].sum())) / len(draws)
+        )
+    elif _fills_space(draws):
+        yield _overlap(f"{name} and a density of mass 1", distribution, _Box(draws))
+
+
+def _mass(distribution: Univariate, values: Array) -> Real:
+    """Two tails and the density between them, at three places. The median is spared any kink."""
+    low, high = np.quantile(values, [[0.15, 0.4, 0.65], [0.16, 0.41, 0.66]], method="lower")
+    if distribution.discrete:
+        low = np.nextafter(high, -np.inf) if np.any(values % 1) else high - 1
+        between = np.exp(distribution.log_density(high))
+    else:
+        half = (high - low) / 2
+        between = half * (
+            WEIGHTS @ np.exp(distribution.log_density(low + half + np.outer(NODES, half)))
+        )
+    tails = np.exp(distribution.log_tail(low, False)) + np.exp(distribution.log_tail(high, True))
+    return np.median(between + tails)
+
+
+def _overlap(name: str, first: Any, second: Any) -> Same:
     """The integral of min(p, q) is both E_p min(1, q/p) and E_q min(1, p/q), in any dimension."""
-
-    def estimate(own: Any, rival: Any) -> Real:
-        draws = own.draw((_PAIRED_DRAWS,), rng)
+    rng, estimates = np.random.default_rng(0), []
+    for own, rival in (first, second), (second, first):
+        draws = own.draw((PAIRED_DRAWS,), rng)
         log_density = own.log_density(draws)
         require(log_density > -np.inf, f"{own} draws a value at which its density is 0 or NaN")
-        return np.exp(np.fmin(rival.log_density(draws) - log_density, 0)).mean()
+        log_ratio = np.fmax(rival.log_density(draws), -np.inf) - log_density
+        estimates.append(np.exp(np.fmin(log_ratio, 0)).mean())
+    margin = math.sqrt(LOG_ODDS / PAIRED_DRAWS)  # Hoeffding's bound
+    return Same(
+        f"the overlaps of {name}, by the draws of each,", estimates[0], estimates[1], margin
+    )
 
-    what = f"the overlaps of {name}, by the draws of each,"
-    return Same(what, estimate(first, second), estimate(second, first), _PAIRED_MARGIN)
+
+def _fills_space(draws: Any) -> bool:
+    """False for draws with atoms, and for those on a simplex, a sphere or symmetric matrices."""
+    if isinstance(draws, dict) or len(np.unique(draws)) < draws.size:
+        return False
+    columns = draws.reshape(len(draws), -1)
+    terms = np.c_[np.ones(len(draws)), columns, columns**2]
+    return bool(np.isfinite(terms).all() and np.linalg.matrix_rank(terms) == terms.shape[1])
 
 
-class _Cauchy:
-    """Independent Cauchy elements laid over some draws: a density that is known to have mass 1."""
+class _Box:
+    """The uniform distribution over the bulk of some draws."""
 
     def __init__(self, draws: Array) -> None:
-        low, self.centre, high = np.quantile(draws, [0.25, 0.5, 0.75], axis=0)
-        self.scale = (high - low) / 2
+        self.low, self.high = np.quantile(draws, [0.1, 0.9], axis=0)
 
     def draw(self, shape: tuple[int], rng: np.random.Generator) -> Real:
-        return self.centre + self.scale * rng.standard_cauchy(shape + self.centre.shape)
+        return rng.uniform(self.low, self.high, shape + self.low.shape)
 
     def log_density(self, x: Array) -> Real:
-        each = -np.log(np.pi * self.scale) - 2 * np.log(np.hypot(1, (x - self.centre) / self.scale))
-        return each.reshape(len(x), -1).sum(axis=1)
+        inside = ((self.low <= x) & (x <= self.high)).reshape(len(x), -1).all(axis=1)
+        return np.where(inside, -np.log(self.high - self.low).sum(), -np.inf)
 
 
-def _mass(distribution: Any, draws: Array) -> Real | None:
-    """The total probability, if it can be summed or integrated."""
-    if not isinstance(distribution, Univariate):
-        return _mass_on_a_grid(distribution, draws) if distribution.discrete else None
-    try:
-        if not distribution.discrete:
-            return _continuous_mass(distribution, draws)
-        k = np.arange(_MAX_TERMS) + max(draws.min() - 2, np.median(draws) // 1 - _MAX_TERMS // 2)
-        assume(k[-1] < 2**53)
-        k = k[k <= draws.max() + 2]
-        middle = np.exp(distribution.log_density(k)).sum()
-        return _cdf(distribution, k[0] - 1) + middle + np.exp(distribution.log_tail(k[-1], True))
-    except UnsupportedError:  # a joint unknown with no closed form gives no tails
-        return _mass_on_a_grid(distribution, draws) if distribution.discrete else None
+class _Product(dict[str, Any]):
+    """Independent parts, by name."""
 
+    def draw(self, shape: tuple[int], rng: np.random.Generator) -> Real:
+        return {name: part.draw(shape, rng) for name, part in self.items()}
 
-def _continuous_mass(distribution: Any, draws: Array) -> Real:
-    """Integrate the density over the bulk, and add both tails and any atom at zero."""
-    spread_out = np.unique(draws[draws != 0])
-    assume(len(spread_out) > 50)
-    panels = 4 if isinstance(distribution, Compound) else 32
-    points = np.quantile(spread_out, np.linspace(0.02, 0.98, panels + 1), method="nearest")
-    low, high = points[[0, -1]]
-    if low > 0:
-        marks, point, slope = np.log(points), np.exp, np.exp
-    else:
-        marks, point, slope = np.arcsinh(points), np.sinh, np.cosh  # type: ignore[assignment]
-    span = marks[-1] - marks[0]
-
-    def density(u: Array) -> Real:
-        mark = marks[0] + span * expit(u)
-        return distribution.pdf(point(mark)) * slope(mark) * span * expit(u) * expit(-u)
-
-    middle = integral(density, logit((marks[1:-1] - marks[0]) / span))
-    if low < 0 < high:
-        middle += _cdf(distribution, 0.0) - _cdf(distribution, -1e-300)
-    return _cdf(distribution, low) + middle + np.exp(distribution.log_tail(high, True))
-
-
-def _mass_on_a_circle(distribution: Any, period: float) -> Real:
-    """On a smooth periodic density, the trapezoid rule converges faster than any power."""
-    angles = distribution.centre() + period * np.linspace(-0.5, 0.5, 1024, endpoint=False)
-    return period * np.exp(distribution.log_density(angles)).mean()
-
-
-def _mass_on_a_grid(distribution: Any, draws: Array) -> Real | None:
-    """Sum over a box of whole numbers, if one of modest size holds all the mass."""
-    event = draws.shape[1:]
-    side = int(draws.reshape(len(draws), -1).sum(axis=1).max()) + 2
-    if not event and not isinstance(distribution, Univariate):  # a category may never be drawn
-        side += _MAX_TERMS
-    assume(side ** math.prod(event) <= _MAX_CELLS)
-    grid = np.indices([side] * math.prod(event), float).reshape(math.prod(event), -1).T
-    masses = np.exp(distribution.log_density(grid.reshape(-1, *event)))
-    spills = masses[(grid == side - 1).any(axis=1)].any()
-    return None if spills else masses.sum()
+    def log_density(self, x: Real) -> Real:
+        return sum(part.log_density(x[name]) for name, part in self.items())

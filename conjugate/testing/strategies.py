@@ -6,30 +6,27 @@
 BetaBernoulli(alpha=2, beta=3)
 """
 
-from contextlib import suppress
+import math
 from typing import Any, TypeAlias
 
 import attrs
-from hypothesis import reject
+from hypothesis import assume, reject
 from hypothesis import strategies as st
 
 from conjugate import domains, registry
-from conjugate.beliefs import batches
 from conjugate.beliefs.batches import Beliefs
 from conjugate.combinators.hurdle import Hurdle
-from conjugate.combinators.mixture import LogShares, Mixture
-from conjugate.data.columns import Source
-from conjugate.errors import ConjugateError, InvalidPriorError, UnsupportedError
+from conjugate.combinators.mixture import Mixture
+from conjugate.errors import ConvergenceError, InvalidDataError, InvalidPriorError, UnsupportedError
+from conjugate.exponential import ExponentialFamily
 from conjugate.pair import ConjugatePair
-from conjugate.testing.data import Data
+from conjugate.testing.example import Data, Example
 from conjugate.testing.values import Scale, draw_value, values
 
 __all__ = ["Data", "Scale", "beliefs", "datasets", "draw_value", "scales", "values"]
 
 Subject: TypeAlias = type[ConjugatePair] | ConjugatePair
 """A family, or a belief whose constants, dimension and parts are to be kept."""
-
-_DIMENSIONS = st.sampled_from([2, 3, 1, 4])
 
 
 @st.composite
@@ -49,11 +46,9 @@ def beliefs(draw: st.DrawFn, subject: Subject, scale: Scale | None = None) -> An
     """
     scale = scale or draw(scales())
     try:
-        if isinstance(subject, ConjugatePair):
-            return _like(subject, draw, scale)
-        return _BUILDERS.get(subject, _member)(subject, draw, scale)
-    except InvalidPriorError:  # fields that are each allowed need not go together
-        reject()
+        return _belief(subject, draw, scale)
+    except (InvalidPriorError, InvalidDataError, ConvergenceError):
+        reject()  # values that are each allowed need not go together
 
 
 @st.composite
@@ -83,6 +78,22 @@ def datasets(
     return Data(columns.pop("x"), columns)
 
 
+@st.composite
+def examples(draw: st.DrawFn, subject: Subject, scale: Scale, of_data: Scale, rows: int) -> Example:
+    """Two beliefs with the same constants, and at least so many rows of data."""
+    prior = draw(beliefs(subject, scale))
+    other = draw(beliefs(prior, scale.twisted(3)))
+    data = draw(datasets(prior, of_data, rows, rows + 4))
+    return Example(
+        prior, other, data, max(scale.decades, round(math.log10(abs(scale.origin) or 1)))
+    )
+
+
+def constants_of(belief: Any) -> dict[str, Any]:
+    """The belief's known constants, as its constructor takes them."""
+    return {it.keyword: getattr(belief, it.keyword) for it in belief.schema.constants.values()}
+
+
 def require_drawable(subject: Any) -> None:
     """Refuse what ``beliefs`` cannot draw from, and say what to pass instead."""
     if isinstance(subject, ConjugatePair):
@@ -90,10 +101,9 @@ def require_drawable(subject: Any) -> None:
             raise UnsupportedError(f"the template is a batch of {subject.batch_shape}: pass one")
     elif not (isinstance(subject, type) and issubclass(subject, ConjugatePair)):
         raise UnsupportedError(f"{subject!r:.80} is neither a family's class nor a belief")
-    elif not hasattr(subject, "schema") or subject.__abstractmethods__:
-        missing = ", ".join(sorted(subject.__abstractmethods__))
+    elif missing := ", ".join(sorted(subject.__abstractmethods__)):
         raise UnsupportedError(f"{subject.__name__} has yet to write {missing}")
-    elif subject not in _BUILDERS and any(
+    elif subject not in (Mixture, Hurdle) and any(
         isinstance(field.domain, Beliefs) for field in subject.schema.fields.values()
     ):
         raise UnsupportedError(
@@ -107,65 +117,52 @@ def _near_or_far(draw: st.DrawFn, scale: Scale) -> Scale:
     return attrs.evolve(scale, origin=0.0) if strays else scale
 
 
-def _member(family: Any, draw: st.DrawFn, scale: Scale) -> Any:
-    fields = family.schema.fields.values()
-    axes = dict.fromkeys(axis for field in fields for axis in field.domain.axes)
-    known = {axis: draw(_DIMENSIONS) for axis in axes}
+def _belief(subject: Any, draw: st.DrawFn, scale: Scale) -> Any:
+    if subject is Mixture or subject is Hurdle:
+        subject = _combination(subject, draw)
+    family, fields = subject, subject.schema.fields
+    if not isinstance(subject, ConjugatePair):
+        has_categories = isinstance(subject.observation, domains.Category | domains.PerCategory)
+        lengths = st.sampled_from([2, 3, 4] if has_categories else [2, 3, 1, 4])
+        axes = dict.fromkeys(axis for field in fields.values() for axis in field.domain.axes)
+        known, arguments = {axis: draw(lengths) for axis in axes}, {}
+    else:
+        family, arguments = type(subject), constants_of(subject)
+        known = subject.known | subject.schema.axis_lengths(vars(subject))
     # A constant is often an exponent, which at full range would overflow nearly every example.
     modest = attrs.evolve(scale, decades=(scale.decades + 2) // 3)
-    drawn = {}
-    for position, field in enumerate(fields):
+    for position, (name, field) in enumerate(fields.items()):
         sizes = _near_or_far(draw, modest if field.is_constant else scale).twisted(position)
-        drawn[field.keyword] = draw_value(field.domain, draw, known, sizes)
-    return family(**drawn)
-
-
-def _like(template: Any, draw: st.DrawFn, scale: Scale) -> Any:
-    known = {**template.known, **template.schema.axis_lengths(vars(template))}
-    drawn = {}
-    for position, (name, field) in enumerate(template.schema.hyperparameters.items()):
-        sizes, held = scale.twisted(position), vars(template)[name]
-        if not isinstance(field.domain, Beliefs):
-            value = draw_value(field.domain, draw, known, _near_or_far(draw, sizes))
-            drawn[name] = field.domain.read(value, Source(field.keyword, InvalidPriorError), known)
-        elif isinstance(held, tuple):
-            drawn[name] = tuple(_like(it, draw, sizes.twisted(2 * i)) for i, it in enumerate(held))
-        else:
-            drawn[name] = _like(held, draw, sizes)
-    belief = batches.settled(template.replace(**drawn))
-    belief.validate()
+        if isinstance(field.domain, Beliefs):
+            held = getattr(subject, name)
+            parts = enumerate(held if isinstance(held, tuple) else [held])
+            drawn = [_belief(part, draw, sizes.twisted(2 * place)) for place, part in parts]
+            arguments[field.keyword] = drawn if isinstance(held, tuple) else drawn[0]
+        elif field.keyword not in arguments:
+            arguments[field.keyword] = draw_value(field.domain, draw, known, sizes)
+    if issubclass(family, ExponentialFamily):  # few totals are proper, but those of data are
+        flat = family.reference(**{it: arguments[it] for it in family.schema.constants})
+        belief = draw(datasets(flat, scale.twisted(5), min_rows=4)).into(flat.update)
+    else:
+        belief = family(**arguments)
+    assume(belief.is_proper)
     return belief
 
 
-def _mixture(family: Any, draw: st.DrawFn, scale: Scale) -> Any:
-    first = _member(draw(st.sampled_from(_scalar_families())), draw, scale)
-    size = draw(st.integers(2, 3))
-    others = [_like(first, draw, scale.twisted(2 * position)) for position in range(1, size)]
-    shares = draw_value(LogShares(), draw, dict.fromkeys(LogShares.axes, size), scale)
-    return family(components=[first, *others], probabilities=shares)
-
-
-def _hurdle(family: Any, draw: st.DrawFn, scale: Scale) -> Any:
-    candidates = _scalar_families()
-    occurrences = [it for it in candidates if _observes_yes_or_no(it)]
-    amounts = [it for it in candidates if not it.observation.whole or it.observation.low > 0]
-    occurrence = _member(draw(st.sampled_from(occurrences)), draw, scale)
-    amount = _member(draw(st.sampled_from(amounts)), draw, scale.twisted(2))
-    return family(occurrence=occurrence, amount=amount)
+def _combination(family: Any, draw: st.DrawFn) -> Any:
+    """A template for a mixture or a hurdle, of installed families that hold only numbers."""
+    installed = map(registry.family, registry.families())
+    plain: list[Any] = [
+        it for it in installed if it.schema.bounds and type(it.observation) is domains.Interval
+    ]
+    part = _belief(draw(st.sampled_from(plain)), draw, Scale(1))
+    if family is Mixture:
+        size = draw(st.integers(2, 3))
+        return Mixture(components=[part] * size, probabilities=[1 / size] * size)
+    coins = [it for it in plain if _observes_yes_or_no(it)]
+    return Hurdle(occurrence=_belief(draw(st.sampled_from(coins)), draw, Scale(1)), amount=part)
 
 
 def _observes_yes_or_no(family: Any) -> bool:
     ceiling = family.covariates.get(family.observation.ceiling)
     return bool(family.observation == domains.boolean or (ceiling and ceiling.default == 1))
-
-
-def _scalar_families() -> list[Any]:
-    """The registered families whose hyperparameters and observations are plain numbers."""
-    found = []
-    for name in registry.families():
-        with suppress(ConjugateError):  # someone's broken plugin is no fault of the subject
-            found.append(registry.family(name))
-    return [it for it in found if it.schema.bounds and type(it.observation) is domains.Interval]
-
-
-_BUILDERS: dict[type, Any] = {Mixture: _mixture, Hurdle: _hurdle}

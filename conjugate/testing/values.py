@@ -24,7 +24,7 @@ _LEADING = [2, 3, 7, 5, 4, 9, 6, 8, 1]
 _MANTISSAS = _LEADING + [tenths / 10 for tenths in range(11, 100) if tenths % 10]
 _SIGNS = st.sampled_from([1, -1])
 _RARELY: st.SearchStrategy[Any] = st.sampled_from([False] * 7 + [True])
-_LABELS = [None, ["red", "green", "blue", "grey"], [40, 10, 30, 20]]
+_LABELS = [None, ["red", "green", "blue", "grey"], [1, 0, 30, 20]]
 
 
 @attrs.frozen
@@ -79,22 +79,20 @@ def draw_value(domain: Domain, draw: st.DrawFn, known: Known, scale: Scale) -> A
 @draw_value.register
 def _interval(domain: Interval, draw: st.DrawFn, known: Known, scale: Scale) -> Any:
     if domain.exposure and known[domain.exposure] == 0:
-        return np.zeros([known[axis] for axis in domain.axes], int).tolist()
+        return np.zeros(domain.event_shape(known), int).tolist()
     low = max(domain.low, known[domain.floor]) if domain.floor else domain.low
     high = min(domain.high, known[domain.ceiling]) if domain.ceiling else domain.high
     number = _whole if domain.whole else _fractional
-    if not domain.axes:
-        value: Any = number(domain, draw, low, high, scale)
-    elif domain.total:
-        value = []
-        for position in range(known[domain.axes[0]] - 1):
-            left = min(high, known[domain.total] - sum(value))
-            value.append(number(domain, draw, low, left, scale.twisted(position)))
-        value.append(known[domain.total] - sum(value))
-    else:
-        shape = [known[axis] for axis in domain.axes]
-        cells = [number(domain, draw, low, high, scale.twisted(i)) for i in range(math.prod(shape))]
-        value = np.reshape(cells, shape).tolist()
+    shape, cells = domain.event_shape(known), list[Any]()
+    for position in range(math.prod(shape)):
+        sizes = scale.twisted(position)
+        if domain.total:  # the last of each row takes what the others have left
+            left = known[domain.total] - sum(cells[position - position % shape[-1] :])
+            is_last = (position + 1) % shape[-1] == 0
+            cells.append(left if is_last else number(domain, draw, low, min(high, left), sizes))
+        else:
+            cells.append(number(domain, draw, low, high, sizes))
+    value = np.reshape(cells, shape).tolist()
     assume(np.all(domain.contains(np.asarray(value, float), known)))
     return value
 

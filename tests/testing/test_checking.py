@@ -15,8 +15,6 @@ from conjugate import domains
 from conjugate.beliefs.batches import Beliefs
 from conjugate.statistics import Sum
 from conjugate.testing import LAWS, check_family, parametrize_with_laws, strategies
-from conjugate.testing.agreement import enforce
-from conjugate.testing.law import Example
 from conjugate_families import (
     BetaBernoulli,
     DirichletCategorical,
@@ -25,6 +23,7 @@ from conjugate_families import (
     NormalInverseGamma,
 )
 from tests.plugins import BetaTriple
+from tests.testing.strangers import BothEnds, MarkovChain
 
 
 def sample(strategy, size=60):
@@ -124,7 +123,7 @@ def test_a_new_kind_of_domain_needs_a_strategy_and_can_be_given_one():
     check_family(OnlyEven, laws=["batch_equals_incremental"], max_examples=3)
 
 
-def test_a_censored_row_is_recognised_where_its_tail_equals_its_mass():
+def test_censoring_that_is_not_declared_still_has_its_evidence_checked():
     class Tenure(BetaTriple):
         observation = domains.positive_count
         covariates = {"active": cj.Covariate(domains.boolean, default=False)}
@@ -138,14 +137,24 @@ def test_a_censored_row_is_recognised_where_its_tail_equals_its_mass():
         def log_likelihood(self, theta, x, active):
             return np.where(active, stats.geom.logsf(x, theta), stats.geom.logpmf(x, theta))
 
-    @settings(max_examples=1, database=None, deadline=None)
-    @given(st.data())
-    def holds(source):
-        prior, data = Tenure(alpha=77, beta=70), strategies.Data([7], {"active": [1]})
-        example = Example(prior, prior, data, 1, source.draw)
-        enforce(LAWS["evidence_is_product_of_predictives"], example)
+    check_family(Tenure, laws=["evidence_is_product_of_predictives"], max_examples=5)
 
-    holds()
+
+@pytest.mark.parametrize("labels", [[1, 0], ["a", "b"]])
+def test_a_category_as_a_covariate_is_encoded_once(labels):
+    check_family(MarkovChain(alpha=np.ones((2, 2)), labels=labels), max_examples=3)
+
+
+def test_matrices_and_conditions_on_several_fields_are_drawn():
+    assert {it.alpha.shape for it in sample(strategies.beliefs(MarkovChain))} == {
+        (2, 2),
+        (3, 3),
+        (4, 4),
+    }
+    assert all(it.left < it.right for it in sample(strategies.beliefs(BothEnds), 20))
+    tables = domains.vector(domains.vector(domains.count)).adding_up_to("trials")
+    drawn = sample(strategies.values(tables, {"dimension": 3, "trials": 9}), 10)
+    assert np.all(np.sum(drawn, axis=-1) == 9)
 
 
 class Unfinished(cj.ConjugatePair):
@@ -178,7 +187,7 @@ def test_bad_arguments_are_named(family, options, message):
 def test_there_is_a_named_test_for_each_family_and_law():
     tests = parametrize_with_laws([BetaBernoulli, GammaPoisson]).args[1]
     assert len(tests) == 2 * len(LAWS)
-    assert tests[0].id == "BetaBernoulli-batch_equals_incremental"
+    assert tests[0].id == f"BetaBernoulli-{next(iter(LAWS))}"
     with pytest.raises(cj.ConjugateError, match="must be a list"):
         parametrize_with_laws(BetaBernoulli)
 

@@ -1,5 +1,7 @@
 """The laws can fail: each wrong family is stopped by the law that is meant to stop it."""
 
+import math
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -21,6 +23,7 @@ from conjugate.probability import (
 from conjugate.statistics import Maximum, Sum, share
 from conjugate.testing import LAWS, check_family
 from conjugate_families import MultivariateNormalKnownCovariance
+from tests.testing import strangers
 
 WRONG = {}
 
@@ -324,17 +327,131 @@ class UncheckedLoneValues(Counts):
     observation = _Careless(low=0.0, whole=True)
 
 
+@breaks("likelihood_holds_no_prior")
+class FiniteLot(Coin):
+    """Pencils drawn from a lot whose size, a hyperparameter, falls with each one."""
+
+    left: float = cj.hyperparameter(domains.positive)
+
+    def absorb(self, heads, tails):
+        return super().absorb(heads, tails).replace(left=self.left - heads - tails)
+
+    def likelihood(self, theta):
+        return Binomial(1, theta * self.left / (self.left + 1))
+
+
+class _WithoutRootTwoPi(strangers.NormalGamma):
+    def log_density(self, x):
+        return super().log_density(x) + np.log(2 * np.pi) / 2
+
+
+@breaks("parameter_sums_to_one")
+class JointWithoutItsConstant(strangers.PrecisionForm):
+    joint = _WithoutRootTwoPi
+
+
+class _NormalMarginal(strangers.NormalGamma):
+    def part(self, name):
+        right = super().part(name)
+        return Normal(right.loc, right.scale) if name == "mean" else right
+
+
+@breaks("marginals_match_the_joint")
+class NormalInPlaceOfStudent(strangers.PrecisionForm):
+    joint = _NormalMarginal
+
+
+class _SwappedRows(strangers.DirichletRows):
+    def marginal(self, row):
+        return super().marginal(-1 - row)
+
+
+@breaks("marginals_match_the_joint")
+class WrongRowOfAMatrix(strangers.MarkovChain):
+    @property
+    def parameter(self):
+        return _SwappedRows(self.alpha)
+
+    def closed_form_predictive(self, previous):
+        return self.likelihood(self.parameter.mean(), previous)
+
+
+@breaks("batch_equals_incremental")
+class TransposedOnEachUpdate(strangers.MarkovChain):
+    def absorb(self, moves):
+        return self.replace(alpha=self.alpha.mT + moves)
+
+
+@breaks("bayes_rule")
+class GumbelThatUnderflows(strangers.GumbelLocation):
+    def statistics(self, x):
+        return {"n": Sum(1.0), "total": Sum(np.exp(-x))}
+
+    def absorb(self, n, total):
+        return super().absorb(n, np.log(total))
+
+
+class _OneGroup(strangers.LogSum):
+    __slots__ = ("value",)
+
+    def pooled(self, over):
+        everything = np.logaddexp.reduce(self.value, axis=0, initial=-np.inf)
+        return strangers.LogSum(everything + 0 * over.sum(1.0))
+
+
+@breaks("any_sharding")
+class PoolThatIgnoresGroups(strangers.GumbelLocation):
+    def statistics(self, x):
+        return {"n": Sum(1.0), "log_total": _OneGroup(-x)}
+
+
+@breaks("proper_beliefs_have_densities")
+class EndsThatMayMeet(strangers.BothEnds):
+    def proper_where(self):
+        return self.left <= self.right
+
+
+@breaks("proper_beliefs_have_densities")
+class OneVerdictForABatch(strangers.BothEnds):
+    def proper_where(self):
+        return np.all(self.left < self.right)
+
+
+class ExplainedCounts(Counts):
+    derivation = """
+        model: x ~ Poisson(theta)
+        belief: theta ~ Gamma(shape, rate)
+        prior: rate^shape / gamma(shape) * theta^(shape - 1) * exp(-rate * theta)
+        row: theta^x * exp(-theta) / factorial(x)
+        data: n = sum(1); s = sum(x) = events
+        likelihood: theta^s * exp(-n * theta)
+        update: shape' = shape + s; rate' = rate + n
+    """
+
+
+@breaks("derivation_is_true")
+class FalseText(ExplainedCounts):
+    derivation = "update: shape' = shape + n; rate' = rate + s"
+
+
 @pytest.mark.parametrize("family", WRONG, ids=lambda family: family.__name__)
 def test_the_first_law_to_break_is_the_right_one(family):
     with pytest.raises(AssertionError, match=f"^{family.__name__} breaks the law {WRONG[family]}:"):
-        check_family(family, max_examples=30 if family is TextbookSumOfSquares else 4)
+        check_family(family, max_examples=4)
+
+
+@pytest.mark.parametrize("name", ["A", "Gumbel", "Extremes"])
+@pytest.mark.parametrize("wrong", [GumbelThatUnderflows, TextbookSumOfSquares])
+def test_far_locations_are_tried_whatever_the_name_and_however_few_are_drawn(wrong, name):
+    with pytest.raises(AssertionError, match=f"^{name} breaks the law {WRONG[wrong]}"):
+        check_family(type(name, (wrong,), {}), laws=[WRONG[wrong]], max_examples=1)
 
 
 def test_every_law_is_seen_to_fail():
     assert set(WRONG.values()) == set(LAWS)
 
 
-@pytest.mark.parametrize("family", [Counts, Coin])
+@pytest.mark.parametrize("family", [ExplainedCounts, Coin])
 def test_the_families_that_they_spoil_are_right(family):
     check_family(family, max_examples=6)
 
@@ -359,12 +476,13 @@ def test_the_report_names_the_suspects_and_a_shrunk_example():
 
 
 def test_a_crash_is_reported_with_its_example_and_its_cause():
-    class Misspelt(Counts):
-        def absorb(self, event, n):
-            return self
+    class OnFloats(Counts):
+        def statistics(self, x):
+            return {"events": Sum(math.floor(x)), "n": Sum(1.0)}
 
-    with pytest.raises(AssertionError, match=r"(?s)TypeError.*prior = Misspelt") as failure:
-        check_family(Misspelt)
+    words = r"(?s)TypeError.*Look at: statistics, where x is an array.*prior = OnFloats"
+    with pytest.raises(AssertionError, match=words) as failure:
+        check_family(OnFloats)
     assert isinstance(failure.value.__cause__, TypeError)
 
 
