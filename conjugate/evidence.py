@@ -16,7 +16,8 @@ from conjugate.beliefs.properness import require_proper
 from conjugate.data.rows import Rows
 from conjugate.errors import ConvergenceError
 from conjugate.numerics.arrays import Array, Real, plain
-from conjugate.numerics.elementwise import quiet, some, where
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability import adapt
 from conjugate.protocol import Family
 from conjugate.statistics import AllRows, Bundle

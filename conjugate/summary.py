@@ -16,7 +16,8 @@ from conjugate.data.rows import Rows
 from conjugate.data.schema import Signature
 from conjugate.errors import FamilyDefinitionError, InvalidDataError
 from conjugate.numerics.arrays import Real, Shape, plain
-from conjugate.numerics.elementwise import quiet, some
+from conjugate.numerics.branches import some
+from conjugate.numerics.elementwise import quiet
 from conjugate.protocol import Belief, Family, is_ordinary
 from conjugate.statistics import AllRows, Bundle, Over, Pool
 

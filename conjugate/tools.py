@@ -22,6 +22,7 @@ from conjugate.data.rows import BLOCK, Rows
 from conjugate.data.schema import Field
 from conjugate.evidence import censored, log_evidence, log_likelihoods, log_scores
 from conjugate.numerics.arrays import (
+    HUGE,
     Array,
     Seed,
     Shape,
@@ -31,7 +32,8 @@ from conjugate.numerics.arrays import (
     whole_number,
     widen,
 )
-from conjugate.numerics.elementwise import HUGE, branch, exp, identity, log_complement, quiet
+from conjugate.numerics.branches import branch
+from conjugate.numerics.elementwise import exp, identity, log_complement, quiet
 from conjugate.numerics.fixed_rule import gauss_rule
 from conjugate.numerics.functions import evaluate, map_values
 from conjugate.numerics.quadrature import (
@@ -41,7 +43,6 @@ from conjugate.numerics.quadrature import (
 )
 from conjugate.numerics.roots import find_root, first_integer
 from conjugate.predictive import predictive
-from conjugate.probability.continuous.base import Line
 from conjugate.probability.parameters import points, probabilities
 from conjugate.probability.vectors.base import position
 from conjugate.protocol import Belief, Family
@@ -72,7 +73,6 @@ __all__ = [
     "Array",
     "Belief",
     "LeastSquares",
-    "Line",
     "LogShares",
     "Rows",
     "Seed",

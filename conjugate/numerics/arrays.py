@@ -37,6 +37,9 @@ class Numbers(Protocol):
     def __set__(self, belief: object, given: _Nested) -> None: ...
 
 
+TINY = float(np.finfo(float).tiny)
+HUGE = float(np.finfo(float).max)
+
 MAX_CELLS = 500_000_000
 """The most numbers that one result may hold: 4 GB of float64."""
 

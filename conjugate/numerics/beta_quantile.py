@@ -6,24 +6,20 @@ and arrays do without it.
 """
 
 import numpy as np
-from scipy.special import betainc, gammaln, ndtri
+from scipy.special import betainc, cython_special, gammaln, ndtri
 
 from conjugate.numerics.arrays import Real
-from conjugate.numerics.elementwise import branch, patch
-from conjugate.numerics.incomplete import (
-    FAINT,
-    LARGE,
-    float_betainc,
-    float_betaincinv,
-    log_beta_tail,
-)
+from conjugate.numerics.branches import branch, patch
+from conjugate.numerics.incomplete import FAINT, LARGE, float_betainc, log_beta_tail
 from conjugate.numerics.special import log_beta, log_beta_kernel
+
+_betaincinv = cython_special.betaincinv["double"]
 
 
 def checked_quantile(a: float, b: float, p: float) -> float:
     """scipy's x with I_x(a, b) = p, or NaN unless `betainc` confirms it."""
     if a >= 0.1 and b >= 0.1 and (a < LARGE or b < LARGE) and p > FAINT:
-        x: float = float_betaincinv(a, b, p)
+        x: float = _betaincinv(a, b, p)
         if abs(float_betainc(a, b, x) - p) < 1e-11 * p:
             return x
     return np.nan

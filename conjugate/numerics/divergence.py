@@ -2,24 +2,22 @@
 
 import numpy as np
 
-from conjugate.numerics.arrays import Array, Real, Shape, column
+from conjugate.numerics.arrays import Array, Real, column
 from conjugate.numerics.panels import Integrand, SinhScale
 
 _STEPS = np.array([0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 320])
 """How far beyond the edges the integrand is probed, on the `SinhScale`."""
 
 
-def reach(integrand: Integrand, edges: Array) -> tuple[Array, Shape]:
-    """The edges widened to all that matters, and the shape of the integrand at one point."""
-    probes, heights = _probe(integrand, edges, SinhScale(edges))
-    return _that_matter(probes, heights), heights.shape[1:]
-
-
 def survey(integrand: Integrand, edges: Array) -> tuple[Array, Array, Array]:
     """The widened edges; the log of what lies beyond them; and 0, or inf or nan if it diverges."""
     scale = SinhScale(edges)
-    probes, heights = _probe(integrand, edges, scale)
+    steps = column(_STEPS, edges.shape[1:])
+    below, above = scale.coordinate(edges[0]) - steps[::-1], scale.coordinate(edges[-1]) + steps
+    probes = np.concatenate([scale.point(below), edges, scale.point(above)])
+    heights = scale.log_height(integrand, probes)
     known = heights < np.inf
+    heights = np.where(known, heights, -np.inf)
     ends = _computable_ends(integrand, probes, known, scale)
 
     # It diverges if it is not dying away at an end, or if its factor has a pole there.
@@ -28,8 +26,7 @@ def survey(integrand: Integrand, edges: Array) -> tuple[Array, Array, Array]:
     factor = integrand(_inward(ends, scale, [1e-9, 1e-6, 0.1]))[1].reshape(3, *ends.shape)
     pole = ~known[[0, -1]] & (np.abs(factor[0]) > 500 * np.abs(factor[1]))
     if (overflows := np.abs(factor[0]) > 1e300).any():
-        highest = np.where(known, heights, -np.inf).max(axis=0)
-        rising |= overflows & (extrapolate(integrand, ends, scale.centre) > highest)
+        rising |= overflows & (extrapolate(integrand, ends, scale.centre) > heights.max(axis=0))
     divergent = np.where(rising | pole, np.sign(factor[1]) * np.inf, 0).sum(axis=0)
     if (nowhere := ~known[len(_STEPS) + 1 : -len(_STEPS) - 1].any(axis=0)).any():
         divergent = np.where(nowhere, np.inf * integrand(scale.centre[None])[1][0], divergent)
@@ -38,7 +35,12 @@ def survey(integrand: Integrand, edges: Array) -> tuple[Array, Array, Array]:
     stand_in = integrand(ends)[0] + np.log(np.abs(factor[2])) + np.log(scale.unit)
     stand_in = np.where(known[[0, -1]], -np.inf, stand_in)
     log_beyond = np.fmax(scale.log_height(integrand, ends), stand_in).max(axis=0)
-    return np.clip(_that_matter(probes, heights), *ends), log_beyond, divergent
+
+    # The probes become edges until every integrand has fallen by a factor of exp(60).
+    matters = (heights >= heights.max(axis=0) - 60).reshape(len(probes), -1).any(axis=1)
+    matters[len(_STEPS) + 1] = matters[-len(_STEPS) - 2] = True
+    first, last = np.flatnonzero(matters)[[0, -1]]
+    return np.clip(probes[max(first - 1, 0) : last + 2], *ends), log_beyond, divergent
 
 
 def extrapolate(integrand: Integrand, ends: Array, centre: Array) -> Real:
@@ -53,23 +55,6 @@ def extrapolate(integrand: Integrand, ends: Array, centre: Array) -> Real:
     first, second, third, _ = np.log(np.abs(factor))
     power = np.log((third - second) / (second - first)) / np.log(step)
     return log_weight[-1] + third + (third - second) * far ** (power / 2)
-
-
-def _probe(integrand: Integrand, edges: Array, scale: SinhScale) -> tuple[Array, Array]:
-    """The edges with points far beyond them on each side, and the log height at each."""
-    steps = column(_STEPS, edges.shape[1:])
-    below, above = scale.coordinate(edges[0]) - steps[::-1], scale.coordinate(edges[-1]) + steps
-    probes = np.concatenate([scale.point(below), edges, scale.point(above)])
-    return probes, scale.log_height(integrand, probes)
-
-
-def _that_matter(probes: Array, heights: Array) -> Array:
-    """The edges, and the probes beyond them until every integrand has fallen by exp(60)."""
-    heights = np.where(heights < np.inf, heights, -np.inf)
-    matters = (heights >= heights.max(axis=0) - 60).reshape(len(probes), -1).any(axis=1)
-    matters[len(_STEPS) + 1] = matters[-len(_STEPS) - 2] = True
-    first, last = np.flatnonzero(matters)[[0, -1]]
-    return probes[max(first - 1, 0) : last + 2]
 
 
 def _inward(ends: Array, scale: SinhScale, steps: list[float]) -> Array:

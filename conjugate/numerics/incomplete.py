@@ -15,17 +15,8 @@ from scipy import special
 from scipy.special import cython_special
 
 from conjugate.numerics.arrays import Real, plain
-from conjugate.numerics.elementwise import (
-    branch,
-    identity,
-    in_blocks,
-    log,
-    log1p,
-    log_complement,
-    patch,
-    quiet,
-    where,
-)
+from conjugate.numerics.branches import branch, in_blocks, patch, where
+from conjugate.numerics.elementwise import identity, log, log1p, log_complement, quiet
 from conjugate.numerics.fixed_rule import gauss_rule
 from conjugate.numerics.special import log_beta_kernel, log_gamma_kernel
 
@@ -35,9 +26,8 @@ LARGE = 1e5
 FAINT = 1e-200
 """The probability below which they are not: their intermediate results underflow first."""
 
-# These take floats without the microsecond that a ufunc spends on dispatch.
+# This takes floats without the microsecond that a ufunc spends on dispatch.
 float_betainc = cython_special.betainc["double"]
-float_betaincinv = cython_special.betaincinv["double"]
 
 _NODES, _WEIGHTS = gauss_rule(24)
 

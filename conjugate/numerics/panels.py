@@ -45,8 +45,7 @@ class SinhScale:
     def log_height(self, integrand: Integrand, u: Array) -> Real:
         """The log of the integrand's size per unit of this coordinate."""
         log_weight, factor = integrand(u)
-        stretch = _like(np.hypot(u - self.centre, self.unit), log_weight)
-        return log_weight + np.log(np.abs(factor)) + np.log(stretch)
+        return log_weight + np.log(np.abs(factor)) + np.log(np.hypot(u - self.centre, self.unit))
 
 
 def refine(
@@ -64,7 +63,7 @@ def refine(
     in that scale, the integrals of the integrand and of its absolute value.
     """
     ends = np.stack([edges[:-1], edges[1:]])
-    table = measure(integrand, *ends, degrees, np.size(tolerance))
+    table = measure(integrand, ends[0], ends[1], degrees, np.size(tolerance))
     shared_axes = tuple(range(edges.ndim, table.ndim - 1))
     while True:
         count, log_scale = table.shape[1], np.fmax(table[0].max(axis=0), log_floor)
@@ -90,10 +89,10 @@ def refine(
         order = np.lexsort((-np.fmax.reduce(error / allowed, shared_axes), ~large), axis=0)[None]
         ends = np.take_along_axis(ends, order, axis=1)
         table = np.take_along_axis(table, _like(order, table), axis=1)
-        cuts = _cuts(*ends[:, :split], pieces, SinhScale(edges))
+        cuts = _cuts(ends[0, :split], ends[1, :split], pieces, SinhScale(edges))
         finer = np.stack([np.concatenate(cuts[:-1]), np.concatenate(cuts[1:])])
         ends = np.concatenate([finer, ends[:, split:]], axis=1)
-        rows = measure(integrand, *finer, degrees, size.size)
+        rows = measure(integrand, finer[0], finer[1], degrees, size.size)
         table = np.concatenate([rows, table[:, split:]], axis=1)
 
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from conjugate.errors import ConvergenceError
 from conjugate.numerics.arrays import Array, Real, Shape, column, plain, require_room
-from conjugate.numerics.divergence import reach, survey
+from conjugate.numerics.divergence import survey
 from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.panels import NOISY_TOLERANCE, TOLERANCE, Integrand, measure, refine
 
-Function: TypeAlias = Callable[[Array], Real]
+Function: TypeAlias = Callable[[Real], Real]
 
 _TAILS = np.array([1e-17, 1e-9, 2e-4, 0.07])
 
@@ -45,14 +45,14 @@ def log_integral(
     """The log of the integral of exp(log_f(u)) over the real line, to a relative error of 1e-9.
 
     With `shared`, `edges` has one axis, and `log_f` returns a row of many integrands at each u.
-    They use one set of nodes, and must converge. An integral below exp(`log_floor`) has only an
-    error that is small beside that floor.
+    They use one set of nodes, from the first edge to the last. An integral below exp(`log_floor`)
+    has only an error that is small beside that floor.
 
     >>> round(log_integral(lambda u: -((u - 1e4) ** 2) * np.pi - 5000, np.array([-1, 0, 1])), 6)
     -5000.0
     """
     if shared:
-        edges, shape = reach(lambda u: (log_f(u), 1.0), np.asarray(edges, dtype=float))
+        shape = np.shape(log_f(edges[:1]))[1:]
         require_room("the quadrature's panels", 20, len(edges), *shape)
         totals = refine(lambda u: (log_f(u), 1.0), edges, np.full(shape, TOLERANCE), log_floor)[2]
         return plain(totals[0] + np.log(totals[1]))

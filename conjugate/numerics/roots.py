@@ -6,8 +6,9 @@ from math import nan
 import numpy as np
 
 from conjugate.errors import ConvergenceError
-from conjugate.numerics.arrays import Array, Real, plain
-from conjugate.numerics.elementwise import HUGE, clip, divide, quiet, some, where
+from conjugate.numerics.arrays import HUGE, Array, Real, plain
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import clip, divide, quiet
 
 MAX_STEPS = 300
 
@@ -31,7 +32,8 @@ def find_root(
     >>> round(find_root(lambda x: (x * x - 2, 2 * x), 1.0, 0.0, 2.0), 10)
     1.4142135624
     """
-    x, searching, stride = plain(start), True, 1.0
+    x, stride = plain(start), plain(1.0)
+    searching: Real = True
     last_x = last_value = nan
     for step in range(MAX_STEPS):
         value, slope = function(x)

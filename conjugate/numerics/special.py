@@ -10,7 +10,8 @@ import math
 from scipy.special import digamma, gammaln
 
 from conjugate.numerics.arrays import Real
-from conjugate.numerics.elementwise import branch, log, log1p, patch, where
+from conjugate.numerics.branches import branch, patch, where
+from conjugate.numerics.elementwise import log, log1p
 
 HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
 MODEST = 1e3

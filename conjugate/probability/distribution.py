@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
+import attrs
 import numpy as np
 
 from conjugate import notation
@@ -64,6 +65,10 @@ class Distribution(ABC):
                 own = batch_shape_of(value, self._own_axes.get(name, 0))
                 shape = broadcast(name, own, shape, InvalidPriorError)
         return shape
+
+    def _with(self, **changes: Any) -> Self:
+        """`attrs.evolve`, which a type checker cannot tell applies."""
+        return attrs.evolve(self, **changes)  # type: ignore[misc]
 
     def _per_member(self, value: Real, own_shape: Shape = ()) -> Real:
         """`value`, whose own axes have this shape, for each member of the batch."""

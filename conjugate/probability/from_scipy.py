@@ -9,8 +9,8 @@ import numpy as np
 
 from conjugate import notation
 from conjugate.errors import FamilyDefinitionError, InvalidPriorError, UnsupportedError
-from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import TINY, quiet
+from conjugate.numerics.arrays import TINY, Floats, Real, Shape, plain
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.beta import Beta
 from conjugate.probability.continuous.gamma import Gamma
@@ -92,10 +92,14 @@ def _multivariate(name: str, given: Any) -> Distribution:
 
 def _state(value: Any, depth: int = 2) -> Any:
     """The numbers that an object of scipy's holds, since it compares only by identity."""
-    if isinstance(value, np.ndarray | np.number | float | int | str | tuple | list | dict):
+    if isinstance(value, dict):
+        return {name: _state(part, depth) for name, part in value.items()}
+    if isinstance(value, np.ndarray | np.number | float | int | str | tuple | list):
         return value
     if depth and any(kind.__module__.startswith("scipy.stats") for kind in type(value).__mro__):
-        names = sorted(vars(value).keys() - {"badvalue", "_ctor_param"})
+        names = [
+            it for it in sorted(vars(value)) if not it.endswith(("cache", "badvalue", "param"))
+        ]
         return [type(value).__name__, *(_state(vars(value)[name], depth - 1) for name in names)]
     return None
 
@@ -117,7 +121,10 @@ class _Scipy(Distribution):
     __hash__ = Distribution.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (type(self.frozen), vars(self.frozen))
+        state = dict(vars(self.frozen))
+        if "_method_cache" in state:  # its methods are bound to the original
+            state["_method_cache"] = {}
+        return _rebuilt, (type(self.frozen), state)
 
     def to_scipy(self) -> Any:
         """scipy's own object."""
@@ -144,7 +151,7 @@ class _ScipyUnivariate(_Scipy, Univariate):
 
     def _broadcast_parameters(self) -> Shape:
         low, high = np.broadcast_arrays(*self._ask("support"))
-        if np.isnan(low + 0.0).any() or np.isnan(high + 0.0).any():
+        if np.isnan([low, high]).any():
             raise InvalidPriorError(f"scipy refuses the parameters of {self!r}")
         return low.shape
 
@@ -170,9 +177,9 @@ class _ScipyUnivariate(_Scipy, Univariate):
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         x = self._ask("isf" if upper else "ppf", p)
-        if (failed := np.isnan(x)).any():  # as the median of beta(5, 5) does in scipy 1.14
+        if (failed := np.isnan(x)).any():
             start = np.clip(np.full(failed.shape, 0.5), *self.support())
-            x = np.where(failed, self.search_quantile(p, upper, start), x)
+            x = np.where(failed, self._search_quantile(p, upper, start), x)
         return x
 
     def centre(self) -> Real:

@@ -7,7 +7,8 @@ import numpy as np
 
 from conjugate.errors import ConvergenceError, UnsupportedError
 from conjugate.numerics.arrays import Array, Real, plain, require_room
-from conjugate.numerics.elementwise import exp, quiet, some, where
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import exp, quiet
 from conjugate.numerics.roots import find_root, first_integer
 from conjugate.probability.parameters import broadcast
 
@@ -202,7 +203,7 @@ def _height(distribution: Any, x: Array) -> Array:
 def _grid(distribution: Any) -> Array:
     """The landmarks, the points halfway between them and the ends of the support, in order."""
     require_room("the search for the peaks", 2000, *distribution.batch_shape)
-    marks = np.sort(distribution.landmarks(), axis=0)
+    marks = np.sort(distribution._landmarks(), axis=0)
     between = marks[:-1] / 2 + marks[1:] / 2
     ends = [np.broadcast_to(end, marks[:1].shape) for end in distribution.support()]
     grid = np.concatenate([marks, np.floor(between) if distribution.discrete else between, *ends])

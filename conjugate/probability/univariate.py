@@ -139,7 +139,7 @@ class Univariate(Distribution):
         return plain(x)
 
     @quiet
-    def search_quantile(self, p: Real, upper: bool, start: Real, bracket: Any = None) -> Real:
+    def _search_quantile(self, p: Real, upper: bool, start: Real, bracket: Any = None) -> Real:
         """`tail_quantile` by a search from `start`, within a `bracket` or else the support.
 
         With a density, it is Newton's method on the log of the tail, which is nearly straight.
@@ -166,7 +166,7 @@ class Univariate(Distribution):
         """Where the density is highest, which may be an end of the support."""
         return highest_point(self)
 
-    def landmarks(self) -> Real:
+    def _landmarks(self) -> Real:
         """Points, along a new first axis, so close that no peak of the density hides between."""
         tails = np.r_[np.logspace(-12, -2.5, 8), np.linspace(0.01, 0.5, 40)]
         tails = column(tails, self.batch_shape)

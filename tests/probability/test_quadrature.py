@@ -90,7 +90,7 @@ def test_many_integrands_share_one_grid():
         calls.append(u.ndim)
         return peaks.log_density(u[:, None]) + np.where(u > 0, [[0], [-700], [5]], -np.inf).T
 
-    found = log_integral(log_f, quantile_edges(STANDARD), shared=True)
+    found = log_integral(log_f, np.array([-9.0, 0, 70]), shared=True)
     assert_allclose(found, [math.log(0.5), -700, 5], rtol=0, atol=1e-8)
     assert set(calls) == {1}
 

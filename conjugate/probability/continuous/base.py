@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from conjugate.errors import ConvergenceError
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain, widen
-from conjugate.numerics.elementwise import exp, identity, log, quiet
+from conjugate.numerics.arrays import HUGE, TINY, Array, Floats, Real, Shape, plain, widen
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import clip, exp, expm1, identity, log, quiet
 from conjugate.numerics.quadrature import (
     Function,
     integral,
@@ -84,7 +85,7 @@ class Continuous(HasDensity, Univariate):
         """The log density up to a constant, quickly: for x in the bulk, with warnings silenced."""
         return self.log_density(x)
 
-    def log_mgf(self, t: Real) -> Real:
+    def _log_mgf(self, t: Real) -> Real:
         """log E exp(t X). That of log X gives the moments of every power of X."""
         centre = self.centre()
         return t * centre + log(self._average(lambda x: exp(t * (x - centre))))
@@ -103,7 +104,7 @@ class Continuous(HasDensity, Univariate):
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         line, back = self.unbounded()
-        return back(line.search_quantile(p, upper, line.centre()))
+        return back(line._search_quantile(p, upper, line.centre()))
 
 
 class Line(Continuous):
@@ -150,3 +151,54 @@ class ChangeOfVariable(Line):
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return TO_THE_LINE[self.back](self.base.draw(shape, rng))
+
+
+class Positive(Continuous):
+    """A positive variable whose `_logarithm` has a formula, which gives its moments and draws."""
+
+    @property
+    def unimodal(self) -> bool:
+        return self._logarithm()._tilted_mode(1.0) is not None
+
+    def support(self) -> tuple[Floats, Floats]:
+        return self._per_member(0.0), self._per_member(inf)
+
+    def centre(self) -> Real:
+        return clip(exp(self._logarithm().centre()), TINY, HUGE)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return clip(exp(self._logarithm().draw(shape, rng)), TINY, HUGE)
+
+    def mode(self) -> Floats:
+        peak = self._logarithm()._tilted_mode(1.0)
+        return super().mode() if peak is None else self._per_member(exp(peak))
+
+    def mean(self) -> Floats:
+        return self._per_member(exp(self._logarithm()._log_mgf(1.0)))
+
+    @quiet
+    def var(self) -> Floats:
+        line = self._logarithm()
+        first = line._log_mgf(1.0)
+        gap = line._log_mgf(2.0) - 2 * first  # log(E X^2 / (E X)^2)
+        if np.any(narrow := gap < 1e-4):  # the subtraction has cancelled
+            spread = line._average(lambda u: np.where(narrow, np.expm1(u - first) ** 2, 0.0))
+            gap = np.where(narrow, np.log1p(spread), gap)
+        return self._per_member(where(gap < inf, exp(2 * first + gap + log(-expm1(-gap))), inf))
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return exp(self._logarithm().tail_quantile(p, upper))
+
+    def _with_ends(self, log_density: Real, x: Real) -> Real:
+        """Complete a formula that holds only for 0 < x < inf."""
+        outside = (x <= 0) | (x == inf)
+        if not some(outside):
+            return log_density
+        return where(outside, where(x == 0, self._log_density_at_zero(), -inf), log_density)
+
+    def _log_density_at_zero(self) -> Real:
+        """The limit from above: infinite or zero, unless the density levels off."""
+        line = self._logarithm()
+        near, nearer = (line.log_density(u) - u for u in (-1e4, -2e4))
+        level = where(abs(nearer - near) < 1e-8, self.log_density(1e-300), -inf)
+        return where(nearer > near + 1e-8, inf, level)

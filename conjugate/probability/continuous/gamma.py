@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import HUGE, TINY, clip, exp, log, log1p, patch, quiet, where
+from conjugate.numerics.arrays import HUGE, TINY, Floats, Real, Shape, plain
+from conjugate.numerics.branches import patch, where
+from conjugate.numerics.elementwise import clip, divide, exp, log, log1p, quiet
 from conjugate.numerics.incomplete import FAINT, LARGE, log_gamma_tail
 from conjugate.numerics.special import (
     HALF_LOG_2PI,
@@ -18,10 +19,9 @@ from conjugate.numerics.special import (
     product_difference,
     stirling_remainder,
 )
-from conjugate.probability.continuous.base import Continuous, Line
-from conjugate.probability.continuous.positive import Positive
-from conjugate.probability.continuous.transforms import Scaled
+from conjugate.probability.continuous.base import Continuous, Line, Positive
 from conjugate.probability.parameters import frozen, parameter, positive
+from conjugate.probability.transforms import Scaled
 
 SHARP = 1e8
 """The shape past which one rounding of x, a few sd out, shows in the tenth digit of a density."""
@@ -44,7 +44,7 @@ def _log_quantile(shape: Real, p: Real, upper: bool) -> Real:
     normal = -special.ndtri(p) if upper else special.ndtri(p)
     cube = log(shape) + 3 * log1p(normal / (3 * np.sqrt(shape)) - 1 / (9 * shape))
     power_law = ((log1p(-p) if upper else log(p)) + log_gamma(shape + 1)) / shape
-    return LogGamma(shape, 1.0).search_quantile(p, upper, np.fmax(cube, power_law))
+    return LogGamma(shape, 1.0)._search_quantile(p, upper, np.fmax(cube, power_law))
 
 
 @frozen
@@ -101,7 +101,7 @@ class LogGamma(Line):
         return self._per_member(HALF_LOG_2PI - 0.5 * log(a) + remainders)
 
     @quiet
-    def log_mgf(self, t: Real) -> Real:
+    def _log_mgf(self, t: Real) -> Real:
         exists = self.shape + t > 0
         return where(exists, log_rising(self.shape, t * exists) - t * log(self.rate), inf)
 
@@ -173,7 +173,7 @@ class Gamma(Positive):
         return clip(self.shape - 1, 0.0, inf) / self.rate
 
     @quiet
-    def log_mgf(self, t: Real) -> Real:
+    def _log_mgf(self, t: Real) -> Real:
         return where(t < self.rate, -self.shape * log1p(-t / self.rate), inf)
 
     def _scipy_form(self) -> tuple[Any, ...]:
@@ -226,9 +226,8 @@ class InverseGamma(Positive):
     def centre(self) -> Real:
         return clip(self.scale / self.shape, TINY, HUGE)
 
-    @quiet
     def mean(self) -> Floats:
-        return plain(np.divide(self.scale, clip(self.shape - 1, 0.0, inf)))
+        return divide(self.scale, clip(self.shape - 1, 0.0, inf))
 
     @quiet
     def var(self) -> Floats:

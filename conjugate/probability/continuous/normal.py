@@ -7,26 +7,23 @@ import numpy as np
 from scipy import special
 
 from conjugate.domains import real
-from conjugate.numerics.arrays import Floats, Real, Shape, plain
+from conjugate.numerics.arrays import HUGE, Floats, Real, Shape, plain
+from conjugate.numerics.branches import branch, patch, where
 from conjugate.numerics.elementwise import (
-    HUGE,
-    branch,
     clip,
     exp,
     identity,
     log,
     log1p,
     log_complement,
-    patch,
     quiet,
     sqrt,
-    where,
 )
 from conjugate.numerics.incomplete import FAINT, log_beta_tail
 from conjugate.numerics.special import HALF_LOG_2PI, digamma_remainder, log_beta
 from conjugate.probability.continuous.base import Line
+from conjugate.probability.continuous.beta import LogitBeta, split_odds
 from conjugate.probability.continuous.gamma import log_gamma_draws
-from conjugate.probability.continuous.logit_beta import LogitBeta, split_odds
 from conjugate.probability.parameters import frozen, parameter, positive
 
 
@@ -82,7 +79,7 @@ class Normal(Line):
         return self._per_member(log(self.scale) + HALF_LOG_2PI + 0.5)
 
     @quiet
-    def log_mgf(self, t: Real) -> Real:
+    def _log_mgf(self, t: Real) -> Real:
         return t * (self.loc + 0.5 * t * self.scale * self.scale)
 
     @quiet
@@ -172,7 +169,7 @@ class StudentT(Line):
         log_area = log(self.scale) + 0.5 * log(self.df) + log_beta(0.5, half)
         return self._per_member((half + 0.5) * digammas + log_area)
 
-    def log_mgf(self, t: Real) -> Real:
+    def _log_mgf(self, t: Real) -> Real:
         return where(t == 0, 0.0, self._per_member(inf))
 
     def _scipy_form(self) -> tuple[Any, ...]:

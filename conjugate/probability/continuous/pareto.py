@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import clip, log, log1p, log_complement, quiet, where
+from conjugate.numerics.branches import where
+from conjugate.numerics.elementwise import clip, divide, log, log1p, log_complement, quiet
 from conjugate.probability.continuous.base import Continuous, Line
 from conjugate.probability.continuous.survival import Exponential
-from conjugate.probability.continuous.transforms import Exp
 from conjugate.probability.parameters import derived, frozen, parameter, positive
+from conjugate.probability.transforms import Exp
 
 
 @frozen
@@ -25,9 +26,8 @@ class Pareto(Exp):
     scale: Real = parameter(positive)
     base: Continuous = derived(lambda self: Exponential(self.shape))
 
-    @quiet
     def mean(self) -> Floats:
-        return plain(np.divide(self.scale * self.shape, clip(self.shape - 1, 0.0, inf)))
+        return divide(self.scale * self.shape, clip(self.shape - 1, 0.0, inf))
 
     @quiet
     def var(self) -> Floats:
@@ -104,5 +104,5 @@ class _SkewLaplace(Line):
     def _tilted_mode(self, t: Real) -> Real:
         return where(t > 1, -inf, where(t < -self.rate, inf, 0.0))
 
-    def log_mgf(self, t: Real) -> Real:
-        return Exponential(self.rate).log_mgf(t) + Exponential(1.0).log_mgf(-t)
+    def _log_mgf(self, t: Real) -> Real:
+        return Exponential(self.rate)._log_mgf(t) + Exponential(1.0)._log_mgf(-t)

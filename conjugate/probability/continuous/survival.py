@@ -7,27 +7,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.numerics.arrays import Real, Shape, plain
-from conjugate.numerics.elementwise import (
-    HUGE,
-    TINY,
-    clip,
-    exp,
-    expm1,
-    log,
-    log1p,
-    log_complement,
-    patch,
-    quiet,
-    some,
-    where,
-)
+from conjugate.numerics.arrays import HUGE, TINY, Real, Shape, plain
+from conjugate.numerics.branches import patch, some, where
+from conjugate.numerics.elementwise import clip, exp, expm1, log, log1p, log_complement, quiet
 from conjugate.numerics.special import log_ratio
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.beta import BetaPrime
 from conjugate.probability.continuous.gamma import Gamma
-from conjugate.probability.continuous.transforms import Power
 from conjugate.probability.parameters import derived, frozen, parameter, positive
+from conjugate.probability.transforms import Power
 
 
 class Survival(Continuous):
@@ -135,4 +123,4 @@ class Weibull(Power):
     exponent: Real = derived(lambda self: 1 / self.shape)
 
     def _scipy_form(self) -> tuple[Any, ...]:
-        return "weibull_min", self.shape, 0, plain(self.forward(1 / self.rate))
+        return "weibull_min", self.shape, 0, plain(self._forward(1 / self.rate))

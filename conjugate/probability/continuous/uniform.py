@@ -8,7 +8,8 @@ import numpy as np
 from conjugate import domains
 from conjugate.domains import real
 from conjugate.numerics.arrays import Floats, Real, Shape
-from conjugate.numerics.elementwise import clip, log, quiet, where
+from conjugate.numerics.branches import where
+from conjugate.numerics.elementwise import clip, log, quiet
 from conjugate.numerics.special import log_ratio
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.parameters import frozen, parameter, read

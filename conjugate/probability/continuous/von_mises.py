@@ -5,14 +5,14 @@ from collections.abc import Callable
 from math import inf, pi, tau
 from typing import Any, Self
 
-import attrs
 import numpy as np
 from scipy.special import i0e, ndtri
 
 from conjugate.domains import non_negative, real
 from conjugate.errors import InvalidDataError
 from conjugate.numerics.arrays import Floats, Real, Shape
-from conjugate.numerics.elementwise import in_blocks, log_complement, quiet
+from conjugate.numerics.branches import in_blocks
+from conjugate.numerics.elementwise import log_complement, quiet
 from conjugate.numerics.fixed_rule import gauss_rule
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.parameters import frozen, parameter, read
@@ -56,7 +56,7 @@ class Circular(Continuous):
 
     def near(self, value: Real) -> Self:
         turns = np.round((self.direction - value) / tau)
-        return attrs.evolve(self, direction=self.direction - tau * turns)
+        return self._with(direction=self.direction - tau * turns)
 
     def _turn(self, x: Real) -> tuple[Real, Real]:
         """x - direction, and what rounding dropped from it (Knuth's two-sum)."""
@@ -99,7 +99,7 @@ class Circular(Continuous):
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         width = np.exp(-self._log_height(0.0, *self._concentrations)) / np.sqrt(tau)
         turn = np.minimum(-ndtri(p) * width, pi * (1 - 2 * np.maximum(p, 1e-3)))
-        return self.search_quantile(p, upper, self.direction + (turn if upper else -turn))
+        return self._search_quantile(p, upper, self.direction + (turn if upper else -turn))
 
     @quiet
     def _symmetric_average(self, f: Callable[[Real, Real], Real]) -> Real:

@@ -17,7 +17,7 @@ class Discrete(HasMass, Univariate):
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         # The tail is eased, so that ppf(cdf(k)) is k despite the noise of an integral.
         eased = p * (1 + 1e-12 if upper else 1 - 1e-12)
-        return self.search_quantile(eased, upper, self._guess(p, upper))
+        return self._search_quantile(eased, upper, self._guess(p, upper))
 
     def _guess(self, p: Real, upper: bool) -> Real:
         """Where the search for a quantile starts."""

@@ -1,5 +1,6 @@
 """Counts of successes or failures when the chance of success has a Beta distribution."""
 
+import math
 from math import inf
 from typing import Any
 
@@ -8,18 +9,31 @@ from scipy.special import expit
 
 from conjugate.domains import count
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import log, log_complement, quiet, some, where
-from conjugate.numerics.special import log_gamma, log_ratio, log_rising_by_count
+from conjugate.numerics.branches import patch, some, where
+from conjugate.numerics.elementwise import log, log_complement, quiet
+from conjugate.numerics.quadrature import log_integral
+from conjugate.numerics.special import (
+    log_beta_kernel,
+    log_gamma,
+    log_ratio,
+    log_rising_by_count,
+    product_difference,
+)
+from conjugate.probability.continuous.beta import Beta
 from conjugate.probability.continuous.gamma import log_gamma_draws
-from conjugate.probability.discrete.beta_binomial_tails import log_race, log_split
 from conjugate.probability.discrete.counts import (
     SMALL,
     Counts,
-    binomial_draws,
+    drawable,
+    log_binomial,
     log_choose,
+    log_shares,
     poisson_draws,
 )
 from conjugate.probability.parameters import frozen, parameter, positive
+
+MAX_TERMS = 500
+"""A longer sum costs more than the integral that equals it."""
 
 
 def _log_sequence(hits: Real, misses: Real, a: Real, b: Real) -> Real:
@@ -63,12 +77,12 @@ class BetaBinomial(Counts):
         if type(n) is float and n == 1:
             return log(where(k == 1, a, b) / (a + b))
         if some(n >= SMALL):
-            return log_split(k, n - k, a, b)
+            return _log_split(k, n - k, a, b)
         return log_choose(n, k) + _log_sequence(k, n - k, a, b)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         misses = np.maximum(self.trials - k, 1.0)
-        log_sf, log_cdf = log_race(k + 1, misses, self.alpha, self.beta)
+        log_sf, log_cdf = _log_first_to_finish(k + 1, misses, self.alpha, self.beta)
         return log_sf if upper else log_cdf
 
     def mean(self) -> Floats:
@@ -86,7 +100,7 @@ class BetaBinomial(Counts):
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         log_odds = log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
-        return binomial_draws(self.trials, expit(log_odds), shape, rng)
+        return rng.binomial(drawable(self.trials), expit(log_odds), shape).astype(float)
 
     def _scipy_form(self) -> tuple[Any, ...]:
         return "betabinom", np.asarray(self.trials, dtype=np.int64), self.alpha, self.beta
@@ -119,12 +133,12 @@ class BetaNegativeBinomial(Counts):
     def _log_mass(self, k: Real) -> Real:
         r, a, b = self.successes, self.alpha, self.beta
         if some(k + r >= SMALL):
-            return log_split(r, k, a, b) + log_ratio(r, r + k)  # the last trial is a success
+            return _log_split(r, k, a, b) + log_ratio(r, r + k)  # the last trial is a success
         return log_rising_by_count(r, k) - log_gamma(k + 1) + _log_sequence(r, k, a, b)
 
     def _log_inner_tail(self, k: Real, upper: bool) -> Real:
         near = np.minimum(k + 1, 1e100)  # beyond, the upper tail is a power of k to the last digit
-        log_cdf, log_sf = log_race(self.successes, near, self.alpha, self.beta)
+        log_cdf, log_sf = _log_first_to_finish(self.successes, near, self.alpha, self.beta)
         log_sf = log_sf - self.alpha * np.log((k + 1) / near)
         return log_sf if upper else np.where(k < 1e100, log_cdf, log_complement(log_sf))
 
@@ -151,3 +165,69 @@ class BetaNegativeBinomial(Counts):
         if np.any(self.successes % 1):  # scipy takes whole successes only
             return None
         return "betanbinom", np.asarray(self.successes, dtype=np.int64), self.alpha, self.beta
+
+
+def _log_split(hits: Real, misses: Real, a: Real, b: Real) -> Real:
+    """log P(so many hits and misses, in any order).
+
+    It is likelihood x prior / posterior at the posterior mean, where each is well conditioned.
+    """
+    total = a + b + hits + misses
+    p, q = (a + hits) / total, (b + misses) / total
+    shrink = where(total > 1e150, 2.0**-500, 1.0)  # exact, and keeps the products finite
+    excess = product_difference(hits * shrink, b, misses * shrink, a) / (total * shrink)
+    logs = log_shares(p, q)
+    prior = log_beta_kernel(a, b, p, q, -excess, *logs)
+    posterior = log_beta_kernel(a + hits, b + misses, p, q, 0.0, *logs)
+    return log_binomial(hits, misses, p, q, excess) + prior - posterior
+
+
+def _log_first_to_finish(hits: Real, misses: Real, a: Real, b: Real) -> tuple[Real, Real]:
+    """log P(`hits` hits come before `misses` misses), and log P(they do not).
+
+    The cheaper side is computed, and the other is its complement unless that would lose digits.
+    """
+    cost, mirrored_cost = _terms(hits), _terms(misses)
+    mirror = np.where(cost == mirrored_cost, hits / misses > a / b, mirrored_cost < cost)
+    pairs = (hits, misses), (misses, hits), (a, b), (b, a)
+    h, m, a, b = (plain(np.where(mirror, other, own)) for own, other in pairs)
+    first = _log_misses_win(h, m, a, b)
+    nearly_sure = np.asarray(first > math.log(0.99))
+    second = patch(log_complement(first), nearly_sure, _log_misses_win, m, h, b, a)
+    first = np.where(nearly_sure, log_complement(second), first)
+    return np.where(mirror, first, second), np.where(mirror, second, first)
+
+
+def _terms(count: Real) -> Real:
+    return np.where((count <= MAX_TERMS) & (count % 1 == 0), count, np.inf)
+
+
+def _log_misses_win(hits: Real, misses: Real, a: Real, b: Real) -> Real:
+    short = _terms(hits) < np.inf
+    summed = patch(0.0, short, _sum, hits, misses, a, b)
+    return np.minimum(patch(summed, ~short, _integral, hits, misses, a, b), 0.0)
+
+
+def _sum(hits: Real, misses: Real, a: Real, b: Real) -> Real:
+    """The sum over j < hits of P(j hits before the last miss), each term from the one before."""
+    j = np.arange(np.max(hits) - 1)[:, None]
+    ratios = (misses + j) / (a + b + misses + j) * ((a + j) / (j + 1))
+    terms = np.cumsum(np.where(j < hits - 1, np.log(ratios), -np.inf), axis=0)
+    top = terms.max(axis=0, initial=0.0)
+    total = top + np.log(np.exp(-top) + np.exp(terms - top).sum(axis=0))
+    return np.squeeze(_log_split(0.0, misses, a, b) + total)
+
+
+def _integral(hits: Real, misses: Real, a: Real, b: Real) -> Real:
+    """P(Beta(a, b) < Beta(hits, misses)): the narrower density against the other's tail."""
+    swap = _logit_spread(a, b) < _logit_spread(hits, misses)
+    pairs = (hits, b), (misses, a), (a, misses), (b, hits)
+    h, m, a, b = (plain(np.where(swap, other, own)) for own, other in pairs)
+    narrow, wide = Beta(h, m).unbounded()[0], Beta(a, b).unbounded()[0]
+    # The integrand is log-concave, so its one peak is found from any edges.
+    edges = np.log(h) - np.log(m) + np.multiply.outer([-9, -3, 0, 3, 9], _logit_spread(h, m))
+    return log_integral(lambda u: narrow.log_density(u) + wide.log_tail(u, False), edges)
+
+
+def _logit_spread(a: Real, b: Real) -> Real:
+    return np.sqrt(1 / a + 1 / b) + 1 / a + 1 / b

@@ -123,7 +123,7 @@ class Finite(Discrete):
         values = numbers._values.tolist()
         return [(values[int(low)], values[int(high)]) for low, high in region]
 
-    def landmarks(self) -> Real:
+    def _landmarks(self) -> Real:
         return widen(self._values, self.batch_shape)
 
     def _points(self, shape: Shape) -> tuple[Array, Array]:
@@ -211,7 +211,7 @@ def _whole(x: Real) -> Any:
     return whole if whole.ndim else int(whole)
 
 
-def _look_up(table: Array, index: Array) -> Real:
+def _look_up(table: Array, index: Real) -> Real:
     """``table[..., index]``, with the index broadcast against the batch of tables."""
     if table.ndim == 1:
         return table[index]

@@ -8,8 +8,10 @@ import numpy as np
 from scipy.special import gammaln, ndtri
 
 from conjugate.domains import count, non_negative, probability
-from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import HUGE, branch, log, log1p, patch, quiet, some, where
+from conjugate.errors import TooLargeError
+from conjugate.numerics.arrays import HUGE, Floats, Real, Shape, plain
+from conjugate.numerics.branches import branch, patch, some, where
+from conjugate.numerics.elementwise import log, log1p, quiet
 from conjugate.numerics.incomplete import log_beta_tail, log_gamma_tail
 from conjugate.numerics.special import (
     log_beta_kernel,
@@ -53,21 +55,21 @@ def poisson_draws(mean: Real, shape: Shape, rng: np.random.Generator) -> Real:
     return draws
 
 
-def binomial_draws(trials: Real, p: Real, shape: Shape, rng: np.random.Generator) -> Real:
-    """Binomial draws as floats, for any number of trials."""
-    draws = rng.binomial(np.minimum(trials, 1e18).astype(np.int64), p, shape)
-    if np.any(trials > 1e18):  # past int64, count the rarer outcome as a rescaled Poisson
-        rare = np.minimum(p, 1 - p)
-        mean = trials * rare
-        count = np.rint(mean + (poisson_draws(mean, shape, rng) - mean) * np.sqrt(1 - rare))
-        draws = np.where(trials > 1e18, np.where(p > 0.5, trials - count, count), draws)
-    return np.asarray(draws, dtype=float)
+def drawable(trials: Real) -> Real:
+    """Trials as the integers that NumPy's samplers take."""
+    if some(trials > 2**53):
+        raise TooLargeError(
+            "draws take at most 9e15 trials, beyond which floats skip whole numbers"
+        )
+    return np.asarray(trials, dtype=np.int64)
 
 
 class Counts(Discrete):
     """A distribution over 0, 1, 2, ..., whose formulas need hold only inside the support."""
 
-    unimodal = True
+    @property
+    def unimodal(self) -> bool:
+        return True
 
     @abstractmethod
     def _log_mass(self, k: Real) -> Real:
@@ -92,10 +94,6 @@ class Counts(Discrete):
     def log_density(self, x: Real) -> Real:
         if type(x) is float and not self._batch_shape:
             return self._log_mass(x) if 0 <= x <= self._highest() and x % 1 == 0 else -inf
-        if np.size(x) > 256 and not self._batch_shape and x.min() >= 0:
-            top = x.max()  # many small counts are looked up in a table
-            if top < x.size // 4 and np.all((k := x.astype(np.intp)) == x):
-                return self._masked_log_mass(np.arange(top + 1)).take(k)
         return self._masked_log_mass(x)
 
     @quiet
@@ -164,7 +162,7 @@ class Binomial(Counts):
         return plain(np.minimum(np.floor((self.trials + 1) * self.p), self.trials))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return binomial_draws(self.trials, self.p, shape, rng)
+        return rng.binomial(drawable(self.trials), self.p, shape).astype(float)
 
     def _scipy_form(self) -> tuple[Any, ...]:
         return "binom", np.asarray(self.trials, dtype=np.int64), self.p

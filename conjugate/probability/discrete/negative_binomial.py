@@ -7,7 +7,8 @@ import numpy as np
 
 from conjugate.domains import non_negative
 from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import log, log1p, patch, quiet, where
+from conjugate.numerics.branches import patch, where
+from conjugate.numerics.elementwise import log, log1p, quiet
 from conjugate.numerics.incomplete import log_beta_tail
 from conjugate.numerics.special import log_gamma, log_ratio, log_rising_by_count, product_difference
 from conjugate.probability.discrete.counts import SMALL, Counts, log_binomial, poisson_draws

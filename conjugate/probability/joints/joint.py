@@ -10,7 +10,8 @@ from scipy.special import digamma
 from conjugate.domains import real
 from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, suggest
 from conjugate.numerics.arrays import Floats, Real, Shape
-from conjugate.numerics.elementwise import log, sqrt, where
+from conjugate.numerics.branches import where
+from conjugate.numerics.elementwise import log, sqrt
 from conjugate.numerics.special import HALF_LOG_2PI
 from conjugate.probability.continuous.gamma import InverseGamma
 from conjugate.probability.continuous.normal import Normal, StudentT

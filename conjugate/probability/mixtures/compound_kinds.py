@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
-import attrs
 import numpy as np
 
 from conjugate import notation
@@ -19,7 +18,8 @@ from conjugate.errors import (
     UnsupportedError,
 )
 from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain
-from conjugate.numerics.elementwise import log_complement, patch, quiet
+from conjugate.numerics.branches import patch
+from conjugate.numerics.elementwise import log_complement, quiet
 from conjugate.numerics.quadrature import Function
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.discrete.base import Discrete
@@ -110,7 +110,7 @@ class _UnivariateCompound(Compound, Univariate):
         if self._averager and not self.period and not isinstance(self.typical, FromKernel):
             return None
         self._require_few("a tail")
-        lenient, (low, high) = attrs.evolve(self, strict=False), self._support
+        lenient, (low, high) = self._with(strict=False), self._support
         kernel = Kernel(
             lenient._density_or_nan,
             self.batch_shape,
@@ -139,9 +139,9 @@ class _UnivariateCompound(Compound, Univariate):
                 f"these {size:,} beliefs; the limit is {MAX_NESTED}: ask a slice of the batch"
             )
 
-    def landmarks(self) -> Real:
+    def _landmarks(self) -> Real:
         self._require_few("the mode")
-        return super().landmarks()
+        return super()._landmarks()
 
     def support(self) -> tuple[Floats, Floats]:
         low, high = self._support
@@ -229,7 +229,7 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
         return self.typical.period
 
     def near(self, value: Real) -> Self:
-        return attrs.evolve(self, typical=self.typical.near(value))
+        return self._with(typical=self.typical.near(value))
 
     def _on_the_line(self, shape: Shape = ()) -> tuple[Continuous, Function, Array]:
         # Quadrature probes far past the mass, where floats may not resolve the density. Given NaN
@@ -237,11 +237,11 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
         self._require_few("an expectation")
         if self._tabulated:
             return self._tabulated._on_the_line(shape)
-        return Continuous._on_the_line(attrs.evolve(self, strict=False), shape)
+        return Continuous._on_the_line(self._with(strict=False), shape)
 
     def entropy(self) -> Floats:
         self._require_few("the entropy")
-        return Continuous.entropy(self._tabulated or attrs.evolve(self, strict=False))
+        return Continuous.entropy(self._tabulated or self._with(strict=False))
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         return (self._tabulated or super()).tail_quantile(p, upper)

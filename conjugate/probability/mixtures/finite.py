@@ -10,18 +10,9 @@ import numpy as np
 from conjugate import notation
 from conjugate.domains import probability, vector
 from conjugate.errors import InvalidPriorError
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain, widen
-from conjugate.numerics.elementwise import (
-    TINY,
-    clip,
-    exp,
-    log,
-    log_complement,
-    quiet,
-    some,
-    sqrt,
-    where,
-)
+from conjugate.numerics.arrays import TINY, Array, Floats, Real, Shape, plain, widen
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import clip, exp, log, log_complement, quiet, sqrt
 from conjugate.numerics.functions import map_values
 from conjugate.numerics.quadrature import Function
 from conjugate.probability.continuous.base import Continuous
@@ -224,19 +215,19 @@ class UnivariateMixture(MixtureOf, Univariate):
     @quiet
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         if self.discrete:
-            return self.search_quantile(p, upper, self.centre())
+            return self._search_quantile(p, upper, self.centre())
         # The answer lies among the components' own quantiles.
         own = {id(part): plain(part.tail_quantile(p, upper)) for _, part in self._parts}
         low, high = self._span(lambda part: (own[id(part)], own[id(part)]))
         start = sum(exp(share) * clip(own[id(part)], -1e300, 1e300) for share, part in self._parts)
         bracket = plain(np.nextafter(low, -inf)), plain(np.nextafter(high, inf))
         start = clip(start, *bracket)
-        root = self.search_quantile(p, upper, start, bracket)
+        root = self._search_quantile(p, upper, start, bracket)
         return clip(where(abs(root) < TINY, 0.0, root), *self.support())
 
-    def landmarks(self) -> Real:
+    def _landmarks(self) -> Real:
         shape = self.batch_shape
-        return np.concatenate([widen(part.landmarks(), shape) for _, part in self._parts])
+        return np.concatenate([widen(part._landmarks(), shape) for _, part in self._parts])
 
     def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
         shape = np.broadcast_shapes(shape, self.batch_shape)

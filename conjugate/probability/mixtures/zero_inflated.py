@@ -8,7 +8,8 @@ import numpy as np
 from conjugate.domains import probability
 from conjugate.errors import InvalidPriorError, UnsupportedError
 from conjugate.numerics.arrays import Array, Floats, Real, plain
-from conjugate.numerics.elementwise import quiet, some, where
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import quiet
 from conjugate.probability.discrete.counts import Binomial, log_shares
 from conjugate.probability.from_scipy import adapt
 from conjugate.probability.mixtures.finite import UnivariateMixture

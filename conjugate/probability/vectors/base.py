@@ -18,9 +18,11 @@ from conjugate.probability.univariate import Univariate
 
 def _needs_one_number(question: str) -> Callable[..., NoReturn]:
     def refuse(self: "Multivariate", *args: Any, **kwargs: Any) -> NoReturn:
+        path, _ = next(self.marginals(), ((0,), None))
+        example = ", ".join(map(repr, path))
         raise UnsupportedError(
             f"{question} is a question about one number, but {type(self).__name__} describes "
-            f"several: choose one first, as in .marginal({self.example_marginal()}).{question}(...)"
+            f"several: choose one first, as in .marginal({example}).{question}(...)"
         )
 
     refuse.__doc__ = "Refused: ask it of a `marginal`."
@@ -50,11 +52,6 @@ class Multivariate(Distribution):
         for key in self._keys():
             for path, part in self.marginal(key).marginals():
                 yield (key, *path), part
-
-    def example_marginal(self) -> str:
-        """Arguments of `marginal` that lead to one number, for a message."""
-        path, _ = next(self.marginals(), ((0,), None))
-        return ", ".join(map(repr, path))
 
     def mode(self) -> Any:
         """Where the density is highest, if a formula gives it."""

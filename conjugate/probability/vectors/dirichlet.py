@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import digamma, gammaln, softmax, xlogy
 
 from conjugate import domains
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain, require_room
-from conjugate.numerics.elementwise import TINY, patch, quiet
+from conjugate.numerics.arrays import TINY, Array, Floats, Real, Shape, plain, require_room
+from conjugate.numerics.branches import patch
+from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.special import log_gamma_kernel, product_difference
 from conjugate.numerics.sums import sum_of_others
 from conjugate.probability.continuous.beta import Beta
@@ -100,7 +101,7 @@ class Dirichlet(Vector, HasDensity):
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""
         # The Gammas are the shares times their total, which is independent of them.
-        of_gammas = Gamma(self.alpha, 1.0).entropy().sum(-1) - Gamma(self._total, 1.0).entropy()
+        of_gammas = np.sum(Gamma(self.alpha, 1.0).entropy(), -1) - Gamma(self._total, 1.0).entropy()
         return plain(of_gammas - (self.event_shape[0] - 1) * digamma(self._total))
 
     def _counterpart(self, stats: Any) -> Any:

@@ -12,7 +12,7 @@ from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.sums import sum_of_others
 from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.discrete.beta_binomial import BetaBinomial
-from conjugate.probability.discrete.counts import Binomial, Poisson, binomial_draws
+from conjugate.probability.discrete.counts import Binomial, Poisson, drawable
 from conjugate.probability.discrete.negative_binomial import NegativeBinomial
 from conjugate.probability.distribution import HasMass
 from conjugate.probability.parameters import derived, frozen, parameter, per_category, shares
@@ -106,7 +106,7 @@ class Multinomial(_CountsWithTotal):
         return self.trials
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return _deal(self.trials, self.p, shape, rng)
+        return rng.multinomial(drawable(self.trials), self.p, shape).astype(float)
 
     def _element(self, index: int) -> Binomial:
         return Binomial(self.trials, np.minimum(self.p[..., index], 1.0))
@@ -158,7 +158,8 @@ class DirichletMultinomial(_CountsWithTotal):
         return self.trials * ((strength + self.trials) / (strength + 1))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return _deal(self.trials, self._dirichlet.draw(shape, rng), shape, rng)
+        p = self._dirichlet.draw(shape, rng)
+        return rng.multinomial(drawable(self.trials), p, shape).astype(float)
 
     def _element(self, index: int) -> BetaBinomial:
         return BetaBinomial(
@@ -171,19 +172,6 @@ class DirichletMultinomial(_CountsWithTotal):
 
     def _counterpart(self, stats: Any) -> Any:
         return stats.dirichlet_multinomial(self.alpha, int(self.trials))
-
-
-def _deal(trials: Real, p: Array, shape: Shape, rng: np.random.Generator) -> Array:
-    """Multinomial draws: each category takes a binomial share of the trials that are left."""
-    if np.all(trials < 2**53):
-        return rng.multinomial(np.asarray(trials, np.int64), p, shape).astype(float)
-    counts, left = np.empty(shape + p.shape[-1:]), np.broadcast_to(trials, shape)
-    from_here_on = p[..., ::-1].cumsum(-1)[..., ::-1]
-    chance = p / np.where(from_here_on > 0, from_here_on, 1.0)
-    for i in range(p.shape[-1]):
-        counts[..., i] = binomial_draws(left, chance[..., i], shape, rng)
-        left = left - counts[..., i]
-    return counts
 
 
 def _apportion(trials: Real, p: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Monotone functions of a continuous variable."""
+"""Monotone functions of a random number."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -9,42 +9,44 @@ import attrs
 import numpy as np
 
 from conjugate import notation
-from conjugate.domains import real
+from conjugate.domains import count, real
 from conjugate.errors import InvalidPriorError
-from conjugate.numerics.arrays import Floats, Real, Shape, plain
-from conjugate.numerics.elementwise import HUGE, TINY, clip, exp, log, log1p, quiet, some, where
+from conjugate.numerics.arrays import HUGE, TINY, Floats, Real, Shape, plain
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import clip, exp, log, log1p, quiet
 from conjugate.numerics.special import log_ratio
-from conjugate.probability.continuous.base import Continuous
-from conjugate.probability.continuous.positive import Positive
-from conjugate.probability.parameters import frozen, parameter, positive, read
+from conjugate.probability.continuous.base import Continuous, Positive
+from conjugate.probability.discrete.base import Discrete
+from conjugate.probability.parameters import derived, frozen, parameter, positive, read
+from conjugate.probability.univariate import Univariate
 
 
-class Transformed(Continuous):
-    """The distribution of ``forward(Y)``, where Y follows `base`."""
+class Transformed(Univariate):
+    """The distribution of ``_forward(Y)``, where Y follows `base`."""
 
-    base: Continuous
+    base: Any
 
     @property
     def _increasing(self) -> bool:
         return True
 
     @abstractmethod
-    def forward(self, y: Real) -> Real:
+    def _forward(self, y: Real) -> Real:
         """x, given y."""
 
     @abstractmethod
-    def inverse(self, x: Real) -> Real:
+    def _inverse(self, x: Real) -> Real:
         """y, given x."""
 
     def support(self) -> tuple[Floats, Floats]:
-        low, high = (self._per_member(self.forward(end)) for end in self.base.support())
+        low, high = (self._per_member(self._forward(end)) for end in self.base.support())
         return (low, high) if self._increasing else (high, low)
 
     def log_tail(self, x: Real, upper: bool) -> Real:
-        return self.base.log_tail(self.inverse(x), upper == self._increasing)
+        return self.base.log_tail(self._inverse(x), upper == self._increasing)
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
-        return self.forward(self.base.tail_quantile(p, upper == self._increasing))
+        return self._forward(self.base.tail_quantile(p, upper == self._increasing))
 
 
 def _continuous(name: str, base: Any) -> Continuous:
@@ -73,7 +75,7 @@ def _times(factor: Real, term: notation.Math) -> notation.Math:
     return notation.fill("#1 × #2", r"#1 \times #2", notation.written(factor), term)
 
 
-def plus(offset: Real, term: notation.Math) -> notation.Math:
+def _plus(offset: Real, term: notation.Math) -> notation.Math:
     """The notation of a shifted variable."""
     if not np.any(offset):
         return term
@@ -82,18 +84,11 @@ def plus(offset: Real, term: notation.Math) -> notation.Math:
     return notation.fill("#1 + #2", "#1 + #2", notation.written(offset), term)
 
 
-@frozen
-class Scaled(Transformed):
-    """X = factor Y + offset, where Y follows `base`.
+class Affine(Transformed):
+    """factor Y + offset, for a Y of either kind."""
 
-    >>> from conjugate.probability import Beta
-    >>> Scaled(Beta(1, 3), 100).mean()
-    25.0
-    """
-
-    base: Continuous = parameter(_continuous)
-    factor: Real = parameter(_of_one_sign)
-    offset: Real = parameter(real, default=0.0)
+    factor: Real
+    offset: Real
 
     @property
     def unimodal(self) -> bool:
@@ -107,52 +102,99 @@ class Scaled(Transformed):
         shown = self.base._notation_()
         if np.any(self.factor != 1):
             shown = _times(self.factor, shown)
-        return plus(self.offset, shown)
+        return _plus(self.offset, shown)
 
     @quiet
-    def forward(self, y: Real) -> Real:
+    def _forward(self, y: Real) -> Real:
         return self.factor * y + self.offset
 
     @quiet
-    def inverse(self, x: Real) -> Real:
+    def _inverse(self, x: Real) -> Real:
         return (x - self.offset) / self.factor
 
+    def centre(self) -> Real:
+        return self._forward(self.base.centre())
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return clip(self._forward(self.base.draw(shape, rng)), -HUGE, HUGE)
+
+    def mean(self) -> Floats:
+        return self._forward(self.base.mean())
+
+    def mode(self) -> Floats:
+        return self._forward(self.base.mode())
+
+    @quiet
+    def var(self) -> Floats:
+        return self._per_member(self.factor * self.factor * self.base.var())
+
+
+@frozen
+class Scaled(Affine, Continuous):
+    """X = factor Y + offset, where Y follows `base`.
+
+    >>> from conjugate.probability import Beta
+    >>> Scaled(Beta(1, 3), 100).mean()
+    25.0
+    """
+
+    base: Continuous = parameter(_continuous)
+    factor: Real = parameter(_of_one_sign)
+    offset: Real = parameter(real, default=0.0)
+
     def log_density(self, x: Real) -> Real:
-        return self.base.log_density(self.inverse(x)) - log(abs(self.factor))
+        return self.base.log_density(self._inverse(x)) - log(abs(self.factor))
 
     def log_kernel(self, x: Real) -> Real:
-        return self.base.log_kernel(self.inverse(x))
+        return self.base.log_kernel(self._inverse(x))
 
     def _logarithm(self) -> Continuous:
         if self._increasing and not np.any(self.offset):
             return Scaled(self.base._logarithm(), 1.0, log(self.factor))
         return super()._logarithm()
 
-    def log_mgf(self, t: Real) -> Real:
-        return self.base.log_mgf(t * self.factor) + t * self.offset
+    def _log_mgf(self, t: Real) -> Real:
+        return self.base._log_mgf(t * self.factor) + t * self.offset
 
     def _tilted_mode(self, t: Real) -> Real:
         peak = self.base._tilted_mode(t * self.factor)
-        return None if peak is None else self.forward(peak)
-
-    def centre(self) -> Real:
-        return self.forward(self.base.centre())
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return clip(self.forward(self.base.draw(shape, rng)), -HUGE, HUGE)
-
-    def mean(self) -> Floats:
-        return self.forward(self.base.mean())
-
-    def mode(self) -> Floats:
-        return self.forward(self.base.mode())
-
-    @quiet
-    def var(self) -> Floats:
-        return self._per_member(self.factor * self.factor * self.base.var())
+        return None if peak is None else self._forward(peak)
 
     def entropy(self) -> Floats:
         return self._per_member(self.base.entropy() + log(abs(self.factor)))
+
+
+@frozen
+class Shifted(Affine, Discrete):
+    """X + by. Trials up to the first success are the failures before it, shifted by 1.
+
+    Parameters
+    ----------
+    counts
+        The distribution of X.
+    by
+        A whole number, at least 0.
+
+    Examples
+    --------
+    >>> from conjugate.probability import NegativeBinomial
+    >>> round(Shifted(NegativeBinomial(1, odds=3)).pmf(1), 6)
+    0.25
+    """
+
+    counts: Discrete
+    by: Real = parameter(count, default=1.0)
+    base: Discrete = derived(lambda self: self.counts)
+    offset: Real = derived(lambda self: self.by)
+
+    factor = 1.0
+
+    def log_density(self, x: Real) -> Real:
+        return self.counts.log_density(x - self.by)
+
+    def _scipy_form(self) -> tuple[Any, ...] | None:
+        form = self.counts._scipy_form()
+        return form and (*form, self.by)
 
 
 @frozen
@@ -175,11 +217,11 @@ class Exp(Transformed, Positive):
         return shown if np.all(self.scale == 1) else _times(self.scale, shown)
 
     @quiet
-    def forward(self, y: Real) -> Real:
+    def _forward(self, y: Real) -> Real:
         return where(abs(y) < 700, self.scale * exp(y), exp(y + log(self.scale)))
 
     @quiet
-    def inverse(self, x: Real) -> Real:
+    def _inverse(self, x: Real) -> Real:
         # Near the scale, x - scale is exact, while x / scale would round the difference away.
         x = clip(x, 0.0, inf)
         if type(self.scale) is float and self.scale == 1:
@@ -190,7 +232,7 @@ class Exp(Transformed, Positive):
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        return self._with_ends(self.base.log_density(self.inverse(x)) - log(x), x)
+        return self._with_ends(self.base.log_density(self._inverse(x)) - log(x), x)
 
     def _logarithm(self) -> Continuous:
         if type(self.scale) is float and self.scale == 1:
@@ -199,13 +241,13 @@ class Exp(Transformed, Positive):
 
     def mode(self) -> Floats:
         peak = self.base._tilted_mode(1.0)
-        return super().mode() if peak is None else self._per_member(self.forward(peak))
+        return super().mode() if peak is None else self._per_member(self._forward(peak))
 
     def centre(self) -> Real:
-        return clip(self.forward(self.base.centre()), TINY, HUGE)
+        return clip(self._forward(self.base.centre()), TINY, HUGE)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        return clip(self.forward(self.base.draw(shape, rng)), TINY, HUGE)
+        return clip(self._forward(self.base.draw(shape, rng)), TINY, HUGE)
 
 
 @frozen
@@ -233,11 +275,11 @@ class Power(Transformed, Positive):
         return notation.fill("#1^#2", "#1^{#2}", base, notation.written(self.exponent))
 
     @quiet
-    def forward(self, y: Real) -> Real:
+    def _forward(self, y: Real) -> Real:
         return plain(np.power(y, self.exponent))
 
     @quiet
-    def inverse(self, x: Real) -> Real:
+    def _inverse(self, x: Real) -> Real:
         return plain(np.power(abs(clip(x, 0.0, inf)), 1 / self.exponent))
 
     def _logarithm(self) -> Continuous:
@@ -245,7 +287,7 @@ class Power(Transformed, Positive):
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        y, log_x = self.inverse(x), log(clip(x, 0.0, inf))
+        y, log_x = self._inverse(x), log(clip(x, 0.0, inf))
         slope = (1 / self.exponent - 1) * log_x - log(abs(self.exponent))
         value = self.base.log_density(y) + slope
         value = self._beyond_floats(y, value, lambda line: line.log_density(log_x) - log_x)
@@ -253,11 +295,13 @@ class Power(Transformed, Positive):
 
     def log_tail(self, x: Real, upper: bool) -> Real:
         log_x, value = log(clip(x, 0.0, inf)), super().log_tail(x, upper)
-        return self._beyond_floats(self.inverse(x), value, lambda line: line.log_tail(log_x, upper))
+        return self._beyond_floats(
+            self._inverse(x), value, lambda line: line.log_tail(log_x, upper)
+        )
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         y = self.base.tail_quantile(p, upper == self._increasing)
-        return self._beyond_floats(y, self.forward(y), lambda u: exp(u.tail_quantile(p, upper)))
+        return self._beyond_floats(y, self._forward(y), lambda u: exp(u.tail_quantile(p, upper)))
 
     def _beyond_floats(self, y: Real, value: Real, ask: Callable[[Continuous], Real]) -> Real:
         """Ask the distribution of log X wherever y has underflowed or overflowed."""
