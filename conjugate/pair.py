@@ -17,8 +17,7 @@ from conjugate.numerics.elementwise import quiet
 from conjugate.probability import Distribution, Univariate
 from conjugate.protocol import Family, constant, hook, hyperparameter, is_ordinary
 from conjugate.statistics import Bundle, Pool
-from conjugate.streams import forgetting
-from conjugate.streams.forgetting import Duration
+from conjugate.streams.state import Duration, start
 from conjugate.streams.trajectory import trajectory
 from conjugate.summary import Summary, absorb, has_weight, pool, summarize_rows, weighted_statistics
 
@@ -113,7 +112,7 @@ class ConjugatePair(Family):
         and ``at`` gives their times. A dropped row repeats the belief before it.
         """
         blocks = read_blocks(self, data, weights, missing, covariates)
-        return trajectory(self, blocks, at, *forgetting.start(self, discount, window, half_life))
+        return trajectory(start(self, discount, window, half_life), blocks, at)
 
     def _absorb_summary(self, summary: Summary, weights: Any, covariates: Any) -> Self:
         if weights is not None or covariates:

@@ -10,11 +10,8 @@ from conjugate.numerics.arrays import Real
 from conjugate.numerics.elementwise import quiet
 from conjugate.protocol import Belief
 from conjugate.saving import Node, Saveable, streams
-from conjugate.streams import forgetting
 from conjugate.streams.clock import Clock
-from conjugate.streams.forgetting import Duration
-from conjugate.streams.score import Score
-from conjugate.streams.state import State
+from conjugate.streams.state import Duration, State, start
 from conjugate.streams.trajectory import in_pieces
 from conjugate.summary import absorb, row_statistics
 
@@ -65,8 +62,7 @@ class SequentialUpdater(Saveable, Generic[Belief], kind="stream"):
     ) -> None:
         require_belief("prior", prior)
         self._options = discount, window, half_life
-        clock, memory = forgetting.start(prior, discount, window, half_life)
-        self._state = State(prior, clock, memory, prior, Score.starting(0.0, prior, memory))
+        self._state = start(prior, discount, window, half_life)
 
     def observe(
         self,
@@ -91,7 +87,8 @@ class SequentialUpdater(Saveable, Generic[Belief], kind="stream"):
     ) -> None:
         """Take many observations, oldest first. If any is refused, nothing changes."""
         blocks = read_blocks(self._state.prior, xs, weights, missing, covariates)
-        self._take(in_pieces(blocks) if self._state.memory.forgets else blocks, at)
+        score = self._state.score
+        self._take(in_pieces(blocks) if score and score.forgets else blocks, at)
 
     @quiet
     def _take(self, blocks: Iterable[Rows], at: Any) -> None:

@@ -1,5 +1,6 @@
 """Beliefs in a document. Each field is stored as it is held: a matrix as its factor."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,15 @@ from conjugate.data.schema import Field
 from conjugate.domains import CovarianceMatrix, Domain, Labels, PositiveDefinite
 from conjugate.errors import InvalidFileError, UnsupportedError
 from conjugate.pair import ConjugatePair
-from conjugate.saving.kinds import COMBINATORS, exported
 from conjugate.saving.labels import read_labels, write_label
 from conjugate.saving.values import Node, write_real
+
+COMBINATORS = {"mixture": "Mixture", "hurdle": "Hurdle"}
+
+
+def exported(name: str) -> Any:
+    """``conjugate.NAME``: a class from a higher layer, imported only when a document names it."""
+    return getattr(import_module("conjugate"), name)
 
 
 def write_belief(belief: ConjugatePair) -> dict[str, Any]:
@@ -71,8 +78,7 @@ def read_family(node: Node) -> type[ConjugatePair]:
     """The class that an object names. Only the registry ever turns a name into code."""
     if not node.get("combinator"):
         return registry.family(node["family"].text())
-    public_name = COMBINATORS[node["combinator"].choice(COMBINATORS)]
-    combinator: type[ConjugatePair] = exported(public_name)
+    combinator: type[ConjugatePair] = exported(COMBINATORS[node["combinator"].choice(COMBINATORS)])
     return combinator
 
 

@@ -13,16 +13,16 @@ from conjugate.errors import (
     UnsupportedError,
 )
 from conjugate.pair import ConjugatePair
-from conjugate.saving.beliefs import read_belief, write_belief
+from conjugate.saving.beliefs import exported, read_belief, write_belief
 from conjugate.saving.envelope import MAX_DEPTH, unwrap, wrap
 from conjugate.saving.files import Path, checked_path, replace_text
-from conjugate.saving.kinds import TOOLS, exported
 from conjugate.saving.labels import read_labels, write_label
 from conjugate.saving.summaries import read_summary, write_statistics, write_summary
 from conjugate.saving.values import Node, write_real
 from conjugate.statistics import Pool
 from conjugate.summary import Summary
 
+_TOOLS = {"stream": "SequentialUpdater", "groups": "Groups", "detector": "ChangepointDetector"}
 _BASIC_KINDS = ("belief", "summary", "dict", "list", "tuple")
 _classes: dict[str, type["Saveable"]] = {}
 
@@ -39,7 +39,7 @@ class Saveable(ABC):
     def __init_subclass__(cls, kind: str | None = None, **others: Any) -> None:
         super().__init_subclass__(**others)
         if kind is not None:
-            is_reserved = kind in _BASIC_KINDS or TOOLS.get(kind, cls.__name__) != cls.__name__
+            is_reserved = kind in _BASIC_KINDS or _TOOLS.get(kind, cls.__name__) != cls.__name__
             if is_reserved or repr(_classes.get(kind, cls)) != repr(cls):  # a cell may be rerun
                 raise InvalidDataError(f"the kind {kind!r} is taken: choose another")
             cls._kind = kind
@@ -149,8 +149,8 @@ def _write(value: Any, place: str) -> dict[str, Any]:
 
 
 def _write_record(value: Any, place: str) -> Any:
-    if isinstance(value, np.integer | np.bool_):
-        return value.item()
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, str | int | None):
         return value
     if isinstance(value, float | np.ndarray):
@@ -179,8 +179,8 @@ def read(node: Node) -> Any:
         if not len(set(keys)) == len(keys) == len(members):
             node["keys"].refuse("distinct, and one for each item")
         return dict(zip(keys, map(read, members), strict=True))
-    if kind in TOOLS:
-        return exported(TOOLS[kind]).from_record(node)
+    if kind in _TOOLS:
+        return exported(_TOOLS[kind]).from_record(node)
     if kind not in _classes:
         node["kind"].refuse("one of the known kinds: first import the module that defines it")
     return _classes[kind].from_record(node)

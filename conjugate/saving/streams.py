@@ -16,10 +16,9 @@ from conjugate.saving.summaries import read_statistics
 from conjugate.saving.values import Node
 from conjugate.streams.clock import Clock
 from conjugate.streams.fading import Fading
-from conjugate.streams.forgetting import Duration, Memory
 from conjugate.streams.score import Score
-from conjugate.streams.state import State
-from conjugate.streams.window import Newer, Older, Run
+from conjugate.streams.state import Duration, State
+from conjugate.streams.window import Newer, Older, Run, Window
 
 
 def write_stream(state: State[Any], discount: Any, window: Any, half_life: Any) -> dict[str, Any]:
@@ -56,9 +55,10 @@ def read_state(node: Node, blank: State[Any]) -> State[Any]:
         node["posterior"].refuse("a belief that the prior could become")
     clock = _read_clock(node, blank.clock)
     memory = _read_memory(node["memory"], blank, clock)
-    score = node.get("log_evidence")
-    total = score.real(prior.batch_shape) if score else math.nan
-    return State(prior, clock, memory, posterior, Score.starting(total, prior, memory))
+    saved = node.get("log_evidence")
+    total = saved.real(prior.batch_shape) if saved else math.nan
+    score = blank.score and Score(total, blank.score.forgets, blank.score.limit)
+    return State(prior, clock, memory, posterior, score)
 
 
 def _write_length(length: Any, as_number: type) -> Any:
@@ -88,7 +88,7 @@ def _read_clock(node: Node, blank: Clock) -> Clock:
     return blank._replace(kinds=(kind,), rows=count, now=ticks)
 
 
-def _write_memory(memory: Memory, clock: Clock, batch: Shape) -> dict[str, Any]:
+def _write_memory(memory: Fading | Window, clock: Clock, batch: Shape) -> dict[str, Any]:
     if isinstance(memory, Fading):
         return {"total": memory.total.expanded(batch)}
     # The newest rows' total could be worked out again, but not to the same last bit.
@@ -99,7 +99,7 @@ def _write_memory(memory: Memory, clock: Clock, batch: Shape) -> dict[str, Any]:
     return record
 
 
-def _read_memory(node: Node, blank: State[Any], clock: Clock) -> Memory:
+def _read_memory(node: Node, blank: State[Any], clock: Clock) -> Fading | Window:
     prior, memory = blank.prior, blank.memory
     total = read_statistics(node["total"], prior, prior.batch_shape)
     if isinstance(memory, Fading):

@@ -56,10 +56,8 @@ class LeastSquares(Pool):
         design, response = self.design, np.asarray(self.response)
         if self._is_unweighted and (factor := by_normal_equations(design, response)) is not None:
             return Triangle(factor)
-        if (
-            len(design) < MANY_ROWS
-            and (factor := by_plain_qr(self._unweighted_rows(), self.weight)) is not None
-        ):
+        is_few = len(design) < MANY_ROWS
+        if is_few and (factor := by_plain_qr(self._unweighted_rows(), self.weight)) is not None:
             return Triangle(factor)
         # QR errs by a rounding of each column's size, so a column's offset comes out first.
         start, step, scatter = centre([design, response[..., None]], self.weight)

@@ -46,12 +46,8 @@ class VectorMoments(Pool):
         vectors at ``point``, about their common mean.
         """
         pull = self.count if weight is None else self.count * share(weight, weight + self.count)
-        gap = (self.mean - point + self.residue) * np.sqrt(pull)[..., None]
-        return (
-            triangular.pile(self.factor, gap[..., None, :])
-            if self._has_scatter
-            else gap[..., None, :]
-        )
+        gap = ((self.mean - point + self.residue) * np.sqrt(pull)[..., None])[..., None, :]
+        return triangular.pile(self.factor, gap) if self._has_scatter else gap
 
     def mean_with(self, point: Array, weight: Real) -> Array:
         """The mean of the data together with ``weight`` vectors at ``point``."""
@@ -62,9 +58,9 @@ class VectorMoments(Pool):
         """The update of Chan, Golub and LeVeque, on factors."""
         count = self.count + other.count
         pull = np.sqrt(self.count * share(other.count, count))
-        both = (
-            triangular.stack(self._square(), other.factor) if other._has_scatter else self._square()
-        )
+        both = self.factor if self._has_scatter else np.zeros((self._size, self._size))
+        if other._has_scatter:
+            both = triangular.stack(both, other.factor)
         factor = triangular.merge(both, (self._gap_to(other) * pull[..., None])[..., None, :])
         return _with_mean_at(*self._step_to_common_mean(other), count, factor)
 
@@ -100,9 +96,6 @@ class VectorMoments(Pool):
     @property
     def _has_scatter(self) -> bool:
         return bool(np.ndim(self.factor))
-
-    def _square(self) -> Array:
-        return self.factor if self._has_scatter else np.zeros((self._size, self._size))
 
     def _gap_to(self, other: VectorMoments) -> Real:
         return other.mean - self.mean + (other.residue - self.residue)

@@ -24,11 +24,6 @@ class Fading(NamedTuple):
     period: float = 1.0
     now: float = -math.inf
 
-    @property
-    def forgets(self) -> bool:
-        """Whether the order of the rows matters."""
-        return self.factor != 1
-
     def faded(self, now: float) -> Fading:
         """The memory at a time that is not before its own."""
         if self.factor == 1:

@@ -19,7 +19,8 @@ from conjugate.data.rows import BLOCK, Rows
 from conjugate.errors import ConjugateError
 from conjugate.numerics.arrays import Real, plain
 from conjugate.protocol import Family
-from conjugate.streams.forgetting import Memory
+from conjugate.streams.fading import Fading
+from conjugate.streams.window import Window
 from conjugate.summary import absorb, row_statistics
 
 _FEW_ROWS = 8
@@ -37,15 +38,16 @@ class Score:
         self._parts, self.forgets, self.limit = (total, backlog, length), forgets, limit
 
     @classmethod
-    def starting(cls, total: Real, prior: Family, memory: Memory) -> Score | None:
-        """The score of a stream, if it has one. Its backlog is longer where there are integrals."""
+    def starting(cls, prior: Family, forgets: bool) -> Score | None:
+        """The score of no rows, if the prior is proper."""
         if impropriety(prior):
             return None
-        total = plain(total + np.zeros(prior.batch_shape))
-        limit = 256 if prior.overrides("closed_form_predictive") else 4096
-        return cls(total, memory.forgets, min(limit, BLOCK // max(batches.cells(prior), 1)))
+        total = plain(np.zeros(prior.batch_shape))
+        # Without forgetting, two integrals serve for a whole backlog, so a long one pays.
+        limit = 256 if forgets or prior.overrides("closed_form_predictive") else 4096
+        return cls(total, forgets, min(limit, BLOCK // max(batches.cells(prior), 1)))
 
-    def plus(self, belief: Family, memory: Memory, rows: Rows, times: Real) -> Score:
+    def plus(self, belief: Family, memory: Fading | Window, rows: Rows, times: Real) -> Score:
         """The score with these rows. The belief and the memory are those from before them."""
         if not rows.shape:
             total, backlog, length = self._parts

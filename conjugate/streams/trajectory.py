@@ -10,16 +10,14 @@ from conjugate.data.rows import BLOCK, Rows
 from conjugate.numerics.arrays import require_room
 from conjugate.numerics.elementwise import quiet
 from conjugate.protocol import Belief
-from conjugate.streams.clock import Clock
-from conjugate.streams.forgetting import Memory
+from conjugate.streams.state import State
 from conjugate.summary import absorb, row_statistics
 
 
 @quiet
-def trajectory(
-    prior: Belief, blocks: Iterable[Rows], at: Any, clock: Clock, memory: Memory
-) -> Belief:
+def trajectory(start: State[Belief], blocks: Iterable[Rows], at: Any) -> Belief:
     """The prior, then the posterior after each row, as one batch. A dropped row changes nothing."""
+    prior, clock, memory, _, _ = start
     read = []
     for rows in blocks:  # all are read first, so that too many are refused before any work
         require_room("the trajectory", rows.given + 1, batches.cells(prior))

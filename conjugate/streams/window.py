@@ -81,11 +81,6 @@ class Window(NamedTuple):
     start: int = 0  # how many of the older rows have left
 
     @property
-    def forgets(self) -> bool:
-        """Whether the order of the rows matters, as in a window it does."""
-        return True
-
-    @property
     def total(self) -> Pool:
         """The statistic of all the rows in the window."""
         suffix = self.older.suffixes.map(lambda part: plain(part[self.start]))
