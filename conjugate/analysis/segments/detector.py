@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair, saving, tools
+from conjugate import ConjugatePair, tools
 from conjugate.analysis.segments.model import Model
 from conjugate.analysis.segments.recursion import Forward, impossible_row
 from conjugate.analysis.segments.runs import LONG_RUNS, Runs, prune
 from conjugate.analysis.series import read_series
-from conjugate.tools import Array, Rows
+from conjugate.tools import Array, Rows, saving
 
 FEW_ROWS = 16  # up to this many rows are quicker taken one by one
 ROUGH_TOTAL = 1e8  # a pass whose logs grow past this has lost the eighth digit of its probabilities

@@ -11,7 +11,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair, Real, Summary, saving, tools
+from conjugate import ConjugatePair, Real, Summary, tools
 from conjugate.analysis import unknowns
 from conjugate.analysis.describing import FIGURES, figures_of, of_proper_members
 from conjugate.analysis.frames import LIBRARIES, build_frame
@@ -21,7 +21,7 @@ from conjugate.analysis.tables.layout import Layout
 from conjugate.analysis.tables.partitions import summarize_table
 from conjugate.domains import open_unit, read_number
 from conjugate.errors import ConjugateError, UnknownNameError, suggest
-from conjugate.tools import Array
+from conjugate.tools import Array, saving
 
 
 def update_groups(
