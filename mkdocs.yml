@@ -29,6 +29,7 @@ nav:
       - beliefs.md
       - data.md
       - families.md
+      - distributions.md
       - streams.md
       - decisions.md
       - stopping.md

@@ -55,6 +55,12 @@ def _continuous(name: str, base: Any) -> Continuous:
     return base
 
 
+def _discrete(name: str, counts: Any) -> Univariate:
+    if not isinstance(counts, Discrete):
+        raise InvalidPriorError(f"{name} is {counts!r}, but must be a discrete distribution")
+    return counts._in_numbers()
+
+
 def _non_negative(name: str, base: Any) -> Continuous:
     if some(_continuous(name, base).support()[0] < 0):
         raise InvalidPriorError(f"{name} is {base!r}, but must have no negative values")
@@ -182,7 +188,7 @@ class Shifted(Affine, Discrete):
     0.25
     """
 
-    counts: Discrete
+    counts: Discrete = parameter(_discrete)
     by: Real = parameter(count, default=1.0)
     base: Discrete = derived(lambda self: self.counts)
     offset: Real = derived(lambda self: self.by)

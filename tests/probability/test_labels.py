@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import conjugate as cj
 from conjugate.errors import InvalidDataError, UnsupportedError
-from conjugate.probability import Beta, Categorical, MixtureOf, compound
+from conjugate.probability import Beta, Categorical, MixtureOf, Shifted, ZeroInflated, compound
 from conjugate_families import DirichletCategorical
 
 STARS = [5] * 80 + [4] * 15 + [1] * 5
@@ -44,7 +44,13 @@ def test_a_batch_of_labelled_categories():
     dice = Categorical([[0.2, 0.8], [0.9, 0.1]], labels=[10, 0.5])
     assert_allclose(dice.mean(), [2.4, 9.05])
     assert_allclose(dice.median(), [0.5, 10])
-    assert_allclose(dice.expect(np.square, vectorized=True), [20.2, 90.025])
+    assert_allclose(dice.expect(np.log10, vectorized=True), [0.2, 0.9] - np.log10(2) * dice.p[:, 1])
+
+
+def test_labels_stay_values_inside_another_distribution():
+    die = Categorical([0.5, 0.5], labels=[20, 10])
+    assert (Shifted(die).mean(), Shifted(die).interval()) == (16, (11, 21))
+    assert (ZeroInflated(0.5, die).mean(), ZeroInflated(0.5, die).interval()) == (7.5, (0, 20))
 
 
 WORDS = Categorical([0.25, 0.75], labels=["no", "yes"])

@@ -141,6 +141,9 @@ class Finite(Discrete):
         values, p = self._points(shape)
         return plain(logsumexp(np.where(p > 0, log(p) + log_f(values), -np.inf), axis=0))
 
+    def expect(self, f: Any = None, **options: Any) -> Floats:
+        return Discrete.expect(self if self._has_text else self._in_numbers(), f, **options)
+
     def mean(self) -> Floats:
         return Discrete.mean(self._in_numbers())
 

@@ -29,7 +29,7 @@ _ZERO = Binomial(0.0, 0.0)
 def _of_one_number(name: str, amount: Any) -> Univariate:
     if not isinstance(adapted := adapt(amount), Univariate):
         raise InvalidPriorError(f"{name} is {amount!r}, but must be of one number")
-    return adapted
+    return adapted._in_numbers()
 
 
 def _probability_or_none(name: str, value: Any) -> Real:
