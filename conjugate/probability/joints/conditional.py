@@ -8,9 +8,8 @@ import numpy as np
 
 from conjugate.errors import InvalidPriorError
 from conjugate.numerics.arrays import Real, Shape
-from conjugate.numerics.elementwise import quiet
 from conjugate.probability.from_scipy import adapt
-from conjugate.probability.joints.joint import Joint
+from conjugate.probability.joints.joint import TwoSteps
 from conjugate.probability.mixtures.compound import compound
 from conjugate.probability.parameters import derived, frozen, parameter
 
@@ -26,7 +25,7 @@ def _two_steps(name: str, steps: Any) -> dict[str, Any]:
 
 
 @frozen
-class Conditional(Joint):
+class Conditional(TwoSteps):
     """p(a, b) = p(a) p(b | a).
 
     Parameters
@@ -51,41 +50,14 @@ class Conditional(Joint):
     def _broadcast_parameters(self) -> Shape:
         return np.broadcast_shapes(self._first.batch_shape, self._typical.batch_shape)
 
-    @property
-    def _first(self) -> Any:
-        return self.steps[self.names[0]]
-
     def _given(self, first: Real) -> Any:
         return adapt(self.steps[self.names[1]](first))
 
     @cached_property
-    def _typical(self) -> Any:
-        return self._given(self._first.centre())
-
-    @cached_property
-    def _integrated(self) -> Any:
-        return compound(self._first, self.steps[self.names[1]])
+    def _second(self) -> Any:
+        if self.second is None:
+            return compound(self._first, self.steps[self.names[1]])
+        return adapt(self.second)
 
     def part(self, name: str) -> Any:
-        if name == self.names[0]:
-            return self._first
-        return self._integrated if self.second is None else adapt(self.second)
-
-    def centre(self) -> dict[str, Any]:
-        return {self.names[0]: self._first.centre(), self.names[1]: self._typical.centre()}
-
-    @quiet
-    def log_density(self, x: Real) -> Real:
-        first, second = (x[name] for name in self.names)
-        of_first = self._first.log_density(first)
-        # Where the first is impossible, the function may refuse it.
-        is_possible = np.reshape(
-            np.isfinite(of_first), np.shape(of_first) + (1,) * len(self._first.event_shape)
-        )
-        return of_first + self._given(
-            np.where(is_possible, first, self._first.centre())
-        ).log_density(second)
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
-        first = self._first.draw(shape, rng)
-        return {self.names[0]: first, self.names[1]: self._given(first).draw(shape, rng)}
+        return self.steps[name] if name == self.names[0] else self._second

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import digamma
@@ -10,8 +11,8 @@ from scipy.special import digamma
 from conjugate.domains import real
 from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, suggest
 from conjugate.numerics.arrays import Floats, Real, Shape
-from conjugate.numerics.branches import where
-from conjugate.numerics.elementwise import log, sqrt
+from conjugate.numerics.branches import some, where
+from conjugate.numerics.elementwise import log, quiet, sqrt
 from conjugate.numerics.special import HALF_LOG_2PI
 from conjugate.probability.continuous.gamma import InverseGamma
 from conjugate.probability.continuous.normal import Normal, StudentT
@@ -81,6 +82,44 @@ class Joint(Multivariate, HasDensity):
         return self._of_each("std")
 
 
+class TwoSteps(Joint):
+    """p(a, b) = p(a) p(b | a), from the marginal of a and `_given`."""
+
+    _first_index: ClassVar[int] = 0  # where a is among the names
+
+    @abstractmethod
+    def _given(self, first: Real) -> Any:
+        """The distribution of b at each of these values of a."""
+
+    @cached_property
+    def _first(self) -> Any:
+        return self.part(self.names[self._first_index])
+
+    @cached_property
+    def _typical(self) -> Any:
+        return self._given(self._first.centre())
+
+    def _named(self, first: Real, second: Real) -> dict[str, Any]:
+        values = (second, first) if self._first_index else (first, second)
+        return dict(zip(self.names, values, strict=True))
+
+    def centre(self) -> dict[str, Any]:
+        return self._named(self._first.centre(), self._typical.centre())
+
+    @quiet
+    def log_density(self, x: Real) -> Real:
+        first, second = x[self.names[self._first_index]], x[self.names[1 - self._first_index]]
+        of_first = self._first.log_density(first)
+        if some(impossible := of_first == -np.inf):  # `_given` might refuse such a value
+            own_axes = tuple(range(-len(self._first.event_shape), 0))
+            first = np.where(np.expand_dims(impossible, own_axes), self._first.centre(), first)
+        return of_first + self._given(first).log_density(second)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
+        first = self._first.draw(shape, rng)
+        return self._named(first, self._given(first).draw(shape, rng))
+
+
 def _named_distributions(name: str, parts: Any) -> dict[str, Distribution]:
     if not isinstance(parts, Mapping) or not parts:
         raise InvalidPriorError(f"{name} is {parts!r}, but must map names to distributions")
@@ -135,7 +174,7 @@ class Independent(Joint):
 
 
 @frozen
-class MeanAndVariance(Joint):
+class MeanAndVariance(TwoSteps):
     """The Normal-inverse-gamma: mean ~ N(loc, variance / kappa), variance ~ InvGamma(alpha, beta).
 
     Parameters
@@ -158,6 +197,7 @@ class MeanAndVariance(Joint):
     alpha: Real = parameter(positive)
     beta: Real = parameter(positive)
     names: tuple[str, str] = ("mean", "variance")
+    _first_index = 1
 
     def part(self, name: str) -> Any:
         if name == self.names[0]:
@@ -165,26 +205,13 @@ class MeanAndVariance(Joint):
             return StudentT(2 * self.alpha, self.loc, scale)
         return InverseGamma(self.alpha, self._per_member(self.beta))
 
-    def _mean_given(self, variance: Real) -> Normal:
-        return Normal(self.loc, sqrt(variance) / sqrt(self.kappa))
-
-    def log_density(self, x: Real) -> Real:
-        mean, variance = (x[name] for name in self.names)
-        of_mean = self._mean_given(usable(variance)).log_density(mean)
-        return InverseGamma(self.alpha, self.beta).log_density(variance) + of_mean
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
-        variance = InverseGamma(self.alpha, self.beta).draw(shape, rng)
-        return self._named(self._mean_given(variance).draw(shape, rng), variance)
-
-    def centre(self) -> dict[str, Any]:
-        return self._named(self.loc, InverseGamma(self.alpha, self.beta).centre())
+    def _given(self, first: Real) -> Normal:
+        return Normal(self.loc, sqrt(first) / sqrt(self.kappa))
 
     def mode(self) -> dict[str, Any]:
         """Where the joint density is highest, which is not where each marginal is."""
-        return self._named(
-            self._per_member(self.loc), self._per_member(self.beta / (self.alpha + 1.5))
-        )
+        variance = self.beta / (self.alpha + 1.5)
+        return self._named(self._per_member(variance), self._per_member(self.loc))
 
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""
@@ -193,9 +220,6 @@ class MeanAndVariance(Joint):
 
     def _counterpart(self, stats: Any) -> Any:
         return stats.normal_inverse_gamma(self.loc, self.kappa, self.alpha, self.beta)
-
-    def _named(self, mean: Real, variance: Real) -> dict[str, Any]:
-        return {self.names[0]: mean, self.names[1]: variance}
 
 
 def usable(variance: Real) -> Real:

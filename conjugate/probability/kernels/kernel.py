@@ -11,6 +11,12 @@ from conjugate.errors import ConjugateError
 from conjugate.numerics.arrays import Array, Real, Shape, column
 from conjugate.probability.parameters import same
 
+EPSILON = 2.0**-53
+DEPTH = 34.0
+"""A kernel has died away once its logarithm is this far below the peak."""
+SMALL_TAIL = 1e-4
+"""A smaller tail gets an integral of its own, since a table's error is absolute."""
+
 
 @attrs.frozen(eq=False)
 class Kernel:
@@ -51,7 +57,7 @@ class Kernel:
     def rounding(self, x: Any) -> Real:
         """How far rounding may move the log kernel: large terms may have a small sum."""
         sizes = (np.abs(term) for term in self.terms(x[None], False))
-        error = 2.0**-53 * sum(sizes, np.zeros((1, *self.shape)))[0]
+        error = EPSILON * sum(sizes, np.zeros((1, *self.shape)))[0]
         return np.where(error < self.hopeless, error, np.nan)
 
     def ends(self, domain: Interval) -> tuple[Real, Real]:

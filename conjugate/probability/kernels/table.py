@@ -1,36 +1,45 @@
-"""The distribution function and its inverse, read from the polynomials of a quadrature."""
+"""Tails, quantiles and draws, read from the polynomials that the quadrature of a kernel found."""
 
 import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from conjugate.numerics.arrays import Array, Real, column
 from conjugate.numerics.roots import find_root
+from conjugate.probability.kernels.area import Area
+from conjugate.probability.kernels.kernel import SMALL_TAIL, Kernel
+from conjugate.probability.kernels.scale import Scale
 
 # Column k has the powers of s in the integral of Legendre polynomial k from -1 to s, halved.
-_INTEGRALS = np.transpose([
-    np.pad(legendre.leg2poly(legendre.legint(unit, lbnd=-1, scl=0.5)), (0, 20 - k))
-    for k, unit in enumerate(np.eye(21))
-])  # fmt: skip
+_INTEGRALS = np.transpose(
+    [
+        np.pad(legendre.leg2poly(legendre.legint([0] * k + [1], lbnd=-1) / 2), (0, 20 - k))
+        for k in range(21)
+    ]
+)
 
 
 class Table:
-    """P(T <= t) for a batch, from what `shared_panels` found. It never calls the kernel."""
+    """The distribution function of an `Area`. Only a small tail calls the kernel again.
 
-    def __init__(self, edges: Array, scales: Array, coefficients: Array) -> None:
-        coefficients = coefficients * scales / (scales * coefficients[0]).sum(axis=0)
-        self.edges, self.masses = edges, coefficients[0]
+    `missing` is the probability that lies too near the upper end for the area to include it.
+    """
+
+    def __init__(self, area: Area, missing: Real = 0.0) -> None:
+        self.area, self.missing, self.edges = area, missing, area.panels.edges
+        coefficients = area.panels.coefficients * area.panels.scales * (1 - missing)
+        self.masses, self.powers = coefficients[0], np.tensordot(_INTEGRALS, coefficients, 1)
         self.before = np.cumsum(self.masses, axis=0) - self.masses
-        self.powers = np.tensordot(_INTEGRALS, coefficients, 1)
-        self.members = np.indices(self.masses.shape[1:], sparse=True)
+        self.members = np.indices(area.shape, sparse=True)
 
-    def cdf(self, t: Real) -> Real:
-        """P(T <= t), with an absolute error near 1e-12."""
+    def cdf(self, x: Real) -> Real:
+        """P(X <= x), with a small absolute error."""
+        t = self.area.to_standard(x)
         panel = np.searchsorted(self.edges[1:-1], t)
         low, high, at = self.edges[panel], self.edges[panel + 1], (panel, *self.members)
         s = np.clip(2 * (t - low) / (high - low) - 1, -1, 1)
         return self.before[at] + polynomial.polyval(s, self.powers[:, *at], tensor=False)
 
-    def quantile(self, p: Real) -> Real:
+    def invert(self, p: Real) -> Real:
         """The t at which `cdf` reaches p."""
         panel = sum(before <= p for before in self.before[1:])
         at = (panel, *self.members)
@@ -41,5 +50,58 @@ class Table:
             held = polynomial.polyval(s, powers, tensor=False)
             return held - rest, polynomial.polyval(s, slopes, tensor=False)
 
-        s = find_root(miss, np.clip(2 * rest / self.masses[at] - 1, -0.7, 0.7), -1.0, 1.0, 1e-11)
+        s = find_root(miss, np.clip(2 * rest / self.masses[at] - 1, -0.7, 0.7), -1.0, 1.0, 1e-12)
         return self.edges[panel] + (s + 1) / 2 * (self.edges[panel + 1] - self.edges[panel])
+
+    def log_small_tail(self, x: Real, upper: bool) -> Real:
+        """A log tail from an integral of its own."""
+        return self._log_beyond(self.area.to_standard(x), upper)[0]
+
+    def _log_beyond(self, t: Array, upper: bool) -> tuple[Real, Real]:
+        """The log tail and the log density at t."""
+        area, distance, sign = self.area, np.sinh(t), 1 if upper else -1
+        height = np.fmax(area.log_height(distance), -np.inf)
+
+        def terms(further: Array, strict: bool) -> list[Real]:
+            return [area.log_height(distance + sign * further)]
+
+        beyond = Kernel(terms, np.shape(height), is_cheap=area.kernel.is_cheap)
+        log_area = Area(beyond, Scale(0.0, np.inf), coarse=True).log_total
+        log_area = np.where(height < -1e12, height, log_area)  # the same, to all of its digits
+        log_tail = log_area - area.panels.log_total
+        if upper and np.any(self.missing):
+            log_tail = np.log(np.exp(log_tail) * (1 - self.missing) + self.missing)
+        return log_tail, height + np.log(np.cosh(t)) - area.panels.log_total
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        """The t that cuts off a tail of probability p."""
+        start = np.maximum(p, 1e-11) + np.zeros(self.area.shape)
+        t, sign = self.invert(1 - start if upper else start), -1 if upper else 1
+
+        def miss(t: Real) -> tuple[Real, Real]:
+            log_tail, log_density = self._log_beyond(t, upper)
+            error = np.where(p < SMALL_TAIL, sign * (log_tail - np.log(p)), 0.0)
+            return error, np.exp(log_density - log_tail)
+
+        return find_root(miss, t, -700.0, 700.0, 1e-6) if np.any(p < SMALL_TAIL) else t
+
+    def draw(self, shares: Array) -> Real:
+        """A value for each uniform number, and never an end."""
+        x, scale = self.area.from_standard(self.invert(shares)), self.area.scale
+        return np.clip(x, np.nextafter(scale.low, np.inf), np.nextafter(scale.high, -np.inf))
+
+    def moment(self, power: int) -> Real:
+        """E (X - peak)^power. It is not finite unless the integrand is seen to die away."""
+        area = self.area
+        unit = np.abs(area.from_standard(1.0) - area.peak)
+
+        def log_integrand(t: Array) -> Real:
+            size = np.abs(area.from_standard(t) - area.peak) / unit
+            return area.log_standard(t) + power * np.log(np.where(size < np.inf, size, np.nan))
+
+        edges, scales, coefficients, log_total = area.integrate(log_integrand)
+        signs = column(np.sign(edges[:-1] + edges[1:]) ** power, area.shape)
+        signed = (signs * scales * coefficients[0]).sum(axis=0)
+        moment = unit**power * signed * np.exp(log_total - area.panels.log_total)
+        at_end = np.where(self.missing == 0, 0.0, area.scale.high - area.peak) ** power
+        return (1 - self.missing) * moment + self.missing * at_end

@@ -141,7 +141,7 @@ class _UnivariateCompound(Compound, Univariate):
 
     def _landmarks(self) -> Real:
         self._require_few("the mode")
-        return super()._landmarks()
+        return (self._tabulated or super())._landmarks()
 
     def support(self) -> tuple[Floats, Floats]:
         low, high = self._support
@@ -210,14 +210,13 @@ class _UnivariateCompound(Compound, Univariate):
 
     @quiet
     def var(self) -> Floats:
+        if self._tabulated:
+            return self._tabulated.var()
         mean = self.mean()
         middle = np.where(np.isfinite(mean), mean, 0.0)
         if not np.isfinite(mean).any():
             return plain(np.abs(mean))
-        if self._tabulated:
-            total = self._average(lambda x: np.square(x - middle))
-        else:
-            total = self._averager.mean(lambda at: at.var() + np.square(at.mean() - middle))
+        total = self._averager.mean(lambda at: at.var() + np.square(at.mean() - middle))
         return plain(np.where(np.isfinite(mean), total, np.abs(mean)))
 
 
