@@ -218,5 +218,6 @@ class Area:
         edges, log_scales, coefficients = shared_panels(log_integrand, edges, tolerance)
         log_total = np.logaddexp.reduce(log_scales + np.log(coefficients[0]))
         scales = np.exp(log_scales - log_total)
-        log_total = np.where(diverges, np.inf, np.where(unknown, np.nan, log_total))
+        log_total = np.where(diverges | unknown, np.nan, log_total)
+        log_total = np.where(diverges & (self.noise < 1), np.inf, log_total)  # or it may be noise
         return Panels(edges, scales, coefficients, log_total)
