@@ -25,6 +25,17 @@ plugins:
             heading_level: 3
 nav:
   - index.md
+  - choosing.md
+  - glossary.md
+  - Gallery:
+      - gallery/index.md
+      - gallery/ab-test.md
+      - gallery/bandit.md
+      - gallery/historical-controls.md
+      - gallery/lifetimes.md
+      - gallery/ranking.md
+      - gallery/monitoring.md
+      - gallery/change-points.md
   - Using it:
       - beliefs.md
       - data.md
