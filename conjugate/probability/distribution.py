@@ -76,7 +76,7 @@ class Distribution(ABC):
         return np.full(shape, value, dtype=float) if shape else float(value)
 
     @abstractmethod
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         """The log density or mass at `x`: floats, unchecked, and a category as its index."""
 
     @abstractmethod

@@ -167,25 +167,25 @@ class _ScipyUnivariate(_Scipy, Univariate):
         low, high = self._ask("support")
         return self._per_member(low), self._per_member(high)
 
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return np.where(np.isinf(x), -np.inf, self._ask("logpmf" if self.discrete else "logpdf", x))
 
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         # At extreme parameters scipy may give a probability above 1, even an infinite one.
         x = np.floor(x) if self.discrete else x
         return np.minimum(self._ask("logsf" if upper else "logcdf", x), 0.0)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def tail_quantile(self, p: Real, upper: bool) -> Floats:
         x = self._ask("isf" if upper else "ppf", p)
         if (failed := np.isnan(x)).any():
             start = np.clip(np.full(failed.shape, 0.5), *self.support())
             x = np.where(failed, self._search_quantile(p, upper, start), x)
         return x
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return self._inside(self.median())
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         if not hasattr(self.frozen, "dist"):
             return self._inside(self.quantile(np.maximum(rng.random(shape), TINY), False))
         keywords = self._keywords
@@ -248,7 +248,7 @@ class ScipyMultivariate(_Scipy, HasDensity, HasMass):
         return notation.call(f"scipy.stats.{self._name}", {})
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         if self.discrete:
             whole = np.where(np.isfinite(x), x, -1).astype(np.int64)
             return np.where((whole == x).all(-1), self.frozen.logpmf(whole), -np.inf)
@@ -257,12 +257,12 @@ class ScipyMultivariate(_Scipy, HasDensity, HasMass):
             rows = np.moveaxis(rows, 0, -1)
         return np.reshape(self.frozen.logpdf(rows), np.shape(x)[: -len(self.event_shape)])
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         size = shape if self.batch_shape else int(np.prod(shape))
         draws = self.frozen.rvs(size=size, random_state=rng)
         return np.reshape(draws, (*shape, *self.event_shape)).astype(float)
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         if self.discrete or self._name == "vonmises_fisher":  # a mean would leave the support
             return self.draw(self.batch_shape, np.random.default_rng(0))
         return np.mean(self.draw((16,), np.random.default_rng(0)), axis=0)

@@ -43,11 +43,11 @@ class Univariate(Distribution):
         """The lowest and the highest possible value. For categories, these are indices."""
 
     @abstractmethod
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         """log P(X > x) if `upper`, else log P(X <= x). `x` is unchecked, and any float but NaN."""
 
     @abstractmethod
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def tail_quantile(self, p: Real, upper: bool) -> Floats:
         """The point that cuts off a tail of probability `p`, for an unchecked 0 < p <= 1/2."""
 
     @abstractmethod
@@ -116,7 +116,7 @@ class Univariate(Distribution):
         tail, numbers = (1 - probabilities("mass", mass)) / 2, self._in_numbers()
         return numbers.quantile(tail, False), numbers.quantile(tail, True)
 
-    def quantile(self, q: Real, upper: bool) -> Real:
+    def quantile(self, q: Real, upper: bool) -> Floats:
         """`isf` if `upper`, else `ppf`, of an unchecked `q`, with a category as its index."""
         # A step of the cdf must still be found after rounding q, or ppf(cdf(k)) would miss k.
         slack = 2.0**-53 if self.discrete else 0.0

@@ -76,23 +76,23 @@ class _SkewLaplace(Line):
     unimodal = True
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return self.log_below + where(x > 0, -self.rate * x, x)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         outer = where(x > 0, self.log_above - self.rate * x, self.log_below + x)
         return where((x > 0) == upper, outer, log_complement(outer))
 
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def tail_quantile(self, p: Real, upper: bool) -> Floats:
         log_cdf, log_sf = (log1p(-p), log(p)) if upper else (log(p), log1p(-p))
         left = log_cdf - self.log_below
         return where(left < 0, left, (self.log_above - log_sf) / self.rate)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.standard_exponential(shape) / self.rate - rng.standard_exponential(shape)
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return self._per_member(0.0)
 
     def mean(self) -> Floats:

@@ -40,18 +40,18 @@ class Uniform(Continuous):
     def support(self) -> tuple[Floats, Floats]:
         return self._per_member(self.low), self._per_member(self.high)
 
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return where((x >= self.low) & (x <= self.high), -log(self._width), -inf)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         length = self.high - x if upper else x - self.low
         return clip(log_ratio(clip(length, 0.0, inf), self._width), -inf, 0.0)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def tail_quantile(self, p: Real, upper: bool) -> Floats:
         return self.high - p * self._width if upper else self.low + p * self._width
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.uniform(self.low, self.high, shape)
 
     def mean(self) -> Floats:

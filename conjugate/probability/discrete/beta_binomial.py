@@ -98,7 +98,7 @@ class BetaBinomial(Counts):
         inner = np.minimum(np.floor((n + 1) * np.divide(a - 1, a + b - 2)), n)
         return plain(np.where((a > 1) & (b > 1), inner, np.where(a > b, n, 0.0)))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         log_odds = log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
         return rng.binomial(drawable(self.trials), expit(log_odds), shape).astype(float)
 
@@ -157,7 +157,7 @@ class BetaNegativeBinomial(Counts):
         return plain(np.floor(np.maximum(r - 1, 0) * np.maximum(b - 1, 0) / (a + 1)))
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         r, a, b = (log_gamma_draws(getattr(self, name), shape, rng) for name in self.parameters)
         return poisson_draws(np.exp(r + b - a), shape, rng)
 

@@ -91,7 +91,7 @@ class Counts(Discrete):
             return plain(self.log_density(float(x)))
         return super().logpmf(x)
 
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         if type(x) is float and not self._batch_shape:
             return self._log_mass(x) if 0 <= x <= self._highest() and x % 1 == 0 else -inf
         return self._masked_log_mass(x)
@@ -104,7 +104,7 @@ class Counts(Discrete):
         return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -inf)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         below, above = x < 0, x >= self._highest()
         inner = self._log_inner_tail(plain(where(below | above, 0.0, np.floor(x))), upper)
         return where(below | above, where(below == upper, 0.0, -inf), inner)
@@ -114,7 +114,7 @@ class Counts(Discrete):
         guess = self.mean() + (-1 if upper else 1) * ndtri(p) * self.std()
         return np.where(np.isfinite(guess), guess, self.centre())
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return self.mode()
 
 
@@ -161,7 +161,7 @@ class Binomial(Counts):
     def mode(self) -> Floats:
         return plain(np.minimum(np.floor((self.trials + 1) * self.p), self.trials))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.binomial(drawable(self.trials), self.p, shape).astype(float)
 
     def _scipy_form(self) -> tuple[Any, ...]:
@@ -208,7 +208,7 @@ class Poisson(Counts):
     def mode(self) -> Floats:
         return plain(np.floor(self.mean_count))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return poisson_draws(self.mean_count, shape, rng)
 
     def _scipy_form(self) -> tuple[Any, ...]:

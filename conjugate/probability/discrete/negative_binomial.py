@@ -57,7 +57,7 @@ class NegativeBinomial(Counts):
         return plain(np.floor(np.maximum(self.successes - 1, 0) * self.odds))
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return poisson_draws(rng.standard_gamma(self.successes, shape) * self.odds, shape, rng)
 
     def _scipy_form(self) -> tuple[Any, ...]:

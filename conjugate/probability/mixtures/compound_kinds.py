@@ -74,7 +74,7 @@ class Compound(HasDensity, HasMass):
             return None
         return Averager(self.parameter, self.likelihood, self.batch_shape, self.integral)
 
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         if self._averager:
             rows = np.shape(x)[: np.ndim(x) - len(self.event_shape)]
             shape = np.broadcast_shapes(rows, self.batch_shape)
@@ -169,12 +169,12 @@ class _UnivariateCompound(Compound, Univariate):
         blocks = np.array_split(distinct, 1 + len(distinct) // 256)
         return np.concatenate([function(block) for block in blocks])[position].reshape(x.shape)
 
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return (
             self._each_value(super().log_density, x) if self._averager else super().log_density(x)
         )
 
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         if self._tabulated:
             return self._tabulated.log_tail(x, upper)
 
@@ -242,7 +242,7 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
         self._require_few("the entropy")
         return Continuous.entropy(self._tabulated or self._with(strict=False))
 
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def tail_quantile(self, p: Real, upper: bool) -> Floats:
         return (self._tabulated or super()).tail_quantile(p, upper)
 
     def unbounded(self) -> tuple[Continuous, Function]:

@@ -140,7 +140,7 @@ class MixtureOf(HasDensity, HasMass):
             for name in values[0]
         }
 
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return self._log_sum(lambda part: part.log_density(x))
 
     def checked_value(self, x: Any) -> Any:
@@ -205,7 +205,7 @@ class UnivariateMixture(MixtureOf, Univariate):
     def support(self) -> tuple[Floats, Floats]:
         return self._span(lambda part: part.support())
 
-    def log_tail(self, x: Real, upper: bool) -> Real:
+    def log_tail(self, x: Real, upper: bool) -> Floats:
         direct = self._log_sum(lambda part: part.log_tail(x, upper))
         if not some(large := direct > -0.69):
             return direct
@@ -213,7 +213,7 @@ class UnivariateMixture(MixtureOf, Univariate):
         return where(large, log_complement(clip(other, -inf, 0.0)), direct)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
+    def tail_quantile(self, p: Real, upper: bool) -> Floats:
         if self.discrete:
             return self._search_quantile(p, upper, self.centre())
         # The answer lies among the components' own quantiles.

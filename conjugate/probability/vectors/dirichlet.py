@@ -58,7 +58,7 @@ class Dirichlet(Vector, HasDensity):
         return sum_of_others(self.alpha)
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         # Independent Gamma(alpha_i) variables, given that their total is at its mean.
         alpha, total = self.alpha, per_vector(self._total)
         excess = product_difference(alpha, 1.0, total, x)
@@ -68,14 +68,14 @@ class Dirichlet(Vector, HasDensity):
         inside = (x >= 0).all(-1) & (abs(x.sum(-1) - 1) <= SLACK) & ~np.isnan(found)
         return np.where(inside, found, -np.inf)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         log_gammas = log_gamma_draws(self.alpha, shape + self.event_shape, rng)
         return np.maximum(softmax(log_gammas, axis=-1), TINY)
 
     def _element(self, index: int) -> Beta:
         return Beta(self.alpha[..., index], self._others[..., index])
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return np.maximum(self.mean(), TINY)
 
     def mean(self) -> Array:

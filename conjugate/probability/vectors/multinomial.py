@@ -45,12 +45,12 @@ class _CountsWithTotal(Vector, HasMass):
         """The variance as a multiple of one trial's."""
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         of_parts = self._independent(slice(None)).log_density(x).sum(-1)
         found = np.minimum(of_parts - self._total().log_density(self.trials), 0.0)
         return np.where(x.sum(-1) == self.trials, found, -np.inf)
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return self.mode()
 
     def mean(self) -> Array:
@@ -105,7 +105,7 @@ class Multinomial(_CountsWithTotal):
     def _inflation(self) -> Real:
         return self.trials
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.multinomial(drawable(self.trials), self.p, shape).astype(float)
 
     def _element(self, index: int) -> Binomial:
@@ -157,7 +157,7 @@ class DirichletMultinomial(_CountsWithTotal):
         strength = self._dirichlet._total
         return self.trials * ((strength + self.trials) / (strength + 1))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         p = self._dirichlet.draw(shape, rng)
         return rng.multinomial(drawable(self.trials), p, shape).astype(float)
 

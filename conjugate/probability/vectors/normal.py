@@ -33,7 +33,7 @@ class _Elliptical(Vector, HasDensity):
     def _noise(self, shape: Shape, rng: np.random.Generator) -> Real:
         return self._matrix.correlate(rng.standard_normal(shape + self.event_shape))
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return self._per_member(self.loc, self.event_shape)
 
     def mode(self) -> Array:
@@ -67,10 +67,10 @@ class MultivariateNormal(_Elliptical):
     event_shape: Shape = derived(lambda self: shape_of_vector("loc", self.loc, self._matrix))
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return self._log_normal_peak() - self._distance(x) ** 2 / 2
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return self.loc + self._noise(shape, rng)
 
     def _element(self, index: int) -> Normal:
@@ -131,14 +131,14 @@ class MultivariateT(_Elliptical):
         return self._log_normal_peak() + log_rising(half_df, half_d) - half_d * np.log(half_df)
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         distance = self._distance(x)
         ratio = distance**2 / self.df
         fall = np.where(ratio < 1e300, np.log1p(ratio), 2 * np.log(distance) - np.log(self.df))
         return self._log_peak() - (self.df + self.scale.dimension) / 2 * fall
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         log_stretch = (np.log(self.df / 2) - log_gamma_draws(self.df / 2, shape, rng)) / 2
         # With a tiny df a draw can pass the largest float. It is held short of that.
         room = 680 - np.log(np.maximum(self.scale.sd().max(-1), 1.0))

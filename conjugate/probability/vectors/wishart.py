@@ -61,7 +61,7 @@ class InverseWishart(Multivariate, HasDensity):
         super().__attrs_post_init__()
 
     @quiet
-    def log_density(self, x: Real) -> Real:
+    def log_density(self, x: Real) -> Floats:
         return self._log_density_of_factor(factor_or_nan(x))
 
     @quiet
@@ -79,7 +79,7 @@ class InverseWishart(Multivariate, HasDensity):
         found = on_diagonal.sum(-1) - above - d * (d - 1) / 4 * _LOG_PI - (d + 1) * log_det
         return np.where(np.isnan(found), -np.inf, found)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return positive_gram(self._draw_factor(shape, rng))
 
     def _draw_factor(self, shape: Shape, rng: np.random.Generator) -> Array:
@@ -91,7 +91,7 @@ class InverseWishart(Multivariate, HasDensity):
         bartlett[..., range(self._d), range(self._d)] = np.sqrt(2 * gammas)
         return triangular.solve(bartlett[..., None, :, :], self._factor.mT).mT
 
-    def centre(self) -> Real:
+    def centre(self) -> Floats:
         return self._per_matrix(positive_gram(self._factor) / per_matrix(self.df))
 
     def marginal(self, which: Any, column: Any = None, /) -> InverseGamma:
