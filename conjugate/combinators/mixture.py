@@ -107,7 +107,8 @@ class Mixture(ConjugatePair):
         return None if parts[0] is None else self._mixed(list(map(adapt, parts)))
 
     def _mixed(self, parts: list[Distribution]) -> Distribution:
-        return MixtureOf.from_logs(parts, self.log_probabilities)
+        mixed: Distribution = MixtureOf.from_logs(parts, self.log_probabilities)
+        return mixed
 
     # The likelihood is that of any component.
 
@@ -174,7 +175,7 @@ def _weighted_evidence(
     """
     distributions = [belief.parameter for pair in pairs for belief in pair]
     centres = [posterior.centre() for posterior in distributions[1 : 2 * size : 2]]
-    logs = [each.log_density(t) for each in distributions for t in centres]
+    logs: Real = [each.log_density(t) for each in distributions for t in centres]
     *logs, _ = np.broadcast_arrays(*logs, log_probabilities[..., 0])
     table = np.stack(logs, axis=-1).reshape(*logs[0].shape, len(pairs), 2, size)
     gain = table[..., 1, :] - table[..., 0, :]  # [..., pair, centre]

@@ -7,6 +7,7 @@ from bisect import bisect_left
 
 import numpy as np
 
+from conjugate import Real
 from conjugate.analysis.arms.scales import LOG_SLOPES, of_rivals
 from conjugate.errors import ConvergenceError
 from conjugate.probability import Continuous
@@ -66,7 +67,9 @@ def integrate(
 def _logs(lines: list[Continuous], sign: int, u: Array) -> tuple[Array, Array, Array]:
     """The log density, cdf and survival function of sign * U, each by arm and point."""
     x = sign * u[:, None]
-    logs = [[it.log_density(x), it.log_tail(x, sign < 0), it.log_tail(x, sign > 0)] for it in lines]
+    logs: Real = [
+        [it.log_density(x), it.log_tail(x, sign < 0), it.log_tail(x, sign > 0)] for it in lines
+    ]
     log_density, log_cdf, log_sf = np.concatenate(logs, axis=-1).swapaxes(1, 2)
     # How far a cdf is short of 1 must come from the other tail, which keeps its digits.
     return log_density, np.where(log_sf < log_cdf, log_complement(log_sf), log_cdf), log_sf

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from conjugate import Real
 from conjugate.analysis.arms.scales import (
     LOG_SLOPES,
     TO_THE_LINE,
@@ -65,7 +66,7 @@ class FourierSeries:
         (lines, scale), count = on_the_line(arms), y.shape[1]
         u = TO_THE_LINE[scale](np.exp(y) if self.in_logs else y)
         dy_du = np.exp(LOG_SLOPES[scale](u) - y if self.in_logs else LOG_SLOPES[scale](u))
-        kernels = np.exp([lines[0].log_kernel(u[0]), lines[1].log_kernel(u[1])])
+        kernels = np.exp(np.array([lines[0].log_kernel(u[0]), lines[1].log_kernel(u[1])]))
         is_inside = np.isfinite(u)
         masses = np.where(is_inside, step * kernels / dy_du, 0.0).swapaxes(1, 2)
         totals = masses.sum(axis=-1, keepdims=True)
@@ -140,6 +141,6 @@ class FourierSeries:
 
 def _bulk(arm: Any) -> tuple[Array, Array]:
     """The ends of a range that leaves out a negligible share of each component."""
-    parts = components(arm)
+    parts: Real = components(arm)
     low = reduce(np.minimum, [part.quantile(_NEGLIGIBLE, False) for part in parts])
     return low, reduce(np.maximum, [part.quantile(_NEGLIGIBLE, True) for part in parts])

@@ -8,6 +8,7 @@ Arrays are by arm, member of the batch, panel and node.
 import numpy as np
 from numpy.polynomial import legendre
 
+from conjugate import Real
 from conjugate.analysis.arms.scales import (
     LOG_SLOPES,
     cap_bounds,
@@ -82,7 +83,7 @@ def _edges(lines: list[Continuous], sign: int, grid: Array) -> tuple[Array, Arra
     """Each member's edges, how far they span, and whether nodes that close can see every peak."""
     parts = [part for line in lines for part in components(line)]
     centres = [part.centre() for part in parts]
-    heights = [part.log_density(at) for part, at in zip(parts, centres, strict=True)]
+    heights: Real = [part.log_density(at) for part, at in zip(parts, centres, strict=True)]
     middles = sign * np.reshape(centres, (len(parts), -1))
     widths = 0.4 * np.exp(-np.reshape(heights, middles.shape))  # the sd, if it were Normal
     low, high = (middles - 3 * widths).min(axis=0), (middles + 3 * widths).max(axis=0)
@@ -96,7 +97,9 @@ def _edges(lines: list[Continuous], sign: int, grid: Array) -> tuple[Array, Arra
 def _densities(lines: list[Continuous], u: Array, lengths: Array) -> Array:
     """The densities at the nodes: NaN if a peak that is not declared has been missed."""
     points = u.reshape(len(u), -1).T
-    density = np.exp([line.log_kernel(points).T for line in lines]).reshape(len(lines), *u.shape)
+    density = np.exp([np.transpose(line.log_kernel(points)) for line in lines]).reshape(
+        len(lines), *u.shape
+    )
     totals = _apply(density * lengths, _WEIGHTS).sum(axis=-1)
     for line, total in zip(lines, totals, strict=True):
         if not has_known_peaks(line):

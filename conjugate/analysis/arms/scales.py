@@ -64,7 +64,7 @@ def has_known_peaks(line: Continuous) -> bool:
 
 def cap_bounds(lines: Sequence[Continuous], scale: str, sign: int) -> Array:
     """The low and the high end to which the capped loss clips sign * u, by arm and member."""
-    ends = [[line.quantile(CAPPED_TAIL, upper) for line in lines] for upper in (False, True)]
+    ends: Real = [[line.quantile(CAPPED_TAIL, upper) for line in lines] for upper in (False, True)]
     highest = 690.0 if scale == "log" else 1e150  # so that x fits a float
     return np.asarray(sign * np.clip(ends, -1e150, highest).reshape(2, len(lines), -1)[::sign])
 

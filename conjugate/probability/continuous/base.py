@@ -199,6 +199,6 @@ class Positive(Continuous):
     def _log_density_at_zero(self) -> Real:
         """The limit from above: infinite or zero, unless the density levels off."""
         line = self._logarithm()
-        near, nearer = (line.log_density(u) - u for u in (-1e4, -2e4))
-        level = where(abs(nearer - near) < 1e-8, self.log_density(1e-300), -inf)
-        return where(nearer > near + 1e-8, inf, level)
+        rise: Real = (line.log_density(-2e4) + 2e4) - (line.log_density(-1e4) + 1e4)
+        level = where(abs(rise) < 1e-8, self.log_density(1e-300), -inf)
+        return where(rise > 1e-8, inf, level)

@@ -147,11 +147,11 @@ class MixtureOf(HasDensity, HasMass):
         value = self.components[0].checked_value(x)
         return value if isinstance(value, dict) else Distribution.checked_value(self, value)
 
-    def mean(self) -> Any:
+    def mean(self) -> Floats:
         return self._sum(lambda part: part.mean())
 
     @quiet
-    def var(self) -> Any:
+    def var(self) -> Floats:
         """The components' mean variance, plus the variance of their means."""
         mean = self.mean()
         total = self._sum(lambda part: part.var() + np.square(part.mean() - mean))

@@ -10,7 +10,7 @@ import numpy as np
 from conjugate import domains
 from conjugate.domains import real
 from conjugate.errors import InvalidPriorError, UnknownNameError, UnsupportedError, suggest
-from conjugate.numerics.arrays import Array, Floats, Real, Shape
+from conjugate.numerics.arrays import Array, Floats, Real, Seed, Shape
 from conjugate.probability.distribution import Distribution
 from conjugate.probability.parameters import require_labels
 from conjugate.probability.univariate import Univariate
@@ -115,6 +115,11 @@ class Vector(Multivariate):
     def std(self) -> Array:
         """The standard deviation of each element."""
         return np.sqrt(self.var())
+
+    def rvs(
+        self, size: int | Shape | None = None, random_state: Seed = None, *, rng: Seed = None
+    ) -> Array:
+        return super().rvs(size, random_state, rng=rng)
 
     def checked_value(self, x: Any) -> Any:
         if self.labels:

@@ -46,7 +46,7 @@ class _CountsWithTotal(Vector, HasMass):
 
     @quiet
     def log_density(self, x: Real) -> Floats:
-        of_parts = self._independent(slice(None)).log_density(x).sum(-1)
+        of_parts = np.sum(self._independent(slice(None)).log_density(x), -1)
         found = np.minimum(of_parts - self._total().log_density(self.trials), 0.0)
         return np.where(x.sum(-1) == self.trials, found, -np.inf)
 

@@ -33,7 +33,7 @@ class _Elliptical(Vector, HasDensity):
     def _noise(self, shape: Shape, rng: np.random.Generator) -> Real:
         return self._matrix.correlate(rng.standard_normal(shape + self.event_shape))
 
-    def centre(self) -> Floats:
+    def centre(self) -> Array:
         return self._per_member(self.loc, self.event_shape)
 
     def mode(self) -> Array:
