@@ -7,6 +7,7 @@ BetaBernoulli(alpha=2, beta=3)
 """
 
 import math
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import attrs
@@ -84,9 +85,8 @@ def examples(draw: st.DrawFn, subject: Subject, scale: Scale, of_data: Scale, ro
     prior = draw(beliefs(subject, scale))
     other = draw(beliefs(prior, scale.twisted(3)))
     data = draw(datasets(prior, of_data, rows, rows + 4))
-    return Example(
-        prior, other, data, max(scale.decades, round(math.log10(abs(scale.origin) or 1)))
-    )
+    decades = max(scale.decades, round(math.log10(abs(scale.origin) or 1)))
+    return Example(prior, other, data, decades)
 
 
 def constants_of(belief: Any) -> dict[str, Any]:
@@ -151,10 +151,11 @@ def _belief(subject: Any, draw: st.DrawFn, scale: Scale) -> Any:
 
 def _combination(family: Any, draw: st.DrawFn) -> Any:
     """A template for a mixture or a hurdle, of installed families that hold only numbers."""
-    installed = map(registry.family, registry.families())
-    plain: list[Any] = [
-        it for it in installed if it.schema.bounds and type(it.observation) is domains.Interval
-    ]
+    found: list[Any] = []
+    for name in registry.families():
+        with suppress(LookupError):  # a plugin that fails to load is no fault of these
+            found.append(registry.family(name))
+    plain = [it for it in found if it.schema.bounds and type(it.observation) is domains.Interval]
     part = _belief(draw(st.sampled_from(plain)), draw, Scale(1))
     if family is Mixture:
         size = draw(st.integers(2, 3))

@@ -176,7 +176,7 @@ def check(
     count = max(min(MOST_REPLICATES, SIMULATED // rows.x.size), FEWEST_REPLICATES)
     if replicates is not None:
         count = tools.whole_number("replicates", replicates, least=1)
-    tools.require_room("the replicated statistics", count, len(wanted) + 24, rows.x[0].size)
+    tools.require_room("the replicated statistics", count, len(wanted) + 4, rows.x[0].size)
     draw = partial(replicate, wanted, vectorized, count, random, progress)
     drawn = draw(sample)
     notes += _limits(sample, drawn, count)
@@ -304,8 +304,7 @@ def _limits(sample: Sample, drawn: Replicates, count: int) -> list[str]:
             f"The data lie beyond every replicate in {', '.join(beyond[:10])}, but so few "
             f"cannot rule out chance: give replicates={verdicts.ENOUGH_REPLICATES}."
         )
-    if undefined := [
-        str(name) for name, it in drawn.shown.items() if np.isnan(it.replicated).any()
-    ]:
+    undefined = [str(name) for name, it in drawn.shown.items() if np.isnan(it.replicated).any()]
+    if undefined:
         notes.append(f"Replicates with no value of {', '.join(undefined)} count as ties.")
     return notes

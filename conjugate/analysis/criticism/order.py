@@ -4,7 +4,7 @@ The data are compared with shuffles of themselves, not with the model. So a mode
 some other way, such as its spread, does not lead to a claim about order.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -35,10 +35,16 @@ class Order(NamedTuple):
 
 def tests_of_order(sample: Sample, rng: np.random.Generator) -> Order:
     """Every test of order, each taken over all the elements of a row."""
-    columns = [_normal_scores(it) for it in _exchangeable(sample, rng).T if np.any(it != it[0])]
-    if not columns:
+    fitted = None
+    if sample.covariates_vary or sample.censored.any():
+        # At a theta drawn from the posterior, PIT values are exactly independent and uniform.
+        fitted = sample.likelihood(sample.posterior.parameter.draw((), rng))
+    if not (columns := _scores(sample, fitted, rng)):
         return Order()
     trend, jump = _drift(columns, rng)
+    # The noise in that theta adds a trend if a covariate wanders, so the best fit must agree.
+    if sample.covariates_vary and (at_centre := _scores(sample, sample.typical, rng)):
+        trend, jump = np.maximum((trend, jump), _drift(at_centre, rng))
     volatility = 1.0
     if sample.shows_spread:
         volatility, _ = _drift([np.abs(it) for it in columns], rng)
@@ -48,17 +54,16 @@ def tests_of_order(sample: Sample, rng: np.random.Generator) -> Order:
     return Order(trend, jump, volatility, dependence, z < 0, bool(abs(z) > 3 * abs(further)))
 
 
-def _exchangeable(sample: Sample, rng: np.random.Generator) -> Array:
+def _scores(sample: Sample, likelihood: Any, rng: np.random.Generator) -> list[Array]:
     """Columns with a number for each row, which the model holds equally likely in any order."""
     x = sample.rows.x
-    if sample.covariates_vary or sample.censored.any():
-        # At a theta drawn from the posterior, these are exactly independent and uniform.
-        theta = sample.posterior.parameter.draw((), rng)
-        return sample.transform(sample.likelihood(theta), rng).reshape(len(x), -1)
-    if sample.is_categorical:
-        commonest = np.argsort(-np.bincount(x.astype(np.intp)), kind="stable")[:CATEGORIES]
-        return np.asarray(x[:, None] == commonest)
-    return sample.on_one_turn(x).reshape(len(x), -1)
+    if likelihood is not None:
+        x = sample.transform(likelihood, rng)
+    elif sample.is_categorical:
+        x = x[:, None] == np.argsort(-np.bincount(x.astype(np.intp)), kind="stable")[:CATEGORIES]
+    else:
+        x = sample.on_one_turn(x)
+    return [_normal_scores(it) for it in x.reshape(len(x), -1).T if np.any(it != it[0])]
 
 
 def _normal_scores(values: Array) -> Array:
