@@ -15,7 +15,7 @@ from conjugate.analysis.criticism import held_out, verdicts
 from tests.analysis.alarm_rates import COUNTS, FLAT, HARD, NORMAL, SOUND, UNSOUND, alarms
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple, GammaMaxwell
-from tests.testing.strangers import MarkovChain
+from tests.testing.strangers import MarkovChain, Waits
 
 PENCILS = np.random.default_rng(0).permutation([1] * 4 + [0] * 26)
 
@@ -187,6 +187,11 @@ def test_a_conflict_neither_invents_nor_hides_a_fault_of_the_likelihood():
     assert len(cj.check(prior, counts, rng=0, replicates=500).problems) == 1
     counts[40] = 500
     assert "row 40 is too high" in cj.check(prior, counts, rng=0, replicates=500).problems[1]
+
+
+def test_counts_that_are_too_regular_are_called_underdispersed_first():
+    counts = np.random.default_rng(0).binomial(6, 0.8, 100)
+    assert "underdispersed" in cj.check(COUNTS, counts, rng=0, replicates=1000).problems[0]
 
 
 def test_one_wild_count_is_an_outlier_before_it_is_overdispersion():
@@ -411,11 +416,23 @@ def test_a_family_of_scipy_distributions_is_checked():
     assert not cj.check(BetaTriple(alpha=1, beta=1), [0, 3] * 20, rng=0).ok
 
 
+def test_an_exponential_family_gets_the_report_of_its_closed_form():
+    waits, closed = (
+        np.random.default_rng(0).exponential(size=22),
+        f.GammaExponential(shape=3, rate=2),
+    )
+    ours, theirs = (
+        cj.check(it, waits, rng=0, replicates=50) for it in (Waits(total=2, strength=2), closed)
+    )
+    np.testing.assert_allclose(ours.pit, theirs.pit, atol=1e-8)
+    np.testing.assert_allclose(ours.loo_scores, theirs.loo_scores, atol=1e-8)
+
+
 def test_quadrature_is_spent_on_some_rows_only(monkeypatch):
     monkeypatch.setattr(held_out, "MAX_INTEGRATED", 10)
     prior = GammaMaxwell(shape=5, rate=3)
     report = cj.check(prior, prior.simulate(50, rng=0)[1], rng=0, replicates=50)
-    assert report.pit_rows.tolist() == list(range(0, 50, 5))
+    assert report.pit_rows.tolist() == list(range(4, 50, 5))
     assert "quadrature" in report.notes[0]
 
 

@@ -381,7 +381,24 @@ class GumbelLocation(cj.ConjugatePair):
         return LogGamma(1.0, theta, -1)
 
 
+class Waits(cj.ExponentialFamily):
+    observation = unknown = domains.positive
+
+    def sufficient(self, x):
+        return x
+
+    def natural(self, theta):
+        return -theta
+
+    def log_partition(self, theta):
+        return -np.log(theta)
+
+    def log_base(self, x):
+        return 0.0
+
+
 STRANGERS = [
+    Waits,
     PrecisionForm,
     BothEnds,
     MarkovChain,

@@ -32,7 +32,8 @@ def prior_conflict(
     x = sample.completed(sample.posterior.parameter.draw((), rng), 1, rng)[0]
     whole = attrs.evolve(sample.rows, x=x, covariates=sample.covariates)
     rows, cells = whole[:: -(-x.size // MAX_NUMBERS)], tools.cells(prior)
-    count = max(min(MOST_SETS, MOST_SETS * LARGE // cells), FEWEST_SETS)
+    affordable = 0 if sample.is_costly else MOST_SETS * LARGE // cells
+    count = max(min(MOST_SETS, affordable), FEWEST_SETS)
     step = 1 if cells > LARGE else max(2**20 // (rows.x.size * cells), 8)
     sizes = [min(step, count - start) for start in range(0, count, step)]
     replicated = np.hstack([_surprises(prior, _simulated(prior, rows, it, rng)) for it in sizes])

@@ -15,8 +15,8 @@ from conjugate.analysis.series import each_row, no_data
 from conjugate.statistics import Pool, concatenate
 from conjugate.tools import Array, Rows
 
-MAX_INTEGRATED = 2000
-"""The most rows whose predictive distribution is found by quadrature."""
+MAX_INTEGRATED, MAX_COSTLY, INTEGRATED_AT_ONCE = 2000, 8, 16
+"""How many rows get a predictive by quadrature: in all, if each takes a second, and at a time."""
 
 LARGE = 1000
 """Beliefs that hold more numbers than this gain nothing from being worked on as a batch."""
@@ -43,17 +43,19 @@ def sequential_pit(
     Under the model these values are independent and uniform. Rows that follow an improper belief
     have none, and without a closed-form predictive only `MAX_INTEGRATED` rows are used.
     """
-    rows, stride = sample.rows, 1
+    rows, stride, at_once = sample.rows, 1, len(sample.rows)
     if sample.posterior.closed_form_predictive(**rows[:1].covariates) is None:
-        stride = -(-len(rows) // MAX_INTEGRATED)
+        most = MAX_COSTLY if sample.is_costly else MAX_INTEGRATED
+        stride, at_once = -(-len(rows) // most), INTEGRATED_AT_ONCE
     places, values = [np.zeros(0, np.intp)], [rows.x[:0]]
-    everywhere = np.arange(len(rows))
-    for beliefs, here in _given_the_earlier(prior, rows, everywhere, _batch_size(prior)):
-        wanted = tools.proper_members(beliefs, here.shape) & (here % stride == 0)
-        if wanted.any():
-            part = Sample(rows[here[wanted]], sample.posterior)
-            chosen = beliefs if wanted.all() else beliefs[wanted]
-            places.append(here[wanted])
+    for beliefs, here in _given_the_earlier(prior, rows, np.arange(len(rows)), _batch_size(prior)):
+        is_wanted = tools.proper_members(beliefs, here.shape) & (here % stride == stride - 1)
+        wanted = np.flatnonzero(is_wanted)
+        for start in range(0, len(wanted), at_once):
+            some = wanted[start : start + at_once]
+            part = Sample(rows[here[some]], sample.posterior)
+            chosen = beliefs if len(some) == len(here) else beliefs[some]
+            places.append(here[some])
             values.append(part.transform(tools.predictive(chosen, part.covariates), rng))
     return np.concatenate(places), np.concatenate(values)
 

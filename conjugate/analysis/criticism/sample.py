@@ -10,7 +10,7 @@ import numpy as np
 from conjugate import ConjugatePair, Real, tools
 from conjugate.domains import Category
 from conjugate.errors import UnsupportedError
-from conjugate.probability import Univariate, adapt
+from conjugate.probability import FromKernel, Univariate, adapt
 from conjugate.tools import Array, Rows
 
 
@@ -46,6 +46,11 @@ class Sample:
     def unknowns(self) -> int:
         """How many numbers the unknown holds."""
         return _size(self.posterior.parameter.centre())
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether each belief takes a double integral to normalise."""
+        return self.unknowns > 1 and isinstance(self.posterior.parameter, FromKernel)
 
     @property
     def is_categorical(self) -> bool:

@@ -64,7 +64,7 @@ class Finding(NamedTuple):
         return self.p <= LEVEL
 
 
-def problems(findings: Iterable[Finding], order: Order, sample: Sample) -> tuple[str, ...]:
+def problems(findings: list[Finding], order: Order, sample: Sample) -> tuple[str, ...]:
     """What the failed tests say, the likeliest cause first.
 
     There is one sentence for each statistic, and one for each other concern.
@@ -72,7 +72,8 @@ def problems(findings: Iterable[Finding], order: Order, sample: Sample) -> tuple
     rank: dict[str, float] = {concern: place for place, concern in enumerate(CONCERNS)}
     if order.is_local:  # dependence makes rows wander, which looks like drift
         rank["dependence"] = rank["drift"] - 0.5
-    if sample.shows_spread and _is_wide_throughout(sample):  # which also makes extreme rows
+    is_narrow = any(it.fails and it.words == NARROW for it in findings)
+    if is_narrow or _is_wide_throughout(sample):  # a wrong spread also moves the extreme rows
         rank["spread"] = rank["outliers"] - 0.5
     told: dict[str, str] = {}
     for it in sorted(findings, key=lambda it: rank[it.concern]):
@@ -203,6 +204,8 @@ def _unusualness(statistic: Replicated) -> Array:
 
 def _is_wide_throughout(sample: Sample) -> bool:
     """Whether the rows vary more than the model allows, even without the most extreme 1%."""
+    if not sample.shows_spread:
+        return False
     deviations = residuals(sample.rows.x, sample.typical).ravel()
     squares = np.sort((deviations - np.median(deviations)) ** 2)[: len(deviations) * 99 // 100]
     return bool(chdtrc(len(squares), squares.sum()) < LEVEL)
