@@ -15,8 +15,8 @@ from conjugate.analysis.series import each_row, no_data
 from conjugate.statistics import Pool, concatenate
 from conjugate.tools import Array, Rows
 
-MAX_INTEGRATED, MAX_COSTLY, INTEGRATED_AT_ONCE = 2000, 8, 16
-"""How many rows get a predictive by quadrature: in all, if each takes a second, and at a time."""
+MAX_INTEGRATED, INTEGRATED_AT_ONCE = 2000, 16
+"""How many rows get a predictive by quadrature: in all, and at a time."""
 
 LARGE = 1000
 """Beliefs that hold more numbers than this gain nothing from being worked on as a batch."""
@@ -45,8 +45,7 @@ def sequential_pit(
     """
     rows, stride, at_once = sample.rows, 1, len(sample.rows)
     if sample.posterior.closed_form_predictive(**rows[:1].covariates) is None:
-        most = MAX_COSTLY if sample.is_costly else MAX_INTEGRATED
-        stride, at_once = -(-len(rows) // most), INTEGRATED_AT_ONCE
+        stride, at_once = -(-len(rows) // MAX_INTEGRATED), INTEGRATED_AT_ONCE
     places, values = [np.zeros(0, np.intp)], [rows.x[:0]]
     for beliefs, here in _given_the_earlier(prior, rows, np.arange(len(rows)), _batch_size(prior)):
         is_wanted = tools.proper_members(beliefs, here.shape) & (here % stride == stride - 1)

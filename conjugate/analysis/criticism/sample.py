@@ -10,7 +10,7 @@ import numpy as np
 from conjugate import ConjugatePair, Real, tools
 from conjugate.domains import Category
 from conjugate.errors import UnsupportedError
-from conjugate.probability import FromKernel, Univariate, adapt
+from conjugate.probability import Compound, FromKernel, Univariate, adapt
 from conjugate.tools import Array, Rows
 
 
@@ -95,7 +95,8 @@ class Sample:
         """
         x = self.rows.x
         if isinstance(distribution, Univariate):
-            low, high = _step_at(x, distribution)
+            is_slow = isinstance(distribution, Compound) and self.is_costly
+            low, high = _rank(x, distribution, rng) if is_slow else _step_at(x, distribution)
             above, below = self._beyond("right"), self._beyond("left")
             low, high = np.select([above, below], [high, 0.0], low), np.where(above, 1.0, high)
         else:
@@ -147,6 +148,12 @@ def _step_at(x: Array, distribution: Univariate) -> tuple[Array, Array]:
         return high, high
     before = x - 1 if distribution.discrete else np.nextafter(x, -np.inf)
     return np.exp(distribution.log_tail(before, False)), high
+
+
+def _rank(x: Array, distribution: Univariate, rng: np.random.Generator) -> tuple[Array, Array]:
+    """`_step_at` from the rank of x among draws, which is coarser but as exactly uniform."""
+    x, draws = _near(x, distribution), _near(distribution.draw((199, len(x)), rng), distribution)
+    return np.sum(draws < x, axis=0) / 200, (np.sum(draws <= x, axis=0) + 1) / 200
 
 
 def _size(theta: Any) -> int:
