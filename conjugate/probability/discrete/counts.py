@@ -94,6 +94,10 @@ class Counts(Discrete):
     def log_density(self, x: Real) -> Floats:
         if type(x) is float and not self._batch_shape:
             return self._log_mass(x) if 0 <= x <= self._highest() and x % 1 == 0 else -inf
+        if np.size(x) > 256 and not self._batch_shape and x.min() >= 0:
+            top = x.max()  # many small counts are looked up in a table
+            if top < x.size // 4 and np.all((k := x.astype(np.intp)) == x):
+                return self._masked_log_mass(np.arange(top + 1)).take(k)
         return self._masked_log_mass(x)
 
     @quiet
