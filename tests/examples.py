@@ -52,6 +52,10 @@ _PLAIN = [
     f.NormalInverseWishart(mean=VECTOR, kappa=2, df=7, scale=MATRIX),
     f.ParetoUniform(shape=4, scale=2),
     f.VonMises(direction=1, concentration=2, noise_concentration=3),
+    f.GammaShape(total=6, strength=5, known_rate=2),
+    f.GammaShapeRate(total=[9, 27], strength=10),
+    f.BetaShapes(total=[-34, -14], strength=30),
+    f.VonMisesConcentration(total=6, strength=8, known_direction=1),
     sample_family(**RATE),
     cj.Mixture(
         components=[f.BetaBernoulli(**SHAPES), f.BetaBernoulli(alpha=1, beta=1)],

@@ -16,6 +16,8 @@ ON = {
     "NormalInverseWishart": ("mean", 1),
     "LinearRegression": ("coefficients", 1),
     "LinearRegressionKnownVariance": 2,
+    "GammaShapeRate": "shape",
+    "BetaShapes": "alpha",
     "Hurdle": "amount",
 }
 every_example = pytest.mark.parametrize("name", EXAMPLES)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugate import notation
 from conjugate.errors import InvalidPriorError
 from conjugate.numerics.arrays import Real, Shape
 from conjugate.probability.from_scipy import adapt
@@ -61,3 +62,14 @@ class Conditional(TwoSteps):
 
     def part(self, name: str) -> Any:
         return self.steps[name] if name == self.names[0] else self._second
+
+    def _notation_(self) -> notation.Math:
+        first, second = map(notation.symbol, self.names)
+        pieces = (
+            first,
+            notation.written(self._first),
+            second,
+            notation.typed(type(self._typical).__name__),
+        )
+        latex = r"(#1 \sim #2,\ #3 \mid #1 \sim #4)"
+        return notation.fill("(#1 ~ #2, #3 | #1 ~ #4)", latex, *pieces)

@@ -68,6 +68,7 @@ class Area:
         self.noise = kernel.rounding(self.peak) + blur
         if not coarse or np.any(self.noise > 1e-12):
             self.noise = np.maximum(self.noise, self._measured_noise())
+        self.raw_noise = self.noise
         if not coarse and np.any(self.noise > 1e-11):
             self._smooth()
 

@@ -364,6 +364,16 @@ class _TwoNumbers(FromKernel, TwoSteps):
         return log_total, noise + self._typical._total_and_noise()[1]
 
     @quiet
+    def log_density(self, x: Real) -> Real:
+        if np.any(self._typical._area.raw_noise > 1e-9):
+            return super().log_density(x)  # slower, but each of its two factors is smoothed
+        first, second = (domain.contains(x[name], {}) for name, domain in self.domain.items())
+        inside = first & second & np.ones(self.batch_shape, bool)
+        x = {name: np.where(inside, x[name], centre) for name, centre in self.centre().items()}
+        log_density = np.fmax(self.kernel(x), -np.inf) - self.log_normaliser
+        return plain(np.where(inside, log_density, -np.inf))
+
+    @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Any]:
         def draw_second(first: Array) -> Real:
             return Table(self._slice_area(self.names[0], first)).draw(rng.random(first.shape))
@@ -400,7 +410,8 @@ def some_point(support: Any) -> Any:
 def in_rows(function: Callable[[Array], Real], x: Real, batch: Shape, cells: int) -> Array:
     """`function(x)`, on about this many `cells` at a time. The batch's axes are never split."""
     shape = np.broadcast_shapes(np.shape(x), batch)
-    rows = np.broadcast_to(x, shape).reshape(-1, *shape[len(shape) - len(batch) :])
+    split = len(shape) - len(batch)
+    rows = np.broadcast_to(x, shape).reshape(math.prod(shape[:split]), *shape[split:])
     blocks = np.array_split(rows, max(1, min(len(rows), math.ceil(rows.size / cells))))
     return np.concatenate([function(block) for block in blocks]).reshape(shape)
 
