@@ -74,6 +74,8 @@ def test_every_reference_prior_has_an_update(name, ax):
     known = {key: getattr(example, key, None) for key in ("known_shape", "minimum", "known_mean")}
     for key in "noise_sd", "noise_covariance", "noise_concentration", "labels":
         known[key] = getattr(example, key, None)
+    for key in "known_rate", "known_direction":
+        known[key] = getattr(example, key, None)
     sized = name.startswith(("Linear", "DirichletM", "NormalInverseW"))
     prior = example.reference(*[3] * sized, **{k: v for k, v in known.items() if v is not None})
     cj.plot_update(prior, data, ax, **covariates(30))

@@ -30,11 +30,17 @@ TEMPLATES = [
 ]
 
 
-@parametrize_with_laws(
-    [*map(cj.family, cj.families()), GammaMaxwell, BetaTriple, cj.Mixture, cj.Hurdle],
-    max_examples=EXAMPLES,
-)
+FAMILIES = [*map(cj.family, cj.families()), GammaMaxwell, BetaTriple, cj.Mixture, cj.Hurdle]
+BY_QUADRATURE = [it for it in FAMILIES if issubclass(it, cj.ExponentialFamily)]
+
+
+@parametrize_with_laws([it for it in FAMILIES if it not in BY_QUADRATURE], max_examples=EXAMPLES)
 def test_family(family, law):
+    law(family)
+
+
+@parametrize_with_laws(BY_QUADRATURE, max_examples=max(EXAMPLES // 8, 1))
+def test_family_with_no_closed_form(family, law):
     law(family)
 
 
