@@ -151,6 +151,14 @@ def test_ordinary_arms_need_only_the_fixed_rule(monkeypatch):
         assert answers(beta(np.linspace(1000, 1200, count), 9000))[:count].sum() == close(1)
 
 
+def test_clear_winners_need_only_the_fixed_rule(monkeypatch):
+    monkeypatch.setattr(adaptive, "integrate", None)
+    gaps = np.array([3, 10, 20, 30, 34, 45, 60, 100, 1000])
+    result = cj.compare([normal(0, 0.6), normal(gaps, 0.8)])
+    assert result.prob_best[0] == close(special.ndtr(-gaps))
+    assert result.expected_loss[0][1:] == close(gaps[1:])
+
+
 def test_hundreds_of_arms_that_do_not_overlap():
     shares = np.linspace(0.1, 0.9, 500)
     found = answers(beta(1e9 * shares, 1e9 * (1 - shares)))

@@ -5,6 +5,8 @@ polynomial's highest coefficients bound the error, so the rule knows when it is 
 Arrays are by arm, member of the batch, panel and node.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.polynomial import legendre
 
@@ -29,18 +31,31 @@ _UP_TO_NODE = legendre.legval(_ROOTS, legendre.legint(_TO_LEGENDRE, lbnd=-1)) / 
 _DOWN_TO_NODE = _WEIGHTS[:, None] - _UP_TO_NODE
 _ERROR_RULES = np.ascontiguousarray(_TO_LEGENDRE[-2:].T) / 100
 
+
+class Grid(NamedTuple):
+    """Edges of panels, with -1 to 1 for the bulk: of all the arms if shared, or else of each."""
+
+    edges: Array
+    is_shared: bool
+
+
 GRIDS = [
-    np.sinh(np.linspace(-reach, reach, panels + 1))
-    for panels, reach in [(6, 2.2), (12, 3.0), (24, 3.0), (64, 4.0), (192, 14.0)]
+    Grid(np.sinh(np.linspace(-2.2, 2.2, 7)), is_shared=True),
+    Grid(np.sinh(np.linspace(-3, 3, 13)), is_shared=True),
+    Grid(np.sinh(np.linspace(-3, 3, 25)), is_shared=True),
+    Grid(np.sinh(np.linspace(-3.5, 3.5, 15)), is_shared=False),  # arms that never meet
+    Grid(np.sinh(np.linspace(-4, 4, 65)), is_shared=True),
+    Grid(np.linspace(-14, 14, 193), is_shared=False),  # arms that meet far out in their tails
+    Grid(np.sinh(np.linspace(-14, 14, 193)), is_shared=True),  # tails that fall like a power
 ]
-"""Ever finer and wider edges of panels, where the bulk of all the arms lies from -1 to 1."""
+"""In the order in which to try them."""
 
 
 def integrate(
-    lines: list[Continuous], scale: str, sign: int, grid: Array, is_capped: bool
+    lines: list[Continuous], scale: str, sign: int, grid: Grid, is_capped: bool
 ) -> tuple[Array, Array]:
     """P(best) and the loss, by arm and member; and bounds on their errors, which may be NaN."""
-    edges, span, is_resolved = _edges(lines, sign, grid)
+    edges, rounding, is_resolved = _edges(lines, scale, sign, grid)
     ends = [end for line in lines for part in components(line) for end in part.support()]
     jumps = sign * np.array(ends).reshape(len(ends), -1)
     if is_capped:
@@ -55,7 +70,8 @@ def integrate(
     u = edges[:, :-1, None] + lengths * _NODES
 
     density = _densities(lines, sign * u, lengths)
-    beyond = density[..., (0, -1), (0, -1)] * span[:, None]  # bounds the mass outside the grid
+    span = edges[:, -1:] - edges[:, :1]
+    beyond = density[..., (0, -1), (0, -1)] * span  # bounds the mass outside the grid
     density *= lengths
     cdf, sf, cdf_error, sf_error = _tails(density, beyond)
     if is_capped:
@@ -75,23 +91,30 @@ def integrate(
     )
     errors = (_apply(inherited, _WEIGHTS) + _rule_error(integrands)).sum(axis=-1)
     errors[0] += beyond[..., 1]
+    figures = _apply(integrands, _WEIGHTS).sum(axis=-1)
     is_resolved &= beyond.max(axis=(0, 2)) < TOLERANCE
-    return _apply(integrands, _WEIGHTS).sum(axis=-1), np.where(is_resolved, errors, np.nan)
+    return figures, np.where(is_resolved, errors + rounding * figures, np.nan)
 
 
-def _edges(lines: list[Continuous], sign: int, grid: Array) -> tuple[Array, Array, Array]:
-    """Each member's edges, how far they span, and whether nodes that close can see every peak."""
+def _edges(
+    lines: list[Continuous], scale: str, sign: int, grid: Grid
+) -> tuple[Array, Array, Array]:
+    """Each member's edges, the relative error from rounding, and whether no peak is missed."""
     parts = [part for line in lines for part in components(line)]
     centres = [part.centre() for part in parts]
     heights: Real = [part.log_density(at) for part, at in zip(parts, centres, strict=True)]
     middles = sign * np.reshape(centres, (len(parts), -1))
     widths = 0.4 * np.exp(-np.reshape(heights, middles.shape))  # the sd, if it were Normal
-    low, high = (middles - 3 * widths).min(axis=0), (middles + 3 * widths).max(axis=0)
-    half, narrowest = (high - low) / 2, widths.min(axis=0)
-    edges = (low + half)[:, None] + half[:, None] * grid
-    # Far from 0, rounding moves the nodes too much; a centre that is a log has rounded already.
-    is_resolved = (half < len(grid) * narrowest) & (abs(low) + 10 < 1e5 * narrowest)
-    return edges, half * grid[-1], is_resolved
+    low, high, narrowest = middles - 3 * widths, middles + 3 * widths, widths.min(axis=0)
+    if grid.is_shared:
+        low, high = low.min(axis=0, keepdims=True), high.max(axis=0, keepdims=True)
+    half = (high - low) / 2
+    edges = np.sort(np.concatenate((low + half)[..., None] + half[..., None] * grid.edges, axis=1))
+    # Far from 0, rounding moves the nodes; a centre that is a log has rounded already.
+    rounding = 1e-15 * (abs(middles).max(axis=0) + 10) / narrowest
+    # In logs, a very wide density has a corner that is only 1 wide.
+    widest = np.inf if scale == "linear" else 4.0
+    return edges, rounding, ((half < len(grid.edges) * widths) & (widths < widest)).all(axis=0)
 
 
 def _densities(lines: list[Continuous], u: Array, lengths: Array) -> Array:

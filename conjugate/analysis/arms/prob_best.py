@@ -25,7 +25,7 @@ from conjugate.errors import InvalidPriorError, TooLargeError
 from conjugate.tools import Array, Shape, quiet
 
 MAX_CAPPED_ARMS = 200
-SMALLEST = 1e-290
+SMALLEST = 1e-296
 _BLOCK = 2**15
 _CANCELLATION = 2e-6
 """A loss that is a smaller share of the mean than this is not trusted to a difference of means."""
@@ -75,8 +75,8 @@ class ExactArms:
     def prob_best_and_loss(self, sign: int, floor: float = SMALLEST) -> Array:
         """Both by arm, to a relative error of 1e-9. ``sign`` is -1 if smaller is better.
 
-        A probability under ``floor`` is only as exact as one of that size, which is quicker. So is
-        a loss under that share of all the losses.
+        A higher ``floor`` is quicker: a probability of that size then has only four digits, and so
+        has a loss that is that share of all the losses.
         """
         return self._integrate(sign, floor, is_capped=False)
 
@@ -108,19 +108,21 @@ class ExactArms:
         # So do many arms, since a product of many cdfs rises steeply.
         first = 2 if count > 8 else 0 if self.batch_shape else 1
         for grid in fixed_rule.GRIDS[first:]:
-            nodes = count * fixed_rule.NODE_COUNT * (len(grid) + 2 * count * is_capped)
+            nodes = count * fixed_rule.NODE_COUNT * len(grid.edges)
+            if not grid.is_shared:
+                nodes *= count
             if nodes > fixed_rule.MAX_NODES or not len(pending):
-                break
+                continue
             step, is_done = max(_BLOCK // nodes, 1), np.empty(len(pending), bool)
             for start in range(0, len(pending), step):
                 block = pending[start : start + step]
                 lines, scale = on_the_line(self.members(block).distributions)
                 found, errors = fixed_rule.integrate(lines, scale, sign, grid, is_capped)
                 skipped = unwanted[..., block]
-                least = floor * np.where(skipped, 0.0, found).sum(axis=1, keepdims=True)
-                is_good = errors - fixed_rule.TOLERANCE * np.maximum(found, least) <= 0
+                total = np.where(skipped, 0.0, found).sum(axis=1, keepdims=True)
+                is_good = errors - fixed_rule.TOLERANCE * found <= 1e-4 * floor * total
                 is_done[start : start + step] = (is_good | skipped).all(axis=(0, 1))
-                figures[..., block] = np.where(found > SMALLEST * least / floor, found, 0.0)
+                figures[..., block] = np.where(found > SMALLEST * total, found, 0.0)
             pending = pending[~is_done]
         for member in pending:
             is_infinite = unwanted[1, :, member]
