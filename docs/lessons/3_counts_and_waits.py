@@ -165,7 +165,7 @@ def _(counted, timed):
 @app.cell(hide_code=True)
 def _():
     stay = mo.ui.slider(
-        0.5, 10, 0.5, value=2, label="hours that you stay", show_value=True
+        0.5, 6, 0.5, value=2, label="hours that you stay", show_value=True
     )
     stay
     return (stay,)
@@ -173,7 +173,7 @@ def _():
 
 @app.cell
 def _(stay, true_rate, waiting_prior):
-    lives = np.random.default_rng(4).exponential(1 / true_rate, size=60)
+    lives = np.random.default_rng(282).exponential(1 / true_rate, size=60)
     running = lives > stay.value
     seen = np.minimum(lives, stay.value)
 
@@ -206,7 +206,8 @@ def _(lives, means, running):
     censored gives a posterior mean of {means["censored"]:.2f}. Dropping them gives
     {means["dropped"]:.2f}, since it throws away hours without a jam. Recording them as jams gives
     {means["recorded as jams"]:.2f}, since it invents jams. Whenever any machine is still running,
-    both shortcuts push the estimate of $\theta$ up.
+    both shortcuts push the estimate of $\theta$ up, and the sooner you leave, the further. After
+    a long stay the push is small, and in another sample it might cancel a chance error.
 
     ## Check: is there just one rate?
 

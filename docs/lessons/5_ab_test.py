@@ -88,6 +88,17 @@ def _(result):
 
 
 @app.cell(hide_code=True)
+def _(result):
+    lift = result.lift("B", "A")
+    _low, _high = lift.interval(0.95)
+    mo.md(rf"""
+    A report often gives the **lift**, which is the difference as a share of A's own figure:
+    $(\theta_B - \theta_A) / \theta_A$. `result.lift("B", "A")` is its posterior. The median is
+    {lift.median():.0%}, and the 95% credible interval runs from {_low:.0%} to {_high:.0%}.
+    """)
+
+
+@app.cell(hide_code=True)
 def _():
     mo.md(r"""
     ## What a wrong choice would cost
@@ -131,12 +142,7 @@ def _(flat):
     stopped = 0
     for _test in _sold:
         _a, _b = (flat.update_each(_arm, trials=_seen) for _arm in _test)
-        _path = np.array(
-            [
-                cj.compare(_look).prob_best[1]
-                for _look in zip(_a, _b, strict=True)
-            ]
-        )
+        _path = cj.compare([_a, _b]).prob_best[1]
         _sure = np.flatnonzero(np.maximum(_path, 1 - _path) >= 0.95)
         if _sure.size:
             stopped += 1
@@ -255,12 +261,21 @@ def _(bar, strength, truth):
 
 
 @app.cell(hide_code=True)
-def _(careful):
+def _(flat, truth):
+    safe = cj.plan_comparison(flat, truth, max_n=4000, look_every=100, rng=0)
+    return (safe,)
+
+
+@app.cell(hide_code=True)
+def _(careful, safe):
     mo.md(rf"""
     Equal arms now produce a winner {careful.prob_false_winner:.1%} of the time. When B is better
     it wins {careful.prob_winner["B"]:.1%} of the tests, and a test takes
     {careful.expected_n:,.0f} visitors an arm on average. Fewer false winners cost more visitors,
     or more tests with no verdict. Choose the rule before the test begins, and simulate it.
+
+    If you give `plan_comparison` no `confidence`, it finds the bar at which equal arms produce a
+    winner 5% of the time. For the flat prior and 40 looks, that is {safe.confidence:.3f}.
 
     ## Putting a price on looking
 
@@ -279,7 +294,11 @@ def _(careful):
 def _():
     wary = BetaBernoulli(alpha=5, beta=5)
     best_plan = cj.optimal_stopping(
-        wary, lambda theta: 1e6 * (0.3 - theta), cost=20, max_n=200
+        wary,
+        lambda theta: 1e6 * (0.3 - theta),
+        cost=20,
+        max_n=200,
+        vectorized=True,
     )
     mo.show_code()
     return (best_plan,)

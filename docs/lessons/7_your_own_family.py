@@ -49,9 +49,7 @@ def _():
 
     $$\theta \mid \text{data} \sim \mathrm{Gamma}\Big(a + n,\ b + \sum x_i^2 / 2\Big).$$
 
-    This works for any likelihood in an **exponential family**, one of the form
-    $h(x)\, g(\theta)\, e^{\eta(\theta) \cdot T(x)}$. The statistics are then $n$ and
-    $\sum T(x_i)$, and updating adds them to the prior's numbers.
+    Lesson 8 shows which likelihoods these three moves work for, and why.
 
     ## The class
 
@@ -308,6 +306,9 @@ def _(GammaPower, show, verdict):
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
+    A method gets many observations at once, as an array. So use NumPy's functions, such as
+    `np.log`, and not those of `math`.
+
     To use a family of your own in the explorer, or to publish it, see "Writing a family" in the
     manual.
     """)

@@ -31,11 +31,12 @@ def _():
         allow_select_none=False,
         label="family",
     )
-    return chosen, explorers, left_out
+    typed = {}  # what the reader typed, which outlives the choice of a family
+    return chosen, explorers, left_out, typed
 
 
 @app.cell
-def _(chosen, explorers):
+def _(chosen, explorers, typed):
     explorer = explorers[chosen.value]
     sliders = mo.ui.dictionary(
         {
@@ -48,38 +49,48 @@ def _(chosen, explorers):
             for name, it in explorer.sliders.items()
         }
     )
-    data = mo.ui.text_area(
-        explorer.example(), rows=3, debounce=400, full_width=True
-    )
+
+    def _kept(name, start):
+        return {
+            "value": typed.get(name, start),
+            "on_change": lambda text: typed.update({name: text}),
+            "debounce": 400,
+            "full_width": True,
+        }
+
+    data = mo.ui.text_area(rows=3, **_kept("data", explorer.example()))
     boxes = mo.ui.dictionary(
         {
-            name: mo.ui.text(text, placeholder="default", debounce=400)
+            name: mo.ui.text(placeholder="default", **_kept(name, text))
             for name, text in explorer.boxes.items()
         }
     )
 
-    def _row(name, control):
-        return mo.hstack([mo.plain_text(name), control], align="center", gap=1)
+    def _column(title, *parts):
+        # Two columns where there is room, and one under the other on a phone.
+        stack = mo.vstack([mo.md(f"**{title}**"), *parts])
+        return stack.style({"min-width": "min(19rem, 80vw)"})
 
-    _prior = [
-        mo.md("**Prior and known constants**"),
-        *(_row(*it) for it in sliders.items()),
-    ]
-    _data = [mo.md("**Data**, between commas or spaces"), data]
+    def _named(controls):
+        return [
+            mo.hstack([mo.plain_text(name), it], align="center", wrap=True)
+            for name, it in controls.items()
+        ]
+
+    _data = [data, mo.md(explorer.hint), *_named(boxes)]
     if explorer.boxes:
-        _data += [_row(*it) for it in boxes.items()]
         _data.append(mo.md("One number for all the data, or one for each."))
+    _columns = [
+        _column("Prior and known constants", *_named(sliders)),
+        _column("Data", *_data),
+    ]
+    _model = (explorer.family.__doc__ or "").strip().partition("\n")[0]
     mo.vstack(
         [
             chosen,
-            mo.plain_text(
-                (explorer.family.__doc__ or "").strip().partition("\n")[0]
-            ),
+            mo.plain_text(_model),
             mo.hstack(
-                [mo.vstack(_prior), mo.vstack(_data)],
-                widths="equal",
-                gap=2,
-                align="start",
+                _columns, widths="equal", gap=2, align="start", wrap=True
             ),
         ]
     )
@@ -90,9 +101,12 @@ def _(chosen, explorers):
 def _(boxes, data, explorer, sliders):
     try:
         case = explorer.read(sliders.value, data.value, boxes.value)
-        _picture = cj.plot_update(case.prior, case.data, **case.covariates)
+        _pictures = [
+            cj.plot_update(case.prior, case.data, on=path, **case.covariates)
+            for path, _ in case.posterior.parameter.marginals()
+        ]
         _working = cj.explain(case.prior, case.data, **case.covariates)
-        view = mo.vstack([_picture, mo.md(_working.markdown)])
+        view = mo.vstack([*_pictures, mo.md(_working.markdown)])
     except cj.ConjugateError as _error:
         view = mo.callout(
             str(_error), "warn"

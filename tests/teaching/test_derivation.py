@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import special, stats
 
 import conjugate as cj
 import conjugate_families as f
+from conjugate.domains import Interval, positive
 from conjugate.teaching.derivation import check_derivation
 from tests.examples import EXAMPLES
 from tests.teaching.unusual import Latency, Signal
@@ -60,7 +62,7 @@ def test_every_belief_is_explained(name, rows):
     assert ("ecognise the form" in str(derivation)) == (rows > 0 and name != "GammaMaxwell")
 
 
-@pytest.mark.parametrize("name", f.__all__)
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name in f.__all__])
 def test_a_summary_gives_the_same_algebra_as_its_rows(name):
     prior, covariates = EXAMPLES[name]
     _, data = prior.simulate(6, rng=0, **covariates(6))
@@ -265,3 +267,36 @@ def test_a_symbol_keeps_its_meaning_from_step_to_step():
         lines = [line.plain for it in hurdle.steps if part in it.title for line in it.lines]
         assert len(lines) > 10
         assert absent not in "".join(lines)
+
+
+class Counts(cj.ExponentialFamily):
+    observation, unknown = Interval(low=0, whole=True), positive
+    covariates = {"exposure": cj.Covariate(positive, default=1)}
+
+    def sufficient(self, x):
+        return x
+
+    def natural(self, theta):
+        return np.log(theta)
+
+    def log_partition(self, theta, exposure):
+        return theta * exposure
+
+    def log_base(self, x, exposure):
+        return x * np.log(exposure) - special.gammaln(x + 1)
+
+
+def test_an_exponential_family_gets_the_general_derivation():
+    text = words(cj.explain(Counts(total=2, strength=5), [10, 20], exposure=[8, 12]))
+    low, high = stats.gamma(33, scale=1 / 25).interval(0.95)
+    for expected in "τ + S = 2 + 30 = 32", "ν + n = 5 + 20 = 25", "exp(32 · η(θ) - 25 · A(θ))":
+        assert expected in text
+    assert f"is 1.32. Its central 95% interval runs from {low:.6g} to {high:.6g}" in text
+    assert "n = Σ_i c(exposure_i) = 20" in text
+
+
+def test_an_exponential_family_with_two_unknowns():
+    data = [1.2, 3.4, 2.2, 5.1, 0.7, 2.9, 4.3, 1.8]
+    text = words(cj.explain(f.GammaShapeRate.reference(), data))
+    for expected in "θ is (shape, rate)", "mean of shape is 4.15779", "mean of rate is 1.58622":
+        assert expected in text

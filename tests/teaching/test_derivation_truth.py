@@ -16,7 +16,7 @@ from conjugate.teaching.derivation import check_derivation, formulas
 from conjugate.teaching.derivation.typesetting import Typesetter
 from tests.examples import EXAMPLES
 
-SHIPPED = f.__all__
+SHIPPED = [name for name in f.__all__ if getattr(f, name).derivation]
 CENSORED = {"censored": [0, 1, 0, 0, 1]}
 VARIED = {
     "BetaBernoulli": {"trials": [3, 1, 8, 2, 5]},

@@ -1,8 +1,10 @@
 import math
 
+import numpy as np
 import pytest
 
 import conjugate as cj
+import conjugate_families as f
 from conjugate import domains, registry
 from conjugate.domains import Interval
 from conjugate.teaching.explorer import MAX_VALUES, Explorer, read_typed, slider, survey
@@ -47,8 +49,23 @@ def test_a_slider_has_round_steps_and_starts_at_a_default():
 def test_the_scalar_families_are_offered_and_no_others():
     for name in cj.families():
         if example := EXAMPLES.get(cj.family(name).__name__):
-            is_scalar = isinstance(example[0].parameter.rvs(random_state=0), float)
+            theta = example[0].parameter.rvs(random_state=0)
+            is_scalar = all(
+                map(np.isscalar, theta.values() if isinstance(theta, dict) else [theta])
+            )
             assert (name in EXPLORERS, name in LEFT_OUT) == (is_scalar, not is_scalar), name
+
+
+def test_an_exponential_familys_prior_is_imagined_observations():
+    explorer = Explorer.of(f.GammaShape)
+    settings = dict(zip(explorer.sliders, [1.2, 3.4, 2, 1], strict=True))
+    posterior = explorer.read(settings, "2.2, 5.1", {}).posterior
+    assert posterior.parameter.mean() == pytest.approx(3.2097583879, rel=1e-8)  # by quadrature
+
+
+def test_the_page_says_that_angles_are_in_radians():
+    for name, explorer in EXPLORERS.items():
+        assert ("radians" in explorer.hint) == name.startswith("von-mises")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +122,35 @@ def test_the_ways_to_type_a_list(text):
 def test_bad_input_gets_its_cause(data, trials, message):
     with pytest.raises(cj.ConjugateError, match=message):
         Explorer.of(BetaBernoulli).read({"alpha": 1, "beta": 1}, data, {"trials": trials})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,200\n1,350\n980", "“1,200”, where the comma"),
+        ("980, 1,200.50", "“1,200.50”, where the comma"),
+        ("12,345,678 9", "comma"),
+        ("1,200", "comma"),
+        ("2,000,000", "comma"),
+        ("1,5\n2,25", "“1,5”, where the comma"),
+        ("3; -0,5", "“-0,5”, where the comma"),
+        ("1.200,5 3", "comma"),
+        ("1\t10\n3\t20", "second column"),
+        ("1\t10\n3\t\n4\t20", "second column"),
+        ("1, 10\r\n3, 20\r\n", "second column"),
+        ("1.5,10\n3.5,20", "second column"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_refused(text, cause):
+    with pytest.raises(cj.InvalidDataError, match=cause):
+        read_typed("data", text)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,0,0,1", "1\n0\n0\n1", "1, 0,\n0, 1,", "1\t0\t0\t1", "true, False FALSE; True"]
+)
+def test_a_row_a_column_and_truth_values_are_read(text):
+    assert read_typed("censored", text) == [1, 0, 0, 1]
 
 
 def test_a_box_takes_its_stated_limit():

@@ -15,12 +15,14 @@ import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from scipy import stats
 
 import conjugate as cj
 from conjugate.teaching.explorer import survey
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs" / "lessons"
 NOTEBOOKS = sorted(path.stem for path in FOLDER.glob("*.py"))
+EXPLORERS = survey()[0]
 
 # Worked out apart from the library, and written as a student would type them.
 ANSWERS = {
@@ -31,6 +33,7 @@ ANSWERS = {
     "5_ab_test": ["2/3", "0.013", "0.651", "Their rules' error rates"],
     "6_many_groups": ["6/45", "22/240", "160", "Their shrunken"],
     "7_your_own_family": ["5/8", "−log x", "1.30", "Bayes' rule"],
+    "8_why_conjugate_priors_exist": ["9", "−log(1", "0.75", "No fixed list"],
 }
 
 
@@ -111,6 +114,15 @@ def test_counts_and_waits():
     assert it.report.predictive_p["sd"] < 0.001
 
 
+def test_the_shortcuts_are_further_from_the_truth_however_long_you_stay():
+    it = opened("3_counts_and_waits")
+    for hours in np.arange(it.stay.start, it.stay.stop + 0.1, it.stay.step):
+        jams, seen = np.sum(it.lives <= hours), np.minimum(it.lives, hours)
+        right = (2 + jams) / (8 + seen.sum())
+        wrong = (2 + jams) / (8 + seen[it.lives <= hours].sum()), 62 / (8 + seen.sum())
+        assert abs(right - it.true_rate) + 0.03 < min(abs(np.array(wrong) - it.true_rate))
+
+
 def test_mean_and_variance():
     it = opened("4_mean_and_variance")
     half_width = 2.776 * it.first.std(ddof=1) / math.sqrt(5)  # the t table, 4 degrees of freedom
@@ -127,6 +139,7 @@ def test_peeking():
     assert it.careful.prob_false_winner < 0.1 < 0.4 < false_winners[-1]
     assert it.careful.expected_n > it.plans[40].expected_n
     assert 0 < it.stopped < 12
+    assert it.safe.confidence > 0.99
 
 
 def test_many_groups():
@@ -150,14 +163,49 @@ def test_a_law_catches_each_mistake_and_passes_the_mended_class():
 
     assert it.verdict(Mended) is None
 
+    class OneAtATime(it.GammaPower):
+        def statistics(self, x):
+            return {"n": it.Sum(1.0), "total": it.Sum(-math.log(x))}
 
-@pytest.mark.parametrize("family", survey()[0])
+    assert re.search(r"Look at: `?statistics", report := it.verdict(OneAtATime))
+    assert "array" in report.partition("Look at")[2]
+
+
+def test_why_conjugate_priors_exist():
+    it = opened("8_why_conjugate_priors_exist")
+    np.testing.assert_allclose(it.likelihoods["Normal"], np.exp(-(it.grid**2)))
+    assert abs(it.grid[it.likelihoods["Cauchy"].argmax()]) == pytest.approx(8**0.5, abs=0.02)
+
+    thetas = np.linspace(0.01, 3, 3000)
+    counts = np.append(it.returned, [2, 2])[:, None]  # the imagined boxes are two more
+    density = (stats.poisson.pmf(counts, thetas) / stats.poisson.sf(0, thetas)).prod(axis=0)
+    assert it.posterior.parameter.mean() == pytest.approx(np.average(thetas, weights=density))
+    low, high = it.posterior.parameter.interval(0.95)
+    assert low < it.true_mean < min(high, it.naive[0] - 0.3)
+
+    class Mended(it.Streak):
+        def log_partition(self, theta):
+            return -np.log(1 - theta)
+
+    assert not np.isclose(it.totals, 1).any()
+    assert it.total_probability(Mended, 0.9) == pytest.approx(1)
+    assert Mended.reference().update([3, 5]).parameter.mean() == pytest.approx(9 / 12)
+
+
+@pytest.mark.parametrize("family", EXPLORERS)
 def test_the_explorer_shows_a_picture_and_the_working(family):
     chosen = marimo.ui.dropdown([family], value=family)
-    it = run("explorer", chosen=chosen, explorers=survey()[0], left_out={})
+    it = run("explorer", chosen=chosen, explorers=EXPLORERS, left_out={}, typed={})
     assert type(it.case.posterior) is cj.family(family)
     assert len(it.figures[0].axes[0].lines) >= 3
     assert "marimo-tex" in it.view.text
+
+
+def test_the_explorer_keeps_typed_data_when_the_family_changes():
+    chosen = marimo.ui.dropdown(["gamma-exponential"], value="gamma-exponential")
+    typed = {"data": "4, 6", "censored": "false, true"}
+    it = run("explorer", chosen=chosen, explorers=EXPLORERS, left_out={}, typed=typed)
+    assert (it.case.posterior.shape, it.case.posterior.rate) == (2 + 1, 2 + 10)
 
 
 def test_the_explorer_shows_bad_data_as_typed():

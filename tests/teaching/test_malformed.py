@@ -1,5 +1,7 @@
 """Whatever `explain` or a plot is given, it answers or raises a ConjugateError."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,30 @@ def draws_or_refuses(plot, *args, **keywords):
         assert np.isfinite(ax.axis()).all()
 
 
+def draws(plot, *args, **keywords):
+    """Each test also has an input that must succeed, so that refusing everything cannot pass."""
+    ax = plot(*args, **{"ax": new_axes()} | keywords)
+    assert ax.has_data()
+    assert np.isfinite(ax.axis()).all()
+
+
+@cache
+def draws_good_rows(name):
+    prior, keywords = EXAMPLES[name][0], good_rows(name)
+    assert cj.explain(prior, **keywords).posterior != prior
+    draws(cj.plot_update, prior, **keywords)
+    draws(cj.plot_predictive, prior, **keywords)
+
+
+@cache
+def draws_good_results():
+    made = results(EXAMPLES["NormalInverseGamma"][0], [1, 2, 4], {})
+    made[cj.plot_simplex] = EXAMPLES["DirichletCategorical"][0]
+    for plot, result in made.items():
+        draws(plot, result)
+    draws(cj.plot_stopping, cj.StoppingRule(below=0.5, max_n=3), prior=EXAMPLES["BetaBernoulli"][0])
+
+
 def results(prior, data, covariates):
     """Each plot of a result, with that result if there is one."""
     table = pd.DataFrame({"group": [0, 1, 1], "x": list(data)})
@@ -43,6 +69,7 @@ def results(prior, data, covariates):
 @FEW
 @given(names, st.data())
 def test_malformed_data(name, chosen):
+    draws_good_rows(name)
     prior, keywords = EXAMPLES[name][0], spoiled(chosen.draw, good_rows(name))
     answers_or_refuses(cj.explain, prior, **keywords)
     draws_or_refuses(cj.plot_update, prior, **keywords)
@@ -53,6 +80,7 @@ def test_malformed_data(name, chosen):
 @FEW
 @given(anything)
 def test_malformed_subjects(subject):
+    draws_good_results()
     answers_or_refuses(cj.explain, subject, [1])
     for name in plots.__all__:
         data = [[1]] * (name == "plot_update")
@@ -62,11 +90,13 @@ def test_malformed_subjects(subject):
 @FEW
 @given(anything, st.data())
 def test_malformed_options(value, chosen):
+    draws_good_results()
     options = {
-        cj.plot_trajectory: ["on", "interval", "truth"],
+        cj.plot_trajectory: ["on", "interval", "truth", "at"],
         cj.plot_check: ["statistic"],
+        cj.plot_changepoints: ["on"],
         cj.plot_shrinkage: ["on", "interval"],
-        cj.plot_comparison: ["on", "best", "rng"],
+        cj.plot_comparison: ["on", "best", "rng", "control", "interval"],
         cj.plot_distribution: ["on", "label", "interval", "below", "above"],
     }
     for plot, result in results(EXAMPLES["NormalInverseGamma"][0], [1, 2, 4], {}).items():
@@ -77,6 +107,7 @@ def test_malformed_options(value, chosen):
 @FEW
 @given(names, sizes, st.sampled_from(["data", "weights", "prior"]))
 def test_extreme_values(name, size, where):
+    draws_good_rows(name)
     prior, keywords = EXAMPLES[name][0], good_rows(name)
     data = keywords.pop("data")
     if where == "data":
@@ -109,9 +140,12 @@ def test_extreme_values(name, size, where):
 )
 def test_the_ends_of_the_floats(plot, arguments):
     draws_or_refuses(plot, *arguments)
+    ordinary = [SPREAD] if plot is cj.plot_joint else [EXAMPLES["GammaPoisson"][0], [1]]
+    draws(plot, *ordinary)
 
 
 @pytest.mark.parametrize("value", [10**400, np.timedelta64(1, "s")])
 def test_a_number_that_is_no_float(value):
+    draws(cj.plot_distribution, EXAMPLES["BetaBernoulli"][0], below=np.int8(1))
     with pytest.raises(cj.InvalidDataError, match="below is"):
         cj.plot_distribution(EXAMPLES["BetaBernoulli"][0], below=value)

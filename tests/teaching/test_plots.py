@@ -1,10 +1,13 @@
 """The plots of beliefs: what is drawn, against scipy and quadrature."""
 
+import re
 import subprocess
 import sys
+from datetime import timedelta
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from scipy import integrate, stats
@@ -116,6 +119,72 @@ def test_the_likelihood_of_a_discrete_unknown_adds_up_to_one(ax):
 def test_a_likelihood_in_conflict_with_the_prior_is_in_view(ax):
     cj.plot_update(f.BetaBernoulli(alpha=50, beta=50), 0, ax, trials=20)
     assert ax.get_xlim()[0] == 0
+
+
+@pytest.mark.parametrize("rows", [1, 3, 30])
+@pytest.mark.parametrize("value", [175.0, -4e4])
+def test_a_far_likelihood_peaks_where_it_should_or_is_marked_as_out_of_view(value, rows, ax):
+    cj.plot_update(f.NormalKnownVariance(mean=0, sd=1, noise_sd=1), [value] * rows, ax)
+    if "scaled likelihood" in legend(ax):
+        x, y = curve(ax, "scaled likelihood")
+        assert x[y.argmax()] == pytest.approx(value, abs=0.05)
+    else:
+        arrow = drawn(ax, f"likelihood: peak out of view, near {value:.3g}")
+        assert arrow.get_marker() == (">" if value > 0 else "<")
+    assert "prior: out of view" in legend(ax)
+
+
+@pytest.mark.parametrize(("guess", "strength"), [(0.95, 300), (0.95, 100), (0.6, 300)])
+def test_a_stubborn_prior_leaves_the_likelihoods_peak_in_view(guess, strength, ax):
+    cj.plot_update(f.BetaBernoulli.from_mean(guess, strength), 4, ax, trials=30)
+    x, y = curve(ax, "scaled likelihood")
+    assert x[y.argmax()] == pytest.approx(4 / 30, abs=0.003)
+
+
+def test_a_marginal_likelihood_far_from_its_prior(ax):
+    prior = f.NormalInverseGamma(mean=0, kappa=1e4, alpha=1e4, beta=1e4)
+    cj.plot_update(prior, [24.0, 25.0, 26.0], ax)
+    peak = float(drawn(ax, "likelihood: peak").get_label().split()[-1])
+    assert peak > ax.get_xlim()[1]
+
+
+def test_numeric_labels_are_shaded_by_their_values(ax):
+    stars = f.DirichletCategorical(alpha=[4, 1, 2, 3], labels=[5, 1, 2, 4]).predictive()
+    cj.plot_distribution(stars, ax, above=3.5)
+    assert area(drawn(ax, "P(x > 3.5) = 0.7")) == pytest.approx(0.7)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_no_legend_shows_an_internal_name(name, ax):
+    belief, covariates = EXAMPLES[name]
+    cj.plot_distribution(
+        belief.predictive(**{k: np.squeeze(v) for k, v in covariates(1).items()}), ax
+    )
+    assert not re.search(
+        r"Exp\b|Shifted|Power|Scaled|Compound|[a-z]Mixture|base|array|Kernel", legend(ax)[0]
+    )
+
+
+def test_coefficients_go_by_their_labels(ax):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), columns=["y", "$a$", "b"])
+    prior, design = f.LinearRegression.reference(2), frame[["$a$", "b"]]
+    cj.plot_update(prior, frame["y"], ax, design=design)
+    assert "coefficients[$a$]" in rendered(ax)
+    line = prior.update(frame["y"], design=design)
+    assert cj.plot_joint(line, new_axes()).get_ylabel() == "coefficients[b]"
+    by_index = cj.plot_distribution(line, new_axes(), on=("coefficients", 1))
+    assert by_index.get_xlabel() == "coefficients[b]"
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_a_trajectory_by_date(zone, ax):
+    days = pd.date_range("2021-03-01", periods=40, tz=zone).delete(range(5, 15)).rename("$day$")
+    sales = pd.Series(np.arange(30) % 2, days, dtype=float).mask(np.arange(30) == 3)
+    path = PENCILS.trajectory(sales, half_life=timedelta(days=7), at=days, missing="drop")
+    x, y = curve(cj.plot_trajectory(path, ax, at=days), "median")
+    np.testing.assert_allclose(x, mpl.dates.date2num(days))
+    np.testing.assert_allclose(y, stats.beta(path.alpha, path.beta).median()[1:])
+    assert {"$day$", "Apr"} <= rendered(ax)
 
 
 def test_weights_missing_values_generators_and_summaries():
@@ -302,6 +371,7 @@ def test_without_matplotlib_the_error_has_the_install_command():
         (lambda: cj.plot_distribution([1, 2]), "a belief or a distribution"),
         (lambda: cj.plot_distribution(Beta), "a belief or a distribution"),
         (lambda: cj.plot_trajectory(PENCILS), "trajectory"),
+        (lambda: cj.plot_trajectory(PENCILS.trajectory([1]), at=[1, 2]), "each of 1 rows"),
         (lambda: cj.plot_trajectory(f.GammaPoisson.reference().trajectory([])), "improper"),
         (lambda: cj.plot_predictive(PENCILS, weights=[1]), "no data"),
         (lambda: cj.plot_predictive(PENCILS, PENCILS.summarize([1])), "Summary"),

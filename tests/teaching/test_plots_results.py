@@ -70,6 +70,33 @@ def test_compared_arms(ax):
     assert ax.get_xlabel().endswith("(smaller is better)")
 
 
+def test_lifts_over_a_control_with_their_intervals(ax):
+    arms = {
+        name: f.GammaPoisson(shape=k, rate=10) for name, k in zip(LABELS, [30, 40, 20], strict=True)
+    }
+    cj.plot_comparison(arms, ax, control=LABELS[0], interval=0.9)
+    ratios = stats.betaprime([20, 40], 30)  # of two gammas with one rate
+    np.testing.assert_allclose(curve(ax, "median")[0], ratios.median() - 1, rtol=1e-6)
+    ends = np.array(drawn(ax, "90% interval").get_segments())[..., 0]
+    np.testing.assert_allclose(ends.T + 1, ratios.interval(0.9), rtol=1e-6)
+    assert [it.get_text() for it in ax.get_yticklabels()] == LABELS[:0:-1]
+    assert {"0%", "lift over $5 to $10 in the rate (larger is better)"} <= rendered(ax)
+
+
+def test_lifts_by_segment(ax):
+    table = pd.DataFrame({"land": [*"xxyy"], "arm": [*"ABAB"], "sold": [10, 20, 30, 15]})
+    groups = cj.update_groups(f.GammaPoisson(shape=1, rate=1), table, ["land", "arm"], "sold")
+    cj.plot_comparison(groups, ax, within="land", control="A")
+    assert [it.get_text() for it in ax.get_yticklabels()] == ["y: B", "x: B"]
+    medians = stats.betaprime([16, 21], [31, 11]).median()
+    np.testing.assert_allclose(curve(ax, "median")[0] + 1, medians, rtol=1e-6)
+
+
+def test_a_lift_is_named_in_the_legend(ax):
+    result = cj.compare({"A": PENCILS, "B": PENCILS.update(1)})
+    assert legend(cj.plot_distribution(result.lift("B", "A"), ax)) == ["the lift of B over A"]
+
+
 def test_of_many_arms_the_leaders_are_drawn(ax):
     cj.plot_comparison(f.BetaBernoulli(alpha=np.arange(10, 50), beta=70), ax)
     assert [text.split(":")[0] for text in legend(ax)] == [*map(str, range(33, 40)), "33 more"]
@@ -181,6 +208,36 @@ def test_change_points(ax):
     np.testing.assert_allclose(read, found.probability[1:], atol=1e-12)
 
 
+def test_the_labels_of_a_design_are_not_taken_for_categories(ax):
+    design = pd.DataFrame({"const": np.ones(8), "time": np.arange(8.0)})
+    prior = f.LinearRegression(mean=[0, 0], precision=np.eye(2), alpha=1, beta=1)
+    cj.plot_changepoints(cj.changepoints(prior, [1, 2, 3, 4, 5, 6, 7, 8], design=design), ax)
+    assert "const" not in rendered(ax)
+    assert drawn(ax, "mean").get_segments()[0][0, 1] == 4.5
+
+
+INDEXES = [
+    pd.date_range("1990-01-01", periods=12, freq="YS"),
+    pd.Index(np.arange(1990, 2002)),
+    pd.period_range("1990", periods=12, freq="Y"),
+    pd.Index([f"${year}$" for year in range(1990, 2002)]),
+    pd.date_range("1990-01-01", periods=12, freq="YS")[::-1],
+]
+
+
+@pytest.mark.parametrize("index", INDEXES, ids=lambda it: str(it.dtype))
+def test_change_points_and_checks_show_the_callers_index(index):
+    prior = f.GammaPoisson(shape=1, rate=0.1)
+    counts = pd.Series([2, None, 1, 3, None, 2, 14, 11, 15, 12, 40, 13], index, dtype=float)
+    ax = cj.plot_changepoints(cj.changepoints(prior, counts, missing="drop"), new_axes())
+    assert drawn(ax, "start").get_segments()[0][0, 0] == curve(ax, "data")[0][6]
+    assert any("1990" in str(text) for text in rendered(ax))
+    report = cj.check(prior, counts, missing="drop", replicates=100, rng=0)
+    ax = cj.plot_check(report, new_axes(), statistic="rows")
+    assert drawn(ax, "least expected").get_label().endswith(str(index[10]))
+    assert any("1990" in str(text) for text in rendered(ax))
+
+
 def masses_within(ax, points):
     filled = [it for it in ax.collections if isinstance(it, ContourSet) and it.filled]
     return [it.get_paths()[0].contains_points(points).mean() for it in filled]
@@ -236,6 +293,9 @@ def test_a_flat_simplex_has_draws_and_no_contours(ax):
     [
         (lambda: cj.plot_comparison({"A": PENCILS}), "at least two"),
         (lambda: cj.plot_comparison(cj.compare([PENCILS] * 2), best="min"), "already compared"),
+        (lambda: cj.plot_comparison([PENCILS] * 2, control=5), "5"),
+        (lambda: cj.plot_comparison([PENCILS] * 2, contrl=0), "contrl"),
+        (lambda: cj.plot_comparison([PENCILS.trajectory([1])] * 2), "batches"),
         (lambda: cj.plot_shrinkage(PENCILS), "update_groups"),
         (lambda: cj.plot_stopping(cj.StoppingRule(below=0.3)), "prior="),
         (lambda: cj.plot_stopping(cj.StoppingRule(below=0.3), prior=PENCILS), "max_n"),

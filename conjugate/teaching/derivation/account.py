@@ -1,6 +1,5 @@
 """The order in which an update is told, and what can be said of it with no text from its family."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,10 +12,9 @@ from conjugate.domains import Category
 from conjugate.errors import ConjugateError, KeywordError
 from conjugate.notation import DIGITS, SHOWN, Math, listing, number, symbol, typed, written
 from conjugate.probability import Compound, Univariate
+from conjugate.statistics import Bundle, Moments, VectorMoments
 from conjugate.teaching import rounding
-from conjugate.teaching.categories import covariates_as_given
 from conjugate.teaching.derivation.page import Line, Step, display, equation, labels, math, say
-from conjugate.teaching.derivation.text import fields_of
 from conjugate.tools import Rows
 
 
@@ -30,7 +28,7 @@ class Account:
 
     prior: ConjugatePair
     posterior: ConjugatePair
-    statistics: Mapping[str, Any]
+    statistics: Mapping[str, Any]  # from `in_figures`
     count: float
     rows: Rows | None = None
     weighted: bool = False
@@ -41,7 +39,9 @@ class Account:
         """The whole derivation."""
         steps = [Step("The model", [*self.model(), *self._caveats()])]
         if self.count:
-            steps += [Step("The data", [*self._rows(), *self.sums()]), *self.algebra()]
+            lead = say("All that the rows say about the unknown is in these statistics:")
+            sums = [lead, *lines] if (lines := self.sums()) else []
+            steps += [Step("The data", self._rows() + sums), *self.algebra()]
         else:
             unchanged = "No row counts, so the likelihood is 1 and the posterior is the prior."
             steps.append(Step("The data", [say(unchanged)]))
@@ -72,15 +72,15 @@ class Account:
 
     def model(self) -> list[Line]:
         """The likelihood and the prior."""
-        equations = [equation("prior &= #1", unlabelled(self.prior))]
+        equations = [equation("prior &= #1", self.prior)]
         if self.prior.is_proper:
-            equations.append(equation("#1 &~ #2", self.unknown, unlabelled(self.prior.parameter)))
+            equations.append(equation("#1 &~ #2", self.unknown, _unlabelled(self.prior.parameter)))
         words = "Each observation x has a likelihood #1, and #2 has a prior:"
         return [say(words, math("p(x | #1)", self.unknown), self.unknown), display(*equations)]
 
     def sums(self) -> list[Line]:
         """The sufficient statistics."""
-        return [SUFFICIENT, display(*[equation("#1 &= #2", *it) for it in _named(self.statistics)])]
+        return [display(*[equation("#1 &= #2", typed(k), it) for k, it in self.statistics.items()])]
 
     def algebra(self) -> list[Step]:
         """The steps from Bayes' rule to the new hyperparameters."""
@@ -90,13 +90,15 @@ class Account:
 
     def updates(self) -> Line:
         """Each hyperparameter, before and after."""
-        before, after = fields_of(self.prior), fields_of(self.posterior)
-        names = [name for name in before if name not in self.prior.known]
-        return display(*[equation("#1 &: #2 → #3", symbol(k), before[k], after[k]) for k in names])
+        equations = []
+        for name in (it.keyword for it in tools.fields(self.prior).values() if not it.is_constant):
+            before, after = getattr(self.prior, name), getattr(self.posterior, name)
+            equations.append(equation("#1 &: #2 → #3", symbol(name), before, after))
+        return display(*equations)
 
     def result(self) -> list[Line]:
         """The posterior by name."""
-        named = unlabelled(self.posterior.parameter)
+        named = _unlabelled(self.posterior.parameter)
         return [display(equation("#1 | data &~ #2", self.unknown, named))]
 
     def predictive_density(self) -> Math | None:
@@ -106,7 +108,7 @@ class Account:
     def predictive_by_name(self, predictive: Any) -> list[Line]:
         """The distribution of one more observation."""
         if not isinstance(predictive, Compound):
-            return [display(equation("x | data &~ #1", self.primed(unlabelled(predictive))))]
+            return [display(equation("x | data &~ #1", self.primed(_unlabelled(predictive))))]
         if self.predictive_density():
             return []
         return [say("The family gives no closed form, so this is computed numerically.")]
@@ -159,7 +161,7 @@ class Account:
             return [say("The data come as a summary, whose sums count each row by its weight.")]
         size, first = len(self.rows), self.rows[:SHOWN]
         words = f"There are {size:,} rows" if size > 1 else "There is one row"
-        columns = {"x": first.x, **covariates_as_given(self.prior, first, slice(None))}
+        columns = {"x": first.x, **first.covariates}
         if self.weighted:
             words += ", with weights #1 that add up to #2"
             columns["w"] = first.weights
@@ -189,55 +191,51 @@ class Account:
         lines = [say("For one more x, average the likelihood over the posterior:")]
         lines.append(display(*equations))
         try:
-            predictive, taken = self._next_observation()
-        except KeywordError:
-            call = f"posterior.predictive({', '.join(f'{it}=...' for it in self.prior.covariates)})"
-            return [*lines, say("It depends on the new row: ask #1.", labels(call))]
+            covariates, words = tools.read_covariates(self.posterior, None, {}), "Take #1."
+        except KeywordError:  # one has no default
+            if not self.rows:
+                keywords = ", ".join(f"{name}=..." for name in self.prior.covariates)
+                call = labels(f"posterior.predictive({keywords})")
+                return [*lines, say("It depends on the new row: ask #1.", call)]
+            covariates, words = covariates_of(self.rows, -1), "Take #1, as in the last row."
+        if settings := [math("#1 = #2", symbol(name), it) for name, it in covariates.items()]:
+            lines.append(say(words, listing(settings)))
+        try:
+            predictive = tools.predictive(self.posterior, covariates)
         except ConjugateError as error:
             return [*lines, say("It cannot be computed here: #1", labels(error))]
-        return lines + taken + self.predictive_by_name(predictive) + _figures(math("x"), predictive)
-
-    def _next_observation(self) -> tuple[Any, list[Line]]:
-        """The predictive at the default covariates or else the last row's, and which they are."""
-        try:
-            predictive, words = self.posterior.predictive(), "Take #1."
-            covariates = tools.read_covariates(self.posterior, 1, {})
-        except KeywordError:
-            if not self.rows:
-                raise
-            covariates = covariates_as_given(self.prior, self.rows, -1)
-            predictive = self.posterior.predictive(**covariates)
-            words = "Take #1, as in the last row."
-        settings = [math("#1 = #2", symbol(name), it) for name, it in covariates.items()]
-        return predictive, [say(words, listing(settings))] if settings else []
+        return lines + self.predictive_by_name(predictive) + _figures(math("x"), predictive)
 
 
-SUFFICIENT = say("All that the rows say about the unknown is in these statistics:")
+def covariates_of(rows: Rows, row: int) -> dict[str, Any]:
+    """The covariates of one row."""
+    return {name: it[row] if np.ndim(it) else it for name, it in rows.covariates.items()}
 
 
-def unlabelled(value: Any) -> Math:
-    """A belief or a distribution by name. Its labels are listed elsewhere."""
-    if getattr(value, "labels", None):
-        value = copy.copy(value)
-        object.__setattr__(value, "labels", None)
-    return written(value)
+def _unlabelled(distribution: Any) -> Math:
+    """A distribution by name. Its labels are listed elsewhere."""
+    if "labels" in distribution.parameters:
+        distribution = attrs.evolve(distribution, labels=None)
+    return written(distribution)
 
 
-def _named(statistics: Mapping[str, Any], prefix: str = "") -> list[tuple[Math, Any]]:
-    """Nested statistics under dotted names."""
-    named = []
-    for name, value in statistics.items():
-        if isinstance(value, dict):
-            named += _named(value, f"{prefix}{name}.")
-        else:
-            named.append((typed(prefix + name), value))
-    return named
+def in_figures(pool: Any) -> Any:
+    """A pooled statistic as a textbook has it: sums of products in place of triangular factors."""
+    if isinstance(pool, Bundle):
+        return {name: in_figures(it) for name, it in pool.pools.items()}
+    if isinstance(pool, Moments):
+        return {"count": pool.count, "mean": pool.mean, "squares": pool.squares}
+    if isinstance(pool, VectorMoments):
+        factor = pool.factor if np.ndim(pool.factor) == 2 else np.zeros((1, len(pool.mean)))
+        return {"count": pool.count, "mean": pool.mean, "scatter": factor.T @ factor}
+    if isinstance(pool, tools.LeastSquares | tools.Triangle):
+        products = pool.value.T @ pool.value
+        return {"gram": products[:-1, :-1], "cross": products[:-1, -1], "squares": products[-1, -1]}
+    return pool.value
 
 
 def _some(names: Sequence[Any], length: int) -> Line:
-    more = " and so on" if length > SHOWN else ""
-    plain, markdown = labels(*names[:SHOWN])
-    return Line(plain + more, markdown + more)
+    return labels(*names[:SHOWN], "...") if length > SHOWN else labels(*names)
 
 
 def _column(values: Any, size: int) -> Math:

@@ -9,21 +9,11 @@ import numpy as np
 
 from conjugate.errors import ConjugateError
 from conjugate.notation import Math, fill, join, typed, written
-from conjugate.teaching.derivation import formulas
-from conjugate.teaching.derivation.account import SUFFICIENT, Account
+from conjugate.teaching.derivation import formulas, page
+from conjugate.teaching.derivation.account import Account
 from conjugate.teaching.derivation.formulas import PRIME, Formula, Values, evaluate, parse, symbols
-from conjugate.teaching.derivation.page import (
-    Equation,
-    Line,
-    Step,
-    display,
-    equal,
-    equation,
-    math,
-    paragraph,
-    say,
-)
-from conjugate.teaching.derivation.text import FamilyText, derivation_of, read_text
+from conjugate.teaching.derivation.page import Line, Step, display, equal, equation, math, say
+from conjugate.teaching.derivation.text import FamilyText, derivation_of, general_text
 from conjugate.teaching.derivation.typesetting import Typesetter
 
 _set = Typesetter()
@@ -35,8 +25,9 @@ class Algebra(Account):
 
     @cached_property
     def text(self) -> FamilyText:
-        """The family's formulas."""
-        return read_text(derivation_of(type(self.prior)), self.theta)
+        """The family's own formulas, or else those of every exponential family."""
+        family = type(self.prior)
+        return FamilyText(derivation_of(family) or [general_text(family)], self.theta)
 
     @cached_property
     def values(self) -> Values:
@@ -81,10 +72,10 @@ class Algebra(Account):
 
     def sums(self) -> list[Line]:
         equations = []
-        for name, definition, _ in self.text.data:
+        for name, definition in self.text.definitions.items():
             sides = equal(self._set_row(definition), written(self.values[name]))
             equations.append(equation("#1 &= #2", _name(name), sides))
-        return [SUFFICIENT, display(*equations)]
+        return [display(*equations)]
 
     def algebra(self) -> list[Step]:
         text, unknown = self.text, self.unknown
@@ -146,14 +137,12 @@ class Algebra(Account):
 
     def primed(self, named: Math) -> Math:
         """``BetaBinomial(α = 9)`` becomes ``BetaBinomial(α' = 9)``, where α' is 9."""
-        spellings = list(named)
         for name in self.text.update:
             value = self.values[name + PRIME]
             old, new = (math("#1 = #2", _name(it), value) for it in (name, name + PRIME))
-            for k in range(2):
-                pattern = rf"(?<![\w']){re.escape(old[k])}(?=[,)\\])"
-                spellings[k] = new[k].join(re.split(pattern, spellings[k]))
-        return Math(*spellings)
+            if re.search(rf"[( ]{re.escape(old.plain)}[,)]", named.plain):
+                named = Math(*map(str.replace, named, old, new))
+        return named
 
     def worth(self) -> list[Line]:
         """The prior in pseudo-observations, and its share in the posterior mean."""
@@ -170,7 +159,7 @@ class Algebra(Account):
         return symbols(formula) <= {*self.values}
 
     def _sentence(self, pieces: list[str | Formula]) -> Line:
-        return paragraph([it if isinstance(it, str) else self._figure(it) for it in pieces])
+        return page.paragraph([it if isinstance(it, str) else self._figure(it) for it in pieces])
 
     def _figure(self, formula: Formula) -> Math:
         if self._is_known(formula):
@@ -205,10 +194,8 @@ class Algebra(Account):
                 return []
             numbers["R"] = numbers["b"] / (numbers["a"] + numbers["b"])
             sides.append(formulas.with_numbers(parse("W * A + R * B"), numbers))
-        prior = self.marginals(self.prior.parameter)[0][1] if self.prior.is_proper else None
-        centre = "mean" if prior is not None and np.isfinite(prior.mean()).all() else "centre"
         words = (
-            f"The posterior mean of #1 is a weighted average of the prior's {centre}, #2, and the "
+            "The posterior mean of #1 is a weighted average of the prior's guess, #2, and the "
             "data's own estimate, #3. The prior's share is #4:"
         )
         estimates = self._figure(average["A"]), self._figure(average["B"])
@@ -228,7 +215,7 @@ def _name(name: str) -> Math:
     return _set(ast.Name(name))
 
 
-def _chain(left: Math, first: Math, *others: Math) -> list[Equation]:
+def _chain(left: Math, first: Math, *others: Math) -> list[page.Equation]:
     """``left = a = b``, on one row if that is short and otherwise a row for each side."""
     if len((whole := equal(first, *others)).plain) <= _ROOM:
         return [equation("#1 &= #2", left, whole)]
@@ -236,7 +223,7 @@ def _chain(left: Math, first: Math, *others: Math) -> list[Equation]:
     return [equation("#1 &= #2", left, first), *rest]
 
 
-def _product(template: str, factors: Any, *pieces: Math) -> list[Equation]:
+def _product(template: str, factors: Any, *pieces: Math) -> list[page.Equation]:
     """Factors in place of ``#1``: on one row if that is short, and otherwise a row for each."""
     first, *others = every = list(map(_set.factor, factors))
     if len((whole := join(every, "  ×  ", r" \;\times\; ")).plain) <= _ROOM:

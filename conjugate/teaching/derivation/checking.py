@@ -8,18 +8,11 @@ import numpy as np
 
 from conjugate import ConjugatePair, tools
 from conjugate.errors import ConjugateError, FamilyDefinitionError
-from conjugate.teaching.categories import covariates_as_given
+from conjugate.teaching.derivation import formulas
+from conjugate.teaching.derivation.account import covariates_of, in_figures
 from conjugate.teaching.derivation.algebra import Algebra
-from conjugate.teaching.derivation.formulas import (
-    PRIME,
-    ROWS,
-    Formula,
-    Values,
-    evaluate,
-    parse,
-    replaced,
-)
-from conjugate.teaching.derivation.text import blamed_on, derivation_of, in_figures
+from conjugate.teaching.derivation.formulas import PRIME, ROWS, Formula, Values, evaluate, parse
+from conjugate.teaching.derivation.text import blamed_on, derivation_of
 from conjugate.tools import Rows, Seed
 
 _WEIGHTS = np.array([1.0, 0.5, 2.0, 1.5, 1.0])
@@ -77,17 +70,18 @@ def _nudged(value: Any, random: np.random.Generator) -> Any:
 
 def _claims(update: Algebra, rows: Rows, random: np.random.Generator) -> Iterator[Claim]:
     prior, posterior, text, values = update.prior, update.posterior, update.text, update.values
-    columns = {"x": rows.x, **rows.covariates}
-    each = [{k: v[i] if np.ndim(v) else v for k, v in columns.items()} for i in range(len(rows))]
+    each = [{"x": rows.x[i], **covariates_of(rows, i)} for i in range(len(rows))]
     with_rows = {**values, ROWS: list(zip(_WEIGHTS, each, strict=True))}
-    for name, definition, _ in text.data:
+    for name, definition in text.definitions.items():
         yield f"data: {name}", definition, with_rows, values[name]
     for name, formula in text.update.items():
         yield f"update: {name}'", formula, values, values[name + PRIME]
 
     # The likelihood lacks its constants, so it is judged by its ratio at two values of theta.
-    at_first = replaced(text.likelihood, {name: parse(f"first_{name}") for name in text.belief})
-    ratio = replaced(parse("a / b"), {"a": text.likelihood, "b": at_first})
+    at_first = formulas.replaced(
+        text.likelihood, {name: parse(f"first_{name}") for name in text.belief}
+    )
+    ratio = formulas.replaced(parse("a / b"), {"a": text.likelihood, "b": at_first})
     first = None
     for _ in range(4):
         theta = posterior.parameter.rvs(random_state=random)
@@ -105,7 +99,7 @@ def _claims(update: Algebra, rows: Rows, random: np.random.Generator) -> Iterato
     if text.predictive:
         for i, row in enumerate(each):
             with suppress(ConjugateError):  # the family cannot say
-                predictive = posterior.predictive(**covariates_as_given(prior, rows, i))
+                predictive = tools.predictive(posterior, covariates_of(rows, i))
                 real = np.exp(predictive.log_density(row["x"]))
                 yield "predictive", text.primed(text.predictive), {**values, **row}, real
     if text.average:
@@ -114,4 +108,4 @@ def _claims(update: Algebra, rows: Rows, random: np.random.Generator) -> Iterato
         numbers = {name: evaluate(it, values) for name, it in text.average.items()}
         if np.isfinite(numbers["B"]).all():  # five rows may be too few for an estimate
             real = np.dot(numbers["a"] + numbers["b"], after)
-            yield "average", replaced(parse("a @ A + b @ B"), text.average), values, real
+            yield "average", formulas.replaced(parse("a @ A + b @ B"), text.average), values, real

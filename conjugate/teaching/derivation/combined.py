@@ -6,9 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate import ConjugatePair, Hurdle, Mixture
+from conjugate import ConjugatePair, ExponentialFamily, Hurdle, Mixture
 from conjugate.notation import SHOWN, Math, join
-from conjugate.teaching.derivation.account import Account, unlabelled
+from conjugate.teaching.derivation.account import Account
 from conjugate.teaching.derivation.algebra import Algebra
 from conjugate.teaching.derivation.page import Line, Step, display, equation, math, say
 from conjugate.teaching.derivation.text import derivation_of
@@ -20,7 +20,8 @@ def account_of(prior: ConjugatePair, **update: Any) -> Account:
         return OfMixture(prior, **update)
     if isinstance(prior, Hurdle):
         return OfHurdle(prior, **update)
-    return (Algebra if derivation_of(type(prior)) else Account)(prior, **update)
+    has_text = isinstance(prior, ExponentialFamily) or derivation_of(type(prior))
+    return Algebra(prior, **update) if has_text else Account(prior, **update)
 
 
 class Combined(Account):
@@ -61,7 +62,7 @@ class OfMixture(Combined):
         equations = [equation("p(#1) &= Σ_j π_j · p(#1 | j)", self.unknown)]
         equations.append(equation("π &= #1", self.prior.probabilities))
         for j, part in enumerate(self.parts):
-            equations.append(equation("j = #1 &: #2", j, unlabelled(part.prior)))
+            equations.append(equation("j = #1 &: #2", j, part.prior))
         return [say(words, len(self.prior.components)), display(*equations)]
 
     def algebra(self) -> list[Step]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from conjugate import ConjugatePair, Summary
 from conjugate.errors import UnsupportedError
+from conjugate.teaching.derivation.account import in_figures
 from conjugate.teaching.derivation.combined import account_of
 from conjugate.teaching.derivation.page import Derivation
-from conjugate.teaching.derivation.text import blamed_on, in_figures
+from conjugate.teaching.derivation.text import blamed_on
 from conjugate.tools import quiet, read_rows, require_belief, summarize_rows
 
 
@@ -56,7 +57,7 @@ def explain(
         posterior = prior.update(summary, weights=weights, missing=missing, **covariates)
     else:
         rows = read_rows(prior, data, weights, missing, covariates)
-        summary = summarize_rows(prior, rows)
+        prior, summary = rows.prior, summarize_rows(rows.prior, rows)
         posterior = prior.update(summary)
     update = {"statistics": in_figures(summary.statistics), "count": summary.count, "rows": rows}
     account = account_of(prior, posterior=posterior, weighted=weights is not None, **update)

@@ -6,8 +6,9 @@ walked here, and never given to ``eval``.
 
 import ast
 import copy
-import operator
+import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
@@ -62,8 +63,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "prod": np.prod,
     "total": np.sum,
 }
-OVER_ROWS = ("sum", "largest", "smallest")
-OVER_ELEMENTS = ("prod", "total")
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -72,30 +71,20 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Div: np.divide,
     ast.Pow: np.power,
     ast.MatMult: np.dot,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
 }
-_NODES = (ast.BinOp, ast.UnaryOp, ast.USub, ast.Call, ast.Name, ast.Attribute, ast.Subscript)
 
 
 def parse(text: str) -> Formula:
     """The tree of a formula."""
     source = text.strip().replace("^", "**").replace("'", PRIME)
-    try:
-        tree = ast.parse(source, mode="eval").body
-    except SyntaxError:
-        raise FamilyDefinitionError(f"{text.strip()!r} is not a formula") from None
-    for node in ast.walk(tree):
-        match node:
-            case ast.Constant(value=int() | float() as value):
-                node.value = float(value)
-            case ast.Compare(ops=[_]) | ast.Load():
-                pass
-            case _ if not isinstance(node, (*_NODES, *_OPERATORS)):
-                raise FamilyDefinitionError(f"{text.strip()!r} is not a formula")
-    return tree
+    with suppress(SyntaxError):
+        if not re.search(r"[^\w\s+\-*/@.,()[\]<>=]|==|//|\b(for|if|and|or|not)\b", source):
+            return ast.parse(source, mode="eval").body
+    raise FamilyDefinitionError(f"{text.strip()!r} is not a formula")
 
 
 def evaluate(formula: Formula, values: Values) -> Any:
@@ -104,7 +93,7 @@ def evaluate(formula: Formula, values: Values) -> Any:
         return _value(formula, values)
     except FamilyDefinitionError:
         raise
-    except (TypeError, ValueError, IndexError) as error:
+    except (TypeError, ValueError, LookupError) as error:
         spelt = ast.unparse(formula).replace(PRIME, "'")
         raise FamilyDefinitionError(f"{spelt!r} has no value: {error}") from error
 
@@ -112,10 +101,10 @@ def evaluate(formula: Formula, values: Values) -> Any:
 def _value(formula: Formula, values: Values) -> Any:
     match formula:
         case ast.Constant(value):
-            return value
+            return np.float64(value)
         case ast.Name(name):
             return look_up(name, {"pi": np.pi, **values}, "symbol")
-        case ast.UnaryOp(_, operand):
+        case ast.UnaryOp(ast.USub(), operand):
             return -evaluate(operand, values)
         case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
             return 1.0 * _OPERATORS[type(op)](evaluate(left, values), evaluate(right, values))
@@ -126,7 +115,7 @@ def _value(formula: Formula, values: Values) -> Any:
             return look_up(part, parts if isinstance(parts, dict) else {}, "part")
         case ast.Subscript(vector, index):
             return evaluate(vector, values)[int(evaluate(index, values))]
-        case ast.Call(ast.Name(name), [term]) if name in OVER_ROWS:
+        case ast.Call(ast.Name("sum" | "largest" | "smallest" as name), [term]):
             if ROWS not in values:
                 raise FamilyDefinitionError(f"{name}(...) must be followed by '= its statistic'")
             terms = [(weight, evaluate(term, {**values, **row})) for weight, row in values[ROWS]]

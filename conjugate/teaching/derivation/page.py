@@ -15,9 +15,9 @@ WIDTH = 88
 _GLUE = "\0"  # a space in a formula or a label, at which no line may break
 
 # How the signs of a template are spelt in LaTeX. Other words are set upright.
-_COMMANDS = {"∝": "propto", "~": "sim", "|": "mid", "×": "times", "→": "to", "≠": "ne", "π": "pi"}
-_COMMANDS |= {"Σ": "sum", "Π": "prod", "∫": "int", "log": "log", "·": "cdot", "...": "ldots"}
-_UPRIGHT = r"d(?=\(?#)|E|[a-z]{2,}| [a-z]{2,} [a-z ]*"
+_COMMANDS = {"∝": "propto", "~": "sim", "|": "mid", "×": "times", "→": "to", "·": "cdot"}
+_COMMANDS |= {"Σ": "sum", "Π": "prod", "∫": "int", "log": "log", "...": "ldots", "π": "pi"}
+_UPRIGHT = r"d(?=\(?#)|E|[a-z]{2,}| [a-z]{2,} [a-z][a-z ]*"
 _TOKEN = re.compile("|".join([*map(re.escape, _COMMANDS), _UPRIGHT]))
 
 Equation = tuple[Math, Math]

@@ -2,63 +2,67 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
-import attrs
-import numpy as np
-
-from conjugate import ConjugatePair
+from conjugate import ConjugatePair, tools
 from conjugate.errors import FamilyDefinitionError, suggest
-from conjugate.statistics import Bundle, Moments, Pool, VectorMoments
 from conjugate.teaching.derivation import formulas
-from conjugate.teaching.derivation.formulas import (
-    PRIME,
-    Formula,
-    Values,
-    evaluate,
-    look_up,
-    parse,
-    symbols,
-)
-from conjugate.tools import LeastSquares, Triangle
+from conjugate.teaching.derivation.formulas import PRIME, Formula, Values, evaluate, parse, symbols
 
-_REQUIRED = ("model", "belief", "prior", "row", "data", "likelihood", "update")
+_FORMULAS = ("prior", "row", "likelihood")
+_REQUIRED = ("model", "belief", *_FORMULAS, "data", "update")
 _OPTIONAL = ("let", "predictive", "worth", "average", "note")
 _MATHEMATICS = ("statistics", "absorb", "parameter", "likelihood", "log_likelihood")
+_GENERAL = """
+    let: tau = total; nu = strength
+    model: x ~ ExponentialFamily(eta(theta))
+    belief: theta ~ ConjugatePrior(tau, nu)
+    note: PARTS The densities are {ROW_TERM}
+        and {exp(tau @ eta(theta) - nu * A(theta)) / Z(tau, nu)}.
+        T is the family's sufficient statistic, η its natural parameter, A its log partition
+        function and h its base measure. Z is the integral that makes the prior's area 1.
+    prior: exp(tau @ eta(theta) - nu * A(theta)) / Z(tau, nu)
+    row: ROW_TERM
+    data: S = sum(T(ROW)) = total; n = sum(COUNT) = strength
+    likelihood: exp(S @ eta(theta) - n * A(theta))
+    update: tau' = tau + S; nu' = nu + n
+    predictive: h(ROW) * Z(tau + T(ROW), nu + COUNT) / Z(tau, nu)
+    worth: {nu} observations, whose values of {T(ROW)} add up to {tau}.
+"""
 
 
-class Statistic(NamedTuple):
-    """``symbol = definition = source``: a sum over the rows, and where the library holds it."""
-
-    symbol: str
-    definition: Formula
-    source: Formula
-
-
-@attrs.frozen
 class FamilyText:
-    """A family's lines, parsed. docs/derivation-language.md says what each one means."""
+    """A family's lines, parsed. docs/derivation-language.md says what each one means.
 
-    let: dict[str, Formula]
-    model: tuple[Formula, Formula]
-    belief: dict[str, Formula]
-    prior: Formula
-    row: Formula
-    data: list[Statistic]
-    likelihood: Formula
-    update: dict[str, Formula]
-    predictive: Formula | None
-    average: dict[str, Formula]  # the prior's mean A by its weight a, and the estimate B by b
-    worth: list[str | Formula]
-    note: list[str | Formula]
+    Each text's lines replace those of the earlier ones. ``theta`` is another name for theta.
+    """
 
-    @property
-    def kernel(self) -> Formula:
-        """The prior's density without its constants."""
-        return formulas.kernel(self.prior, self.belief)
+    def __init__(self, texts: list[Any], theta: str) -> None:
+        lines = dict.fromkeys(_REQUIRED + _OPTIONAL, "")
+        for text in texts:
+            own = {key: re.sub(r"\btheta\b", theta, it) for key, it in _lines(text).items()}
+            lines |= own | {"let": f"{lines['let']};{own.get('let', '')}"}
+        if absent := [key for key in _REQUIRED if not lines[key]]:
+            raise FamilyDefinitionError(f"it needs a line for each of {', '.join(absent)}")
+        self.prior, self.row, self.likelihood = (parse(lines[key]) for key in _FORMULAS)
+        self.predictive = parse(lines["predictive"]) if lines["predictive"] else None
+        self.model = _clauses(lines["model"], "x ~ Distribution(...)")[0]
+        self.let = _named(lines["let"], "symbol = formula")
+        self.belief = _named(lines["belief"], "unknown ~ Distribution(...)")
+        self.update = _named(lines["update"], "symbol' = formula")
+        # A statistic has its definition, and its source: where the library holds it.
+        data = _clauses(lines["data"], "symbol = sum(...) = statistic")
+        self.definitions = {ast.unparse(it[0]): it[1] for it in data}
+        self.sources = {ast.unparse(it[0]): it[2] if len(it) == 3 else it[0] for it in data}
+        # The prior's mean A has the weight a, and the data's estimate B has the weight b.
+        if len(average := _clauses(lines["average"], "value by weight")) not in (0, 2):
+            raise FamilyDefinitionError("average must have two clauses: the prior's and the data's")
+        self.average = dict(zip("AaBb", chain(*average), strict=False))
+        self.worth, self.note = _sentence(lines["worth"]), _sentence(lines["note"])
+        self.kernel = formulas.kernel(self.prior, self.belief)
 
     def primed(self, formula: Formula) -> Formula:
         """A formula about the prior, turned into one about the posterior."""
@@ -67,9 +71,9 @@ class FamilyText:
     def constants(self, belief: ConjugatePair) -> dict[str, Any]:
         """What the symbols stand for in one belief."""
         sizes = {name: float(it) for name, it in belief.known.items() if type(it) is int}
-        named = [name for it in self.let.values() for name in sorted(symbols(it))]
-        values = sizes | fields_of(belief)
-        values |= {name: getattr(belief, name) for name in named if hasattr(belief, name)}
+        named = [it.keyword for it in tools.fields(belief).values()]
+        named += [name for it in self.let.values() for name in sorted(symbols(it))]
+        values = sizes | {name: getattr(belief, name) for name in named if hasattr(belief, name)}
         for name, formula in self.let.items():
             values[name] = evaluate(formula, values)
         return values
@@ -77,34 +81,14 @@ class FamilyText:
     def values(self, prior: ConjugatePair, statistics: Values, posterior: ConjugatePair) -> Values:
         """What the symbols stand for in one update."""
         values, after = self.constants(prior), self.constants(posterior)
-        values |= {it.symbol: evaluate(it.source, {**values, **statistics}) for it in self.data}
-        values |= {name + PRIME: look_up(name, after, "hyperparameter") for name in self.update}
+        values |= {k: evaluate(it, {**values, **statistics}) for k, it in self.sources.items()}
+        values |= {k + PRIME: formulas.look_up(k, after, "hyperparameter") for k in self.update}
         # A misspelt symbol would otherwise be displayed as if it were one more unknown.
         known = values | dict.fromkeys(["x", "pi", *self.belief, *prior.covariates])
         for formula in filter(None, [self.prior, self.row, self.likelihood, self.predictive]):
             for name in sorted(symbols(formula)):
-                look_up(name, known, "symbol")
+                formulas.look_up(name, known, "symbol")
         return values
-
-
-def fields_of(belief: ConjugatePair) -> dict[str, Any]:
-    """The arguments of a belief's constructor."""
-    return {it.keyword: getattr(belief, it.keyword) for it in belief.schema.fields.values()}
-
-
-def in_figures(pool: Pool) -> Any:
-    """A pooled statistic as a textbook has it: sums of products in place of triangular factors."""
-    if isinstance(pool, Bundle):
-        return {name: in_figures(it) for name, it in pool.pools.items()}
-    if isinstance(pool, Moments):
-        return {"count": pool.count, "mean": pool.mean, "squares": pool.squares}
-    if isinstance(pool, VectorMoments):
-        factor = pool.factor if np.ndim(pool.factor) == 2 else np.zeros((1, len(pool.mean)))
-        return {"count": pool.count, "mean": pool.mean, "scatter": factor.T @ factor}
-    if isinstance(pool, LeastSquares | Triangle):
-        products = pool.value.T @ pool.value
-        return {"gram": products[:-1, :-1], "cross": products[:-1, -1], "squares": products[-1, -1]}
-    return pool.value
 
 
 @contextmanager
@@ -127,32 +111,14 @@ def derivation_of(family: type) -> list[Any]:
     return texts
 
 
-def read_text(texts: list[Any], theta: str = "theta") -> FamilyText:
-    """Each text's lines over those of the earlier ones, perhaps with another name for theta."""
-    lines: dict[str, str] = {}
-    for text in texts:
-        own = {key: re.sub(r"\btheta\b", theta, it) for key, it in _lines(text).items()}
-        lines |= own | {"let": "; ".join(filter(None, [lines.get("let"), own.get("let")]))}
-    if absent := [key for key in _REQUIRED if not lines.get(key)]:
-        raise FamilyDefinitionError(f"it needs a line for each of {', '.join(absent)}")
-    average = _clauses(lines, "average", r"\bby\b", "value by weight")
-    if len(average) not in (0, 2):
-        raise FamilyDefinitionError("average must have two clauses: the prior's, then the data's")
-    update = _named(_clauses(lines, "update", "=", "symbol' = formula"))
-    return FamilyText(
-        let=_named(_clauses(lines, "let", "=", "symbol = formula")),
-        model=_clauses(lines, "model", "~", "x ~ Distribution(...)")[0],
-        belief=_named(_clauses(lines, "belief", "~", "unknown ~ Distribution(...)")),
-        prior=parse(lines["prior"]),
-        row=parse(lines["row"]),
-        data=[_statistic(it) for it in lines["data"].split(";")],
-        likelihood=parse(lines["likelihood"]),
-        update={name.removesuffix(PRIME): it for name, it in update.items()},
-        predictive=parse(lines["predictive"]) if lines.get("predictive") else None,
-        average=dict(zip("AaBb", chain(*average), strict=False)),
-        worth=_sentence(lines.get("worth", "")),
-        note=_sentence(lines.get("note", "")),
-    )
+def general_text(family: Any) -> str:
+    """The text of any exponential family. A row with covariates counts as c observations."""
+    names = ", ".join(family.covariates)
+    row, count = (f"x, {names}", f"c({names})") if names else ("x", "1")
+    term = f"h(ROW) * exp(T(ROW) @ eta(theta) - {'COUNT * ' if names else ''}A(theta))"
+    text = _GENERAL.replace("ROW_TERM", term).replace("ROW", row).replace("COUNT", count)
+    is_pair = isinstance(family.unknown, Mapping)
+    return text.replace("PARTS", f"{{theta}} is ({', '.join(family.unknown)})." if is_pair else "")
 
 
 def _lines(text: Any) -> dict[str, str]:
@@ -171,34 +137,18 @@ def _lines(text: Any) -> dict[str, str]:
     return {key: " ".join(it.split()) for key, it in zip(pieces[::2], pieces[1::2], strict=True)}
 
 
-def _clauses(
-    lines: dict[str, str], key: str, sign: str, form: str
-) -> list[tuple[Formula, Formula]]:
-    clauses = []
-    for clause in lines[key].split(";") if lines.get(key) else []:
-        if len(sides := _sides(clause, sign)) != 2:
-            raise FamilyDefinitionError(f"{key} has {clause.strip()!r}, but must have {form!r}")
-        clauses.append((sides[0], sides[1]))
+def _clauses(line: str, form: str) -> list[list[Formula]]:
+    """The sides of each clause of a line. The second word of ``form`` parts them."""
+    clauses, sign = [], form.split()[1].replace("by", r"\bby\b")
+    for clause in filter(str.strip, line.split(";")):
+        if not 2 <= len(sides := re.split(f"(?<![<>]){sign}", clause)) <= len(re.split(sign, form)):
+            raise FamilyDefinitionError(f"{clause.strip()!r} must have the form {form!r}")
+        clauses.append(list(map(parse, sides)))
     return clauses
 
 
-def _sides(clause: str, sign: str) -> list[Formula]:
-    return [parse(it) for it in re.split(f"(?<![<>]){sign}", clause)]
-
-
-def _named(clauses: list[tuple[Formula, Formula]]) -> dict[str, Formula]:
-    return {ast.unparse(name): formula for name, formula in clauses}
-
-
-def _statistic(clause: str) -> Statistic:
-    match _sides(clause, "="):
-        case [ast.Name(name), definition, source]:
-            return Statistic(name, definition, source)
-        case [ast.Name(name) as source, definition]:
-            return Statistic(name, definition, source)
-    raise FamilyDefinitionError(
-        f"data has {clause.strip()!r}, but must have 'symbol = sum(...) = statistic'"
-    )
+def _named(line: str, form: str) -> dict[str, Formula]:
+    return {ast.unparse(name).removesuffix(PRIME): it for name, it in _clauses(line, form)}
 
 
 def _sentence(text: str) -> list[str | Formula]:

@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 
 from conjugate.notation import Math, bracketed, fill, join, symbol, typed, written
-from conjugate.teaching.derivation.formulas import OVER_ELEMENTS, OVER_ROWS, PRIME, Formula
+from conjugate.teaching.derivation.formulas import PRIME, Formula
+from conjugate.teaching.derivation.page import math
 
 # How tightly an expression holds together.
 _SUM, _BIG_OPERATOR, _PRODUCT, _POWER, _ATOM = range(5)
@@ -21,24 +22,28 @@ _COMPARISONS = {
 }
 _FUNCTION_NAMES = {
     "gamma": Math("Γ", r"\Gamma"),
+    "eta": symbol("eta"),
     "I0": Math("I0", "I_0"),
     "trace": Math("tr", r"\operatorname{tr}"),
     **{it: Math(it, "\\" + it) for it in ("exp", "log", "sin", "cos", "max", "min")},
 }
-_ENCLOSING = {
-    ("sqrt", 1): Math("sqrt(#1)", r"\sqrt{#1}"),
-    ("abs", 1): Math("|#1|", r"\left\lvert #1\right\rvert"),
-    ("det", 1): Math("det(#1)", r"\left\lvert #1\right\rvert"),
-    ("choose", 2): Math("C(#1, #2)", r"\binom{#1}{#2}"),
-    ("multigamma", 2): Math("Γ_#2(#1)", r"\Gamma_{#2}\left(#1\right)"),
-    ("onehot", 2): Math("onehot(#1)", r"\text{onehot}(#1)"),
-}
-_BIG_OPERATORS = {
-    "sum": Math("Σ_i #1", r"\sum_i #1"),
-    "largest": Math("max_i #1", r"\max_i #1"),
-    "smallest": Math("min_i #1", r"\min_i #1"),
-    "prod": Math("Π_k #1", r"\prod_k #1"),
-    "total": Math("Σ_k #1", r"\sum_k #1"),
+# Functions with a notation of their own: its two spellings, how tightly each argument must hold
+# together, and how tightly the whole then does.
+_NOTATIONS = {
+    "sqrt": ("sqrt(#1)", r"\sqrt{#1}", _SUM, _ATOM),
+    "abs": ("|#1|", r"\left\lvert #1\right\rvert", _SUM, _ATOM),
+    "det": ("det(#1)", r"\left\lvert #1\right\rvert", _SUM, _ATOM),
+    "choose": ("C(#1, #2)", r"\binom{#1}{#2}", _SUM, _ATOM),
+    "multigamma": ("Γ_#2(#1)", r"\Gamma_{#2}\left(#1\right)", _SUM, _ATOM),
+    "onehot": ("onehot(#1)", r"\text{onehot}(#1)", _SUM, _ATOM),
+    "inv": ("#1^(-1)", "{#1}^{-1}", _ATOM, _POWER),
+    "outer": ("#1 · #1ᵀ", r"#1\,{#1}^{\top}", _ATOM, _PRODUCT),
+    "factorial": ("#1!", "#1!", _ATOM, _POWER),
+    "sum": ("Σ_i #1", r"\sum_i #1", _PRODUCT, _BIG_OPERATOR),
+    "largest": ("max_i #1", r"\max_i #1", _PRODUCT, _BIG_OPERATOR),
+    "smallest": ("min_i #1", r"\min_i #1", _PRODUCT, _BIG_OPERATOR),
+    "prod": ("Π_k #1", r"\prod_k #1", _PRODUCT, _BIG_OPERATOR),
+    "total": ("Σ_k #1", r"\sum_k #1", _PRODUCT, _BIG_OPERATOR),
 }
 
 
@@ -67,11 +72,11 @@ class Typesetter:
     def _set(self, formula: Formula) -> tuple[Math, int]:
         match formula:
             case ast.Constant(value):
-                piece = written(value)
+                piece = written(np.float64(value))
                 return piece, _PRODUCT if r"\times" in piece.latex else _ATOM
             case ast.Name(name):
                 return self._name(name), _ATOM
-            case ast.UnaryOp(_, operand):
+            case ast.UnaryOp(ast.USub(), operand):
                 return fill("-#1", "-#1", self._held(operand, _PRODUCT)), _PRODUCT
             case ast.BinOp(left, op, right):
                 return self._operation(left, op, right)
@@ -123,23 +128,14 @@ class Typesetter:
         return fill(slashed.plain, r"\frac{#1}{#2}", top, bottom)
 
     def _call(self, name: str, arguments: list[Formula]) -> tuple[Math, int]:
-        match name, arguments:
-            case _, [term] if name in (*OVER_ROWS, *OVER_ELEMENTS):
-                inner = attrs.evolve(self, element="k") if name in OVER_ELEMENTS else self
-                piece = inner._held(term, _PRODUCT)
-                if name == "sum" and self.weighted:
-                    one = piece.plain == "1"
-                    piece = Math("w_i", "w_i") if one else fill("w_i · #1", r"w_i\,#1", piece)
-                return fill(*_BIG_OPERATORS[name], piece), _BIG_OPERATOR
-            case "inv", [matrix]:
-                return fill("#1^(-1)", "{#1}^{-1}", self._held(matrix, _ATOM)), _POWER
-            case "outer", [vector]:
-                return fill("#1 · #1ᵀ", r"#1\,{#1}^{\top}", self._held(vector, _ATOM)), _PRODUCT
-            case "factorial", [count]:
-                return fill("#1!", "#1!", self._held(count, _ATOM)), _POWER
+        if name in _NOTATIONS and f"#{len(arguments) + 1}" not in _NOTATIONS[name][0]:
+            plain, latex, needed, strength = _NOTATIONS[name]
+            inner = attrs.evolve(self, element="k") if name in ("prod", "total") else self
+            pieces = [inner._held(it, needed, leads=needed == _SUM) for it in arguments]
+            if name == "sum" and self.weighted:
+                pieces = [math("w_i") if pieces[0].plain == "1" else math("w_i · #1", pieces[0])]
+            return fill(plain, latex, *pieces), strength
         pieces = list(map(self, arguments))
-        if templates := _ENCLOSING.get((name, len(pieces))):
-            return fill(*templates, *pieces), _ATOM
         title = _FUNCTION_NAMES.get(name) or Math(name, rf"\mathrm{{{name}}}".replace("_", r"\_"))
         is_one_vector = [np.ndim(getattr(it, "value", 0)) for it in arguments] == [1]
         inside = pieces[0] if is_one_vector else bracketed(join(pieces))

@@ -4,9 +4,9 @@ from conjugate.teaching.plots.arms import plot_comparison, plot_shrinkage
 from conjugate.teaching.plots.beliefs import plot_distribution, plot_update
 from conjugate.teaching.plots.contours import plot_joint, plot_simplex
 from conjugate.teaching.plots.diagnostics import plot_changepoints, plot_check
-from conjugate.teaching.plots.observations import plot_predictive
-from conjugate.teaching.plots.paths import plot_trajectory
+from conjugate.teaching.plots.predictives import plot_predictive
 from conjugate.teaching.plots.stopping import plot_stopping
+from conjugate.teaching.plots.trajectories import plot_trajectory
 
 __all__ = [
     "plot_changepoints",

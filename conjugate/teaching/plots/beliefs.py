@@ -1,17 +1,17 @@
 """A distribution, and the step from prior to posterior."""
 
-import math
-import re
+import textwrap
 from typing import Any
 
 import numpy as np
 
 from conjugate import ConjugatePair, Summary
-from conjugate.teaching.plots import canvas, curves, ranges
+from conjugate.notation import written
+from conjugate.teaching.plots import canvas
+from conjugate.teaching.plots.arguments import distribution_of, mass_of, name_of, number, one_number
 from conjugate.teaching.plots.canvas import Axes
-from conjugate.teaching.plots.choosing import law_of, mass_of, name_of, number, one_number
-from conjugate.teaching.plots.curves import Frame, Marks
-from conjugate.teaching.plots.ranges import Span
+from conjugate.teaching.plots.curves import MOST_STEMS, Curve, Frame, ceiling
+from conjugate.teaching.plots.shading import Shading
 from conjugate.tools import Array, quiet, require_single
 
 
@@ -49,21 +49,21 @@ def plot_distribution(
     >>> plot_distribution(Beta(0.1, 0.1)).get_xlim() == (0, 1)
     True
     """
-    whole = law_of("distribution", distribution)
-    law, path = one_number(whole, on)
+    whole = distribution_of("distribution", distribution)
+    marginal, path = one_number(whole, on)
     is_belief = isinstance(distribution, ConjugatePair)
     name = name_of(whole, path, "θ" if is_belief else "x")
-    marks = Marks(mass_of(interval), number("below", below), number("above", above))
+    shading = Shading(marginal, mass_of(interval), number("below", below), number("above", above))
     if label is None:
-        label = _brief(distribution if is_belief and not path else law)
+        named = written(distribution if is_belief and not path else marginal).plain
+        label = textwrap.fill(named.replace(" = ", "="), 55, max_lines=2, placeholder=" ...")
 
-    ax = canvas.axes(ax)
-    overlaid, style = ax.has_data(), canvas.style(len(ax.lines))
-    frame = Frame.around(ax, [law], marks.spans(law) + [ax.get_xlim()] * overlaid)
-    top = curves.draw(ax, law, frame, str(label), **style)
-    marks.draw(ax, law, frame, name, style["color"])
-    frame.show(ax, law, top, keep=overlaid)
-    return canvas.finish(ax, ax.get_xlabel() or name, frame.ylabel(law))
+    curve, ax = Curve(marginal), canvas.axes(ax)
+    style, earlier = canvas.style(len(ax.lines)), [ax.get_xlim()] if ax.has_data() else []
+    frame = Frame.around(ax, [curve], shading.spans() + earlier)
+    top = curve.draw(ax, frame, str(label), **style)
+    shading.draw(ax, curve, frame, name, style["color"])
+    return frame.finish(ax, curve, top, ax.get_xlabel() or name)
 
 
 @quiet
@@ -82,7 +82,8 @@ def plot_update(
 ) -> Axes:
     """Draw the prior, the likelihood and the posterior.
 
-    The likelihood is scaled to an area of 1 over the range shown. An improper prior has no curve.
+    The likelihood is scaled to an area of 1 over the range shown. If its peak lies outside that
+    range, an arrow at the edge says where. An improper prior has no curve.
 
     Parameters
     ----------
@@ -99,71 +100,76 @@ def plot_update(
     ['prior', 'scaled likelihood', 'posterior', 'P(θ < 0.3) = 0.87']
     """
     require_single("prior", prior)
-    marks = Marks(mass_of(interval), number("below", below), number("above", above))
+    marks = mass_of(interval), number("below", below), number("above", above)
     if isinstance(data, Summary):
         posterior = prior.update(data, weights=weights, missing=missing, **covariates)
     else:
         data = prior.summarize(data, weights=weights, missing=missing, **covariates)
         posterior = prior.update(data)
-    whole = law_of("the posterior", posterior)
-    after, path = one_number(whole, on)
+    whole = distribution_of("the posterior", posterior)
+    marginal, path = one_number(whole, on)
+    after, shading, name = Curve(marginal), Shading(marginal, *marks), name_of(whole, path)
     # The likelihood is any posterior over its prior, so the rows are not read again.
-    pair = (prior, posterior) if prior.is_proper else (posterior, posterior.update(data))
-    start, end = (one_number(belief.parameter, path)[0] for belief in pair)
+    second = prior if prior.is_proper else posterior.update(data)
+    other = Curve(one_number(second.parameter, path)[0].near(after.outline[2]))
+    likelihood = Likelihood(other, after) if prior.is_proper else Likelihood(after, other)
 
     ax = canvas.axes(ax)
-    overlaid, alone = ax.has_data(), Frame.around(ax, [after])
-    others = marks.spans(after) + [ranges.bulk(start, alone.log)] * prior.is_proper
-    frame = _frame(after, start, end, alone, others)
-    top = 0.0
+    spans = shading.spans() + (likelihood.spans if data.count else [])
+    frame, top = Frame.around(ax, [after], spans, [other] if prior.is_proper else []), 0.0
     if prior.is_proper:
-        top = curves.draw(ax, start, frame, "prior", color=canvas.RED, linestyle="--", zorder=3)
+        label = "prior: out of view" if other.hidden(frame.span) > 0.9999 else "prior"
+        top = other.draw(ax, frame, label, color=canvas.RED, linestyle="--", zorder=3)
     else:
         canvas.note(ax, "prior: improper")
     if data.count:
-        x = np.union1d(frame.points(after), frame.points(start))
-        x, y = curves.where_known(x, _likelihood(start, end, x))
-        area = np.trapezoid(y, np.log10(x) if frame.log and not after.discrete else x)
-        if after.discrete:  # each end is a whole cell, of which a trapezoid takes half
-            area += (y[:1].sum() + y[-1:].sum()) / 2
-        y, line = y / (area or 1), "x" if after.discrete and len(x) <= curves.MOST_STEMS else ":"
+        top = max(top, likelihood.draw(ax, frame))
+    own = after.draw(ax, frame, "posterior", color=canvas.BLUE, linestyle="-")
+    shading.draw(ax, after, frame, name, canvas.BLUE)
+    return frame.finish(ax, after, np.clip(top, own, 3 * own), name, columns=2)
+
+
+class Likelihood:
+    """The density of ``end`` over that of ``start``. Its peak may lie far from both.
+
+    ``spans`` should be in view: all that is above a tenth of the peak, or at least the peak.
+    """
+
+    def __init__(self, start: Curve, end: Curve) -> None:
+        self.start, self.end = start, end
+        # Look ever further from the median, and ever closer to each end of the support.
+        (low, high), (_, left, median, right, _) = start.support, end.outline
+        steps = np.geomspace(1e-2, 1e6, 40) * ((right - left) or 1)
+        near_ends = np.outer([low - median, high - median], 1 - np.geomspace(1e-9, 1, 20))
+        x = np.clip(median + np.concatenate([[0], -steps, steps, *near_ends]), low, high)
+        for _ in range(4):  # then look more closely around the best point
+            x = np.unique((np.round(x) if end.discrete else x)[np.isfinite(x)])
+            logs = np.fmax(self.logs(x), -np.inf)
+            best, tall = logs.argmax(), x[logs >= logs.max() - np.log(10)]
+            self.peak, self.log_top = x[best], logs[best]
+            x = np.append(x, np.linspace(x[max(best - 1, 0)], x[min(best + 1, len(x) - 1)], 20))
+        self.spans = [(tall[0], tall[-1]), (self.peak, self.peak)]
+
+    def logs(self, x: Array) -> Array:
+        """Its log, less a constant. It is NaN where the densities do not tell."""
+        logs = self.end.of.log_density(x) - self.start.of.log_density(x)
+        return np.where(logs < np.inf, logs, np.nan)
+
+    def draw(self, ax: Axes, frame: Frame) -> float:
+        """Draw it with an area of 1, and say how tall the axes must be."""
+        x = np.union1d(self.start.points(frame), self.end.points(frame))
+        y = np.exp(self.logs(x) - self.log_top)
+        x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+        (low, high), tallest = frame.span, y.max(initial=0)
+        if tallest < 0.9 and not low <= self.peak <= high:
+            edge, arrow = (0.98, ">") if self.peak > high else (0.02, "<")
+            text = f"likelihood: peak out of view, near {self.peak:.3g}"
+            ax.plot(edge, 0.4, arrow, color=canvas.GREEN, ms=9, transform=ax.transAxes, label=text)
+        if tallest < 0.1:  # its tail, scaled up, would look like a peak at the edge
+            return 0.0
+        area = np.trapezoid(y, np.log10(x) if frame.log and not self.end.discrete else x)
+        if self.end.discrete:  # each end is a whole cell, of which a trapezoid takes half
+            area += (y[0] + y[-1]) / 2
+        y, line = y / (area or 1), "x" if self.end.discrete and len(x) <= MOST_STEMS else ":"
         ax.plot(x, y, line, color=canvas.GREEN, linewidth=2, zorder=3, label="scaled likelihood")
-        top = max(top, curves.ceiling(x, y, frame.log))
-    own = curves.draw(ax, after, frame, "posterior", color=canvas.BLUE, linestyle="-")
-    marks.draw(ax, after, frame, name_of(whole, path), canvas.BLUE)
-    frame.show(ax, after, np.clip(top, own, 3 * own), keep=overlaid)
-    return canvas.finish(ax, name_of(whole, path), frame.ylabel(after), columns=2)
-
-
-def _brief(value: Any) -> str:
-    """Its repr with short numbers, or if that is still long, the name of its kind."""
-    text = re.sub(r"\b\d+\.?\d*(e[-+]\d+)?", lambda found: f"{float(found[0]):g}", repr(value))
-    return text if len(text) <= 50 else type(value).__name__
-
-
-def _frame(after: Any, start: Any, end: Any, alone: Frame, others: list[Span]) -> Frame:
-    """A frame for the posterior, with the other spans and the likelihood's peak if they fit."""
-    subject, log = ranges.bulk(after, alone.log), alone.log
-    limits = ranges.hull([ranges.support(after), ranges.support(start)])
-    if ranges.is_angle(after):
-        limits, others = ranges.support(after), ranges.on_one_turn(after, others)
-    if not log:
-        reach = ranges.ROOM / 2 * (subject[1] - subject[0])
-        x = np.linspace(max(subject[0] - reach, limits[0]), min(subject[1] + reach, limits[1]), 400)
-        if len(peak := x[_likelihood(start, end, x) > 0.1]):
-            others = [*others, (peak[0], peak[-1])] if _falls_away(peak, x, limits) else others
-    return Frame(ranges.view(subject, others, limits, log), log)
-
-
-def _falls_away(peak: Array, searched: Array, limits: Span) -> bool:
-    """Whether the peak ends on both sides, and not merely where the search did."""
-    return all(peak[i] != searched[i] or math.isclose(peak[i], limits[i]) for i in (0, -1))
-
-
-def _likelihood(start: Any, end: Any, x: Array) -> Array:
-    """One density over another, with a peak of 1. It is NaN where they do not tell."""
-    logs = end.log_density(x) - start.log_density(x)
-    known = np.isfinite(logs)
-    if not known.any():
-        return np.full(x.shape, np.nan)
-    return np.exp(np.where(logs < np.inf, logs - logs[known].max(), np.nan))
+        return ceiling(x, y, frame.log)

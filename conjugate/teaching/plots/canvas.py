@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from conjugate.analysis.extras import optional
 from conjugate.errors import UnsupportedError
-from conjugate.teaching.plots.choosing import require
+from conjugate.teaching.plots.arguments import require
 from conjugate.teaching.rounding import digits
+from conjugate.tools import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -51,14 +55,19 @@ def note(ax: Axes, text: str) -> None:
     ax.plot([], [], linestyle="none", label=text)
 
 
+def upright(ax: Axes, x: Any, **style: Any) -> None:
+    """Mark places on the horizontal axis with lines that stop short of the legend."""
+    usual: dict[str, Any] = {"color": BLACK, "linewidth": 1, "linestyle": "--"}
+    ax.vlines(x, 0, 0.84, transform=ax.get_xaxis_transform(), **usual | style)
+
+
 def finish(ax: Axes, xlabel: str, ylabel: str, legend_at: Any = "best", columns: int = 1) -> Axes:
     """Label the axes, and list each labelled artist in a legend."""
     ax.set_xlabel(xlabel, **AS_TYPED)
     ax.set_ylabel(ylabel, **AS_TYPED)
     drawn: list[Any] = [*ax.lines, *ax.patches, *ax.collections]
-    if named := [it for it in drawn if not _UNLABELLED.fullmatch(it.get_label() or "")][
-        :MOST_NAMES
-    ]:
+    named = [it for it in drawn if not _UNLABELLED.fullmatch(it.get_label() or "")][:MOST_NAMES]
+    if named:
         # The text goes in afterwards, since matplotlib may drop a label that starts with "_".
         legend = ax.legend(named, ["."] * len(named), loc=legend_at, ncols=columns, **_COMPACT)
         legend.get_frame().set_linewidth(0)
@@ -99,7 +108,31 @@ def name_ticks(axis: Any, names: Sequence[Any]) -> None:
     if len(names) <= MOST_NAMES:
         texts = [str(name) for name in names]
         crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 60
-        axis.set_ticks(range(len(texts)), texts, rotation=90 * crowded, **AS_TYPED)
+        axis.set_ticks(range(len(texts)), texts, rotation=90 if crowded else 0, **AS_TYPED)
+
+
+def place_rows(ax: Axes, index: Any, count: int) -> tuple[Array, str]:
+    """Where each of the caller's rows lies on the horizontal axis, and the name of that axis.
+
+    Rising times or numbers lie at their values. Any other index only names some of the ticks.
+    """
+    if index is None:
+        whole_ticks(ax, "x")
+        return np.arange(count, dtype=float), "row"
+    values, name = np.asarray(index), getattr(index, "name", None)
+    is_time = values.dtype.kind == "M" or all(isinstance(it, date) for it in values)
+    if (is_time or values.dtype.kind in "iuf") and (values[1:] >= values[:-1]).all():
+        with optional("matplotlib", "plot").rc_context({"date.converter": "concise"}):
+            ax.xaxis.update_units(values)
+        return np.asarray(ax.convert_xunits(values), float), name or ("time" if is_time else "row")
+    ticks = thinned(count, 5)
+    ax.set_xticks(ticks, [f"{values[k]!s:.16}" for k in ticks], **AS_TYPED)
+    return np.arange(count, dtype=float), name or "row"
+
+
+def thinned(count: int, most: int = 1000) -> Array:
+    """Evenly spaced indices, the first and the last included. 1,000 is about one to a pixel."""
+    return np.asarray(np.linspace(0, count - 1, min(count, most)).round().astype(int))
 
 
 def between(low: float, high: float) -> str:

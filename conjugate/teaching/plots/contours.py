@@ -1,27 +1,26 @@
 """Two unknowns at once, or three shares: the regions of highest density."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from conjugate.analysis.extras import optional
 from conjugate.errors import InvalidDataError, UnsupportedError
-from conjugate.probability import Univariate
 from conjugate.teaching.plots import canvas, ranges
+from conjugate.teaching.plots.arguments import column, distribution_of, name_of, one_number
 from conjugate.teaching.plots.canvas import Axes
-from conjugate.teaching.plots.choosing import Path, law_of, name_of, one_number, steps_into
 from conjugate.teaching.plots.ranges import Span
-from conjugate.tools import Array, position, quiet
+from conjugate.tools import Array, quiet
 
 REGIONS = {0.95: ":", 0.8: "--", 0.5: "-"}
 """The mass within each contour, and its line style."""
 
 DRAWS = 100_000
 DOTS = 300
+MESH = 8000  # the draws between which contours are traced
 CELLS = 200
-
-Surface = Callable[[Array, Array], Array]
 
 
 @quiet
@@ -46,26 +45,23 @@ def plot_joint(belief: Any, ax: Axes | None = None, *, on: Any = None) -> Axes:
     >>> ax.get_xlabel(), ax.get_ylabel()
     ('mean', 'variance')
     """
-    law = law_of("belief", belief)
-    if len(first := list(islice(_paths(law), 2))) < 2:
-        raise UnsupportedError(f"{law!r:.60} has no two marginals: use plot_distribution")
+    whole = distribution_of("belief", belief)
+    if len(first := [path for path, _ in islice(whole.marginals(), 2)]) < 2:
+        raise UnsupportedError(f"{whole!r:.60} has no two marginals: use plot_distribution")
     if on is not None and not (isinstance(on, tuple | list) and len(on) == 2):
         raise InvalidDataError(f"on is {on!r}, but must name two marginals, such as {first}")
-    margins, paths = zip(*[one_number(law, it) for it in on or first], strict=True)
-    theta, size = _draws(law)
-    x, y = (_values(law, theta, path) for path in paths)
-    names = [name_of(law, path) for path in paths]
+    marginals, paths = zip(*[one_number(whole, it) for it in on or first], strict=True)
+    size = _size(whole.centre())
+    draws = whole.rvs(int(np.clip(50 * DRAWS // size, 2000, DRAWS)), random_state=0)
+    x, y = (np.clip(column(whole, draws, path), -1e150, 1e150) for path in paths)
+    names = [name_of(whole, path) for path in paths]
     if np.array_equal(x, y) or np.allclose(x + y, 1, rtol=0, atol=1e-14):
         raise UnsupportedError(f"{names[0]} settles {names[1]}: use plot_distribution")
-    order = 1 if np.array_equal(x, _values(law, theta, first[0])) else -1
-
-    def exact(*grids: Array) -> Array:
-        return np.asarray(law.log_density(_value(law, iter(grids[::order]), grids[0].shape)))
 
     ax = canvas.axes(ax)
-    spans = _draw_regions(ax, x, y, exact if size == 2 else None)
-    for axis, span, margin in zip("xy", spans, margins, strict=True):
-        canvas.set_range(ax, axis, *ranges.view(span, limits=ranges.support(margin)))
+    spans = _draw_regions(ax, x, y, whole.log_density(draws) if size == 2 else None)
+    for axis, span, marginal in zip("xy", spans, marginals, strict=True):
+        canvas.set_range(ax, axis, *ranges.view(span, limits=marginal.support()))
     return canvas.finish(ax, names[0], names[1])
 
 
@@ -82,18 +78,16 @@ def plot_simplex(belief: Any, ax: Axes | None = None) -> Axes:
     >>> ax.get_xlabel(), ax.get_ylabel()
     ('θ[b] − θ[a]', 'θ[c]')
     """
-    law = law_of("belief", belief)
-    shares = _draws(law)[0] if law.event_shape == (3,) else None
+    whole = distribution_of("belief", belief)
+    shares = whole.rvs(DRAWS, random_state=0) if whole.event_shape == (3,) else None
     if shares is None or shares.min() < 0 or not np.allclose(shares.sum(axis=-1), 1):
         raise UnsupportedError(
             f"the unknown of {belief!r:.60} is not three shares that add up to 1: use plot_joint"
         )
 
-    def exact(x: Array, y: Array) -> Array:
-        return np.asarray(law.log_density(np.stack([(1 - x - y) / 2, (1 + x - y) / 2, y], -1)))
-
-    ax, steps = canvas.axes(ax), steps_into(law)
-    across, up = _draw_regions(ax, shares[:, 1] - shares[:, 0], shares[:, 2], exact)
+    ax, steps = canvas.axes(ax), [path[0] for path, _ in whole.marginals()]
+    a, b, c = shares.T
+    across, up = _draw_regions(ax, b - a, c, whole.log_density(shares))
     ax.fill([-1, 1, 0], [0, 0, 1], fill=False, edgecolor=canvas.BLACK)
     side = 0.6 * max(across[1] - across[0], 2 * (up[1] - up[0]))
     if side > 0.1:
@@ -104,101 +98,57 @@ def plot_simplex(belief: Any, ax: Axes | None = None) -> Axes:
         canvas.set_range(ax, "x", *(np.mean(across) + side * np.array([-1, 1])))
         canvas.set_range(ax, "y", *(np.mean(up) + side * np.array([-0.5, 0.5])))
     ax.set_aspect(np.sqrt(3))  # an equilateral triangle
-    first, second, third = (name_of(law, (step,)) for step in steps)
+    first, second, third = (name_of(whole, (step,)) for step in steps)
     return canvas.finish(ax, f"{second} − {first}", third, "upper right")
 
 
-def _paths(law: Any) -> Iterator[Path]:
-    """The path to each marginal that is one number."""
-    if isinstance(law, Univariate) or not hasattr(law, "marginal"):
-        yield ()
-        return
-    for step in steps_into(law):
-        yield from ((step, *rest) for rest in _paths(law.marginal(step)))
+def _size(theta: Any) -> int:
+    """How many numbers there are in one value of the unknown."""
+    return sum(map(_size, theta.values())) if isinstance(theta, Mapping) else np.size(theta)
 
 
-def _draws(law: Any) -> tuple[Any, int]:
-    """Draws that are the same at each call, and how many numbers there are in one."""
+def _draw_regions(ax: Axes, x: Array, y: Array, logs: Array | None) -> list[Span]:
+    """Draw each contour at the height that its share of the draws exceed. Return their extent.
 
-    def size(theta: Any) -> int:
-        return sum(map(size, theta.values())) if isinstance(theta, Mapping) else np.size(theta)
-
-    numbers = size(law.centre())
-    count = int(np.clip(50 * DRAWS // numbers, 2000, DRAWS))
-    return law.rvs(count, random_state=0), numbers
-
-
-def _values(law: Any, theta: Any, path: Path) -> Array:
-    """The draws of one marginal. One index into a matrix means its diagonal."""
-    while isinstance(theta, Mapping):
-        law, theta, path = law.marginal(path[0]), theta[path[0]], path[1:]
-    if path:
-        labels = getattr(getattr(law, "components", [law])[0], "labels", None)
-        theta = theta[:, *[position(path[0], theta.shape[1], labels)] * (theta.ndim - 1)]
-    return np.asarray(np.clip(theta, -1e150, 1e150))
-
-
-def _value(law: Any, numbers: Iterator[Array], shape: tuple[int, ...]) -> Any:
-    """Values of the whole unknown, put together from its numbers in order."""
-    if isinstance(law, Univariate):
-        return next(numbers)
-    parts = {step: _value(law.marginal(step), numbers, shape) for step in steps_into(law)}
-    if law.event_shape:
-        return np.stack(list(parts.values()), axis=-1).reshape(shape + law.event_shape)
-    return parts
-
-
-def _draw_regions(ax: Axes, x: Array, y: Array, exact: Surface | None) -> list[Span]:
-    """Draw each contour at the height that its share of the draws exceed. Return their extent."""
-    # The grid leans with the draws, so that it can resolve a thin ridge.
-    (left, right), (bottom, top) = ranges.of_sample(x), ranges.of_sample(y)
-    canvas.require_drawable(ranges.is_resolved(left, right) and ranges.is_resolved(bottom, top))
-    core = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
-    middle, lean = np.median(x), np.corrcoef(x[core], y[core])[0, 1]
-    slope = lean * y[core].std() / x[core].std() if abs(lean) > 0.9 else 0.0
-    level = y - slope * (x - middle)
-    if exact is None:
-        across, up, surface, heights = _smoothed(x, level)
-    else:
-        heights = np.nan_to_num(exact(x, y), nan=np.inf, neginf=np.inf)  # rounded onto a pole
+    ``logs`` is the log density at each draw. Without it, the density is smoothed from the draws.
+    """
+    # In coordinates that lean with the draws, a thin ridge is a round hill.
+    across, up = _standardised(x), _standardised(y)
+    core = (abs(across) < 3) & (abs(up) < 3)
+    up = _standardised(up - np.polyfit(across[core], up[core], 1)[0] * across)
+    heights = _smoothed(across, up) if logs is None else logs
+    top = heights[np.isfinite(heights)].max(initial=-np.inf)
+    heights = np.where(np.isfinite(heights), heights, top)  # a draw was rounded onto a pole
     cuts = np.quantile(heights, [1 - mass for mass in REGIONS], method="lower")
-    held = (heights >= cuts[0]) & (heights > -np.inf)
-    canvas.require_drawable(held.any())
-    if exact is not None:
-        across, up = (_grid(it[held]) for it in (x, level))
-    grid_x, grid_level = np.meshgrid(across, up)
-    grid_y = grid_level + slope * (grid_x - middle)
-    surface = np.ma.masked_invalid(surface if exact is None else exact(grid_x, grid_y))
+    held = heights >= cuts[0]
+    mesh = np.flatnonzero(~held | (np.arange(len(x)) < MESH))  # the outer draws enclose the rest
+    corners = np.arcsinh([across[mesh], up[mesh]])  # far draws must not crowd the rest together
+    triangles = optional("matplotlib.tri", "plot").Triangulation(*corners).triangles
+    surface = x[mesh], y[mesh], triangles, heights[mesh]
 
     ax.plot(x[:DOTS], y[:DOTS], "o", color=canvas.GREY, ms=2, mew=0, zorder=1, label="draws")
     for (mass, dashes), cut in zip(REGIONS.items(), cuts, strict=True):
-        if surface.count() and surface.min() + 1e-9 < cut < surface.max():  # a flat one has none
-            ax.contourf(
-                grid_x, grid_y, surface, [cut, surface.max()], colors=[canvas.BLUE], alpha=0.15
-            )
-            ax.contour(grid_x, grid_y, surface, [cut], colors=canvas.BLUE, linestyles=dashes)
-            label = canvas.percent(mass) + ", smoothed" * (exact is None)
+        if heights.min() + 1e-9 < cut < top:  # a flat density has none
+            ax.tricontourf(*surface, [cut, top], colors=[canvas.BLUE], alpha=0.15)
+            ax.tricontour(*surface, [cut], colors=canvas.BLUE, linestyles=dashes)
+            label = canvas.percent(mass) + (", smoothed" if logs is None else "")
             ax.plot([], [], dashes, color=canvas.BLUE, label=label)
     return [ranges.view((it[held].min(), it[held].max())) for it in (x, y)]
 
 
-def _grid(values: Array) -> Array:
-    """Points all across the values, and close together where they crowd."""
-    even = np.linspace(*ranges.view((values.min(), values.max())), CELLS)
-    return np.union1d(even, np.quantile(values, np.linspace(0, 1, CELLS // 2)))
+def _standardised(values: Array) -> Array:
+    """Less their median, and over the distance between their quartiles."""
+    low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
+    canvas.require_drawable(high - low > 1000 * np.spacing(max(-low, high, 1e-150)))
+    return np.asarray((values - median) / (high - low))
 
 
-def _smoothed(x: Array, y: Array) -> tuple[Array, Array, Array, Array]:
-    """A blurred histogram: the middles of its cells, its heights, and its height at each draw."""
-    from scipy.ndimage import gaussian_filter
+def _smoothed(x: Array, y: Array) -> Array:
+    """The height of a blurred histogram at each of its draws, which are standardised."""
+    from scipy.ndimage import gaussian_filter, map_coordinates
 
     edges = [np.linspace(*ranges.of_sample(it, tail=1e-4), CELLS + 1) for it in (x, y)]
-    canvas.require_drawable(all(ranges.is_resolved(cut[0], cut[-1]) for cut in edges))
-    blur = [
-        1.2 * len(it) ** (-1 / 6) * np.ptp(np.quantile(it, [0.25, 0.75])) / (cut[1] - cut[0])
-        for it, cut in zip((x, y), edges, strict=True)
-    ]
-    surface = gaussian_filter(np.histogram2d(x, y, edges)[0], np.nan_to_num(blur))
-    cells = tuple(np.searchsorted(cut, it) for it, cut in zip((x, y), edges, strict=True))
-    across, up = ((cut[1:] + cut[:-1]) / 2 for cut in edges)
-    return across, up, surface.T, np.pad(surface, 1, constant_values=-np.inf)[cells]
+    widths = np.array([cut[1] - cut[0] for cut in edges])
+    surface = gaussian_filter(np.histogram2d(x, y, edges)[0], 1.2 * len(x) ** (-1 / 6) / widths)
+    cells = [(x - edges[0][0]) / widths[0] - 0.5, (y - edges[1][0]) / widths[1] - 0.5]
+    return np.asarray(map_coordinates(surface, cells, order=1))

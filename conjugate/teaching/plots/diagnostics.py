@@ -1,16 +1,18 @@
 """Where one model does not explain the data: failed checks, and change points."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from conjugate.analysis.criticism.checking import CheckReport
 from conjugate.analysis.segments.segmentation import Segmentation
+from conjugate.domains import Category
 from conjugate.errors import InvalidDataError, UnknownNameError, UnsupportedError, suggest
-from conjugate.teaching.plots import canvas, curves, ranges
+from conjugate.teaching.plots import canvas, ranges
+from conjugate.teaching.plots.arguments import require
 from conjugate.teaching.plots.canvas import Axes
-from conjugate.teaching.plots.choosing import require
-from conjugate.tools import Array, position, quiet
+from conjugate.tools import Array, quiet
 
 MOST_BARS = 2000
 """Of a long series, the probability of a change is drawn at the rows where it is highest."""
@@ -29,6 +31,7 @@ def plot_check(report: CheckReport, ax: Axes | None = None, *, statistic: Any = 
     statistic
         One of those in the report. By default it is the one in which the data are most unusual.
         ``"pit"`` draws the histogram of the PIT values, which is flat for a good model.
+        ``"rows"`` draws how well the other rows predict each one.
 
     Examples
     --------
@@ -38,13 +41,13 @@ def plot_check(report: CheckReport, ax: Axes | None = None, *, statistic: Any = 
     'sd'
     """
     require("report", report, CheckReport, "check")
-    p, names = report.predictive_p, {str(it): it for it in [*report.predictive_p, "pit"]}
+    p, names = report.predictive_p, {str(it): it for it in [*report.predictive_p, "pit", "rows"]}
     if statistic is None:
         statistic = max(p, key=lambda name: abs(p[name] - 0.5), default="pit")
     if str(statistic) not in names:
         raise UnknownNameError(f"there is no statistic {statistic!r}; {suggest(statistic, names)}")
     if (statistic := names[str(statistic)]) not in p:
-        return _draw_pit(report.pit, ax)
+        return _draw_pit(report.pit, ax) if statistic == "pit" else _draw_scores(report, ax)
     replicated, observed = report.replicated[statistic], report.observed[statistic]
     values = replicated[np.isfinite(replicated)]
     if not len(values):
@@ -54,12 +57,12 @@ def plot_check(report: CheckReport, ax: Axes | None = None, *, statistic: Any = 
     ax = canvas.axes(ax)
     shares = np.histogram(values, edges)[0] / len(replicated)
     beyond = round(len(replicated) * (1 - shares.sum()))
-    label = f"{len(replicated):,} replicates" + f"; {beyond:,} out of view" * (beyond > 0)
+    label = f"{len(replicated):,} replicates" + (f"; {beyond:,} out of view" if beyond else "")
     ax.stairs(shares, edges, fill=True, color=canvas.SKY, label=label)
     label = f"data: {observed:.4g}; P(replicate > data) {canvas.equals(p[statistic])}"
-    curves.upright(ax, observed, color=canvas.RED, linewidth=2, label=label)
-    spans = [(edges[0], edges[-1])] + [(observed, observed)] * bool(np.isfinite(observed))
-    canvas.set_range(ax, "x", *ranges.view(ranges.hull(spans)))
+    canvas.upright(ax, observed, color=canvas.RED, linewidth=2, label=label)
+    shown = np.append(edges, observed) if np.isfinite(observed) else edges
+    canvas.set_range(ax, "x", *ranges.view((shown.min(), shown.max())))
     ax.set_ylim(0, 1.3 * shares.max())
     return canvas.finish(ax, str(statistic), "share of the replicates")
 
@@ -87,6 +90,23 @@ def _draw_pit(pit: Array | None, ax: Axes | None) -> Axes:
     return canvas.finish(ax, "PIT: where a row fell in its predictive", "density")
 
 
+def _draw_scores(report: CheckReport, ax: Axes | None) -> Axes:
+    scores, rows, index = report.loo_scores, report.positions, report.index
+    if scores is None or not np.isfinite(scores).any():
+        raise UnsupportedError("this report has no leave-one-out scores: its notes say why")
+    ax, worst = canvas.axes(ax), rows[np.nanargmin(scores)]
+    x, name = canvas.place_rows(ax, index, rows[-1] + 1 if index is None else len(index))
+    _draw_series(ax, x[rows], scores)
+    label = f"least expected: {name} {worst if index is None else index[worst]}"
+    canvas.upright(ax, x[worst], color=canvas.RED, label=label)
+    return canvas.finish(ax, name, "log p(row | the other rows)")
+
+
+def _draw_series(ax: Axes, x: Array, y: Array) -> None:
+    size = np.clip(60 / np.sqrt(len(y)), 0.5, 5)
+    ax.plot(x, y, "o", color=canvas.BLUE, ms=size, mew=0, rasterized=len(y) > 5000, label="data")
+
+
 @quiet
 def plot_changepoints(
     segmentation: Segmentation, ax: Axes | None = None, *, on: Any = None
@@ -110,26 +130,31 @@ def plot_changepoints(
     'row'
     """
     require("segmentation", segmentation, Segmentation, "changepoints")
-    y, name, labels = segmentation.data, "observation", segmentation.prior.known.get("labels")
+    y, name, domain = segmentation.data, "observation", segmentation.prior.observation
+    is_labelled = isinstance(domain, Category) or y.ndim > 1  # else any labels are a design's
+    labels = segmentation.prior.known.get("labels") if is_labelled else None
     if np.isnan(y).all():
         raise InvalidDataError("the segmentation has no rows, so there is nothing to draw")
     if y.ndim > 1:
         y = y.reshape(len(y), -1)
-        index = 0 if on is None else position(on, y.shape[1], labels)
-        y, name, labels = y[:, index], f"{name}[{labels[index] if labels else index}]", None
+        choices = [*(labels or ()), *range(y.shape[1])]
+        if on is not None and not (isinstance(on, Hashable) and on in choices):
+            raise UnknownNameError(f"there is no element {on!r:.60}; {suggest(on, choices)}")
+        k = 0 if on is None else choices.index(on) % y.shape[1]
+        y, name, labels = y[:, k], f"{name}[{choices[k]}]", None
     elif on is not None:
         raise UnknownNameError(f"on is {on!r}, but each observation is one number")
-    starts, probability = segmentation.starts, segmentation.probability
+    starts, probability = list(segmentation.starts), segmentation.probability
     rows = np.sort(1 + np.argsort(probability[1:])[-MOST_BARS:])
 
     ax = canvas.axes(ax)
-    size = np.clip(60 / np.sqrt(len(y)), 0.5, 5)
-    ax.plot(y, "o", color=canvas.BLUE, ms=size, mew=0, rasterized=len(y) > 5000, label="data")
-    if not labels and not getattr(segmentation.prior.observation, "period", None):
+    x, rows_name = canvas.place_rows(ax, segmentation.index, len(y))
+    _draw_series(ax, x, y)
+    if not labels and not getattr(domain, "period", None):
         means = np.add.reduceat(np.nan_to_num(y), starts) / np.add.reduceat(~np.isnan(y), starts)
-        ax.hlines(means, starts, [*starts[1:], len(y)], canvas.BLACK, zorder=3, label="mean")
-    if starts[1:]:
-        curves.upright(ax, starts[1:], label="start")
+        ax.hlines(means, x[starts], x[[*starts[1:], -1]], canvas.BLACK, zorder=3, label="mean")
+    if len(starts) > 1:
+        canvas.upright(ax, x[starts[1:]], label="start")
     # The probabilities have a strip of their own beneath the data, and a scale on the right.
     low, high = ranges.view((np.nanmin(y), np.nanmax(y)))
     if labels:
@@ -138,12 +163,11 @@ def plot_changepoints(
         canvas.set_range(ax, "y", low, high)
         ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
     unit, floor = (high - low) / 3, low - (high - low) / 2.7
-    ax.set(xlim=(-0.5, len(y) - 0.5), ylim=(floor, high + 0.7 * unit))
+    ax.set(xmargin=0.01, ylim=(floor, high + 0.7 * unit))
     tops = floor + unit * probability[rows]
-    ax.vlines(rows, floor, tops, canvas.RED, linewidth=2.5, label="P(start)", zorder=3)
+    ax.vlines(x[rows], floor, tops, canvas.RED, linewidth=2.5, label="P(start)", zorder=3)
     scale: Any = (lambda height: (height - floor) / unit, lambda p: floor + unit * p)
     right = ax.secondary_yaxis("right", functions=scale)
     right.set_ticks([0, 0.5, 1], ["0", "0.5", "1"])
     right.set_ylabel("probability", loc="bottom")
-    canvas.whole_ticks(ax, "x")
-    return canvas.finish(ax, "row", name, "upper center", columns=4)
+    return canvas.finish(ax, rows_name, name, "upper center", columns=4)

@@ -13,21 +13,14 @@ from conjugate.analysis.trials.optimal import Plan
 from conjugate.analysis.trials.stopping import StoppingRule
 from conjugate.errors import KeywordError, TooLargeError, UnsupportedError
 from conjugate.teaching.plots import canvas
+from conjugate.teaching.plots.arguments import require
 from conjugate.teaching.plots.canvas import Axes
-from conjugate.teaching.plots.choosing import require
-from conjugate.teaching.plots.paths import thinned
 from conjugate.tools import Array, quiet
 
 REGIONS: dict[str, dict[str, Any]] = {
-    "accept": {"color": canvas.BLUE, "alpha": 0.35, "linewidth": 0, "label": "accept"},
-    "reject": {
-        "color": canvas.RED,
-        "alpha": 0.35,
-        "linewidth": 0,
-        "label": "reject",
-        "hatch": "//",
-    },
-    "go_on": {"color": canvas.GREY, "alpha": 0.12, "linewidth": 0, "label": "go on"},
+    "accept": {"color": canvas.BLUE, "alpha": 0.35, "lw": 0, "label": "accept"},
+    "reject": {"color": canvas.RED, "alpha": 0.35, "lw": 0, "label": "reject", "hatch": "//"},
+    "go_on": {"color": canvas.GREY, "alpha": 0.12, "lw": 0, "label": "go on"},
 }
 
 MOST_LOOKS = 5000
@@ -83,7 +76,8 @@ def plot_stopping(
     else:
         outcome = rule.run(prior, data, **given)
         looks = rule.max_n or outcome.n + outcome.n // 4 + 1
-        if weights is None and looks <= MOST_LOOKS and not any(map(_varies, covariates.values())):
+        are_alike = weights is None and all(isinstance(it, Real) for it in covariates.values())
+        if are_alike and looks <= MOST_LOOKS:
             with suppress(UnsupportedError, TooLargeError):
                 boundary = attrs.evolve(rule, max_n=looks).boundary(prior, **covariates)
 
@@ -97,15 +91,11 @@ def plot_stopping(
     return canvas.finish(ax, "observations", "total of the observations", "upper left")
 
 
-def _varies(covariate: Any) -> bool:
-    return not isinstance(covariate, Real)
-
-
 def _draw_boundary(ax: Axes, boundary: Boundary, highest: float) -> None:
     """Each total is a cell one unit high. The view ends a little beyond where the run goes on."""
     reached = np.flatnonzero(~np.isnan(boundary.go_on[:, 0])).max(initial=0) + 1
     last = min(len(boundary.n) - 1, max(reached + reached // 10, 10))
-    shown = thinned(last + 1)
+    shown = canvas.thinned(last + 1)
     n = boundary.n[shown]
     edges = np.concatenate([[-0.5], (n[1:] + n[:-1]) / 2, [last + 0.5]]).repeat(2)[1:-1]
     needed = [boundary.go_on[shown], boundary.accept[shown, :1], boundary.reject[shown, :1]]
@@ -135,5 +125,5 @@ def _draw_probabilities(ax: Axes, confidence: float, outcome: Outcome) -> Axes:
 
 
 def _draw_path(ax: Axes, outcome: Outcome, heights: Array) -> None:
-    n, label = thinned(len(heights), 5000), f"data: {outcome.decision} after {outcome.n:,}"
+    n, label = canvas.thinned(len(heights), 5000), f"data: {outcome.decision} after {outcome.n:,}"
     ax.plot(n, heights[n], "o-", color=canvas.BLACK, markevery=[-1], clip_on=False, label=label)

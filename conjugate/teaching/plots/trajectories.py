@@ -5,15 +5,11 @@ from typing import Any
 import numpy as np
 
 from conjugate import ConjugatePair
-from conjugate.analysis.unknowns import nearest_turn
-from conjugate.errors import InvalidPriorError
+from conjugate.errors import InvalidDataError, InvalidPriorError
 from conjugate.teaching.plots import canvas, ranges
+from conjugate.teaching.plots.arguments import mass_of, name_of, number, one_number
 from conjugate.teaching.plots.canvas import Axes
-from conjugate.teaching.plots.choosing import mass_of, name_of, number, one_number
 from conjugate.tools import Array, proper_members, quiet, require_belief
-
-MOST_STEPS = 1000
-"""A longer path is drawn at this many steps, which is about one for each pixel."""
 
 
 @quiet
@@ -24,6 +20,7 @@ def plot_trajectory(
     on: Any = None,
     interval: float | None = 0.95,
     truth: float | None = None,
+    at: Any = None,
 ) -> Axes:
     """Draw the median of the unknown after each observation, within a band.
 
@@ -39,6 +36,9 @@ def plot_trajectory(
         The mass of the equal-tailed band.
     truth
         A value to mark, such as the one that simulated the data.
+    at
+        The time or the name of each row of the data, such as ``series.index``, to show on the
+        horizontal axis. The prior, which comes before them all, is then left out.
 
     Examples
     --------
@@ -54,44 +54,44 @@ def plot_trajectory(
             "as from prior.trajectory(data)"
         )
     mass, truth = mass_of(interval), number("truth", truth)
-    steps = thinned(len(path))
+    if at is not None:
+        if np.shape(at) != (len(path) - 1,) or not len(at):
+            raise InvalidDataError(f"`at` must have one entry for each of {len(path) - 1:,} rows")
+        path = path[1:]
+    steps = canvas.thinned(len(path))
     proper = are_proper(path[steps])
     whole = path[steps[proper]].parameter
-    law, chosen = one_number(whole, on)
-    lines = np.full((3, len(steps)), np.nan)
-    lines[:, proper] = summary_lines(law, mass)
-    limits = (-np.inf, np.inf) if law.discrete else ranges.support(law)  # a line may lie on an end
-    if ranges.is_angle(law):  # the line goes on past pi, and does not jump a full turn
-        lines[:, proper] += np.unwrap(lines[1, proper]) - lines[1, proper]
+    marginal, chosen = one_number(whole, on)
+    bands = summary_lines(marginal, mass)
+    limits = np.min(marginal.support()[0]), np.max(marginal.support()[1])
+    if period := marginal.period:  # the line goes on past pi, and does not jump a full turn
+        bands += np.unwrap(bands[1], period=period) - bands[1]
+        truth = None if truth is None else ranges.nearest_turn(truth, bands[1, -1], period)
+    if period or marginal.discrete:  # a line may lie on an end, or past it
         limits = -np.inf, np.inf
-        truth = None if truth is None else nearest_turn(truth, lines[1, proper][-1])
-    low, median, high = lines
+    lines = np.full((3, len(steps)), np.nan)
+    lines[:, proper] = bands
 
     ax = canvas.axes(ax)
-    earlier, style = [ax.get_ylim()] * ax.has_data(), canvas.style(len(ax.lines))
+    overlaid, style = ax.has_data(), canvas.style(len(ax.lines))
     # The first bands of a vague prior may be far wider than all that follows.
-    bands = lines[:, proper]
     later = [bands[:, int(bands.shape[1] * part) :] for part in (0.25, 0.1, 0.03, 0.01, 0)]
     spans = [(it.min(), it.max()) for it in later]
     subject = ranges.hull([spans[0], (later[2][1].min(), later[2][1].max())])
     subject = subject if truth is None else ranges.hull([subject, (truth, truth)])
     span = ranges.view(subject, spans, ranges.hull([limits, subject]))
-    canvas.set_range(ax, "y", *ranges.hull([span, *earlier]))
-    ax.plot(steps, median, label="median", marker="o" * int(proper.sum() == 1), **style)
+    canvas.set_range(ax, "y", *(ranges.hull([span, ax.get_ylim()]) if overlaid else span))
+    x, name = canvas.place_rows(ax, at, len(path))
+    ax.plot(x[steps], lines[1], label="median", marker="o" if proper.sum() == 1 else "", **style)
     if mass:
         label = f"{canvas.percent(mass)} interval"
-        ax.fill_between(steps, low, high, color=style["color"], alpha=0.2, lw=0, label=label)
+        ax.fill_between(x[steps], *lines[::2], color=style["color"], alpha=0.2, lw=0, label=label)
     if truth is not None:
         across = ax.get_yaxis_transform()
         ax.hlines(truth, 0, 1, canvas.BLACK, "dashed", label="truth", lw=1, transform=across)
-    ax.set_xlim(0, max(steps[-1], ax.get_xlim()[1] if earlier else 1))
-    canvas.whole_ticks(ax, "x")
-    return canvas.finish(ax, "observations", name_of(whole, chosen))
-
-
-def thinned(count: int, most: int = MOST_STEPS) -> Array:
-    """Evenly spaced indices, the first and the last included: all of them if they are few."""
-    return np.asarray(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+    ax.update_datalim([(x[0], span[0])])  # blank steps are in view too
+    ax.margins(x=0)
+    return canvas.finish(ax, "observations" if at is None else name, name_of(whole, chosen))
 
 
 def are_proper(beliefs: ConjugatePair) -> Array:
@@ -102,8 +102,8 @@ def are_proper(beliefs: ConjugatePair) -> Array:
     return proper
 
 
-def summary_lines(law: Any, mass: float | None) -> Array:
+def summary_lines(batch: Any, mass: float | None) -> Array:
     """The low end, median and high end for each member of a batch, short of overflow."""
-    median = law.median()
-    low, high = law.interval(mass) if mass else (median, median)
-    return np.asarray(np.clip([low, median, high], -1e300, 1e300))
+    median = batch.median()
+    low, high = batch.interval(mass) if mass else (median, median)
+    return np.asarray(np.clip([low, median, high], -ranges.FARTHEST, ranges.FARTHEST))

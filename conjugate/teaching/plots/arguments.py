@@ -1,50 +1,54 @@
-"""Which number a plot is about, and checks of the options that plots share."""
+"""Reading the arguments that plots share: which number a plot is about, and its options."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from conjugate import ConjugatePair
 from conjugate.analysis.unknowns import part, path_of
 from conjugate.errors import InvalidDataError, UnsupportedError
-from conjugate.probability import Univariate, adapt
+from conjugate.probability import adapt
+from conjugate.tools import Array
 
 Path = tuple[Any, ...]
 
 
-def law_of(name: str, given: Any) -> Any:
+def distribution_of(name: str, given: Any) -> Any:
     """A belief's distribution of its unknown, or a distribution as it is. Never a batch."""
-    law = given.parameter if isinstance(given, ConjugatePair) else given
-    if isinstance(law, type) or not hasattr(law, "rvs"):
+    whole = given.parameter if isinstance(given, ConjugatePair) else given
+    if isinstance(whole, type) or not (hasattr(whole, "rvs") or hasattr(whole, "sample")):
         raise InvalidDataError(f"{name} is {given!r:.60}, but must be a belief or a distribution")
-    if shape := (law := adapt(law)).batch_shape:
+    if shape := (whole := adapt(whole)).batch_shape:
         raise InvalidDataError(f"{name} is a batch of shape {shape}: plot one member at a time")
-    return law
+    return whole
 
 
-def steps_into(law: Any) -> list[Any]:
-    """The names, labels or indices of the parts of a distribution."""
-    law = getattr(law, "components", [law])[0]
-    named = getattr(law, "names", None) or getattr(law, "labels", None)
-    return list(named or range(law.event_shape[0] if law.event_shape else 0))
-
-
-def one_number(law: Any, on: Any) -> tuple[Any, Path]:
+def one_number(whole: Any, on: Any) -> tuple[Any, Path]:
     """The marginal that ``on`` names and the path to it. Where ``on`` stops, the first is taken."""
-    law, path = part(law, on), path_of(on)
-    while not isinstance(law, Univariate):
-        if not hasattr(law, "marginal") or not (steps := steps_into(law)):
-            raise UnsupportedError(f"{law!r:.60} is of several numbers, and has no marginals")
-        law, path = law.marginal(steps[0]), (*path, steps[0])
-    return law, path
+    for rest, marginal in part(whole, on).marginals():
+        return marginal, (*path_of(on), *rest)
+    raise UnsupportedError(f"{whole!r:.60} is of several numbers, and has no marginals")
 
 
-def name_of(law: Any, path: Path, whole: str = "θ") -> str:
-    """What to call a marginal of this law: "θ", "θ[red]", "variance" or "coefficients[0]"."""
-    if path and not law.event_shape:
-        whole, path = path[0], path[1:]
-    return whole + "".join(f"[{step}]" for step in path)
+def name_of(whole: Any, path: Path, symbol: str = "θ") -> str:
+    """What to call a marginal: "θ", "θ[red]", "variance" or "coefficients[price]"."""
+    if path and not whole.event_shape:
+        whole, symbol, path = whole.marginal(path[0]), path[0], path[1:]
+    labels = getattr(whole, "labels", None)
+    return symbol + "".join(f"[{labels[k] if labels and k not in labels else k}]" for k in path)
+
+
+def column(whole: Any, values: Any, path: Path) -> Array:
+    """One marginal's part of many values of the whole. One index into a matrix is its diagonal."""
+    while isinstance(values, Mapping):
+        whole, values, path = whole.marginal(path[0]), values[path[0]], path[1:]
+    labels = list(getattr(whole, "labels", None) or ())
+    steps = [labels.index(step) if step in labels else step for step in path]
+    return np.asarray(values[:, *(steps * 2)[: values.ndim - 1]])
 
 
 def number(name: str, value: Any) -> float | None:
