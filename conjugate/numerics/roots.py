@@ -32,7 +32,7 @@ def find_root(
     >>> round(find_root(lambda x: (x * x - 2, 2 * x), 1.0, 0.0, 2.0), 10)
     1.4142135624
     """
-    x, stride = plain(start), plain(1.0)
+    x, low, high, stride = (plain(it + 0.0) for it in (start, low, high, 1))
     searching: Real = True
     last_x = last_value = nan
     for step in range(MAX_STEPS):

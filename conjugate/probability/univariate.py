@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,12 +29,14 @@ class Univariate(Distribution):
     and `draw`. All else has a numerical fallback, which a formula may replace.
     """
 
-    @property
+    # These two are not plain properties, so that a subclass may assign them.
+
+    @cached_property
     def unimodal(self) -> bool:
         """True if the density is known to rise and then fall, which makes `hdi` quick."""
         return False
 
-    @property
+    @cached_property
     def period(self) -> float | None:
         """2 pi for an angle or a mixture of angles, and None for any other number."""
         return None
@@ -151,6 +154,7 @@ class Univariate(Distribution):
             return sign * (self.log_tail(k, upper) - log_p) >= 1e-14 * log_p
 
         def miss(x: Real) -> tuple[Real, Real]:
+            x = x if bracket else np.asarray(x)  # far out, arithmetic on a float would raise
             log_tail = plain(self.log_tail(x, upper))
             return sign * (log_tail - log_p), exp(plain(self.log_density(x)) - log_tail)
 

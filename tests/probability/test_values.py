@@ -110,15 +110,16 @@ def test_a_frame_that_is_edited_leaves_the_distribution_alone():
     assert beta.mean().tolist() == [0.5, 0.75]
 
 
-def test_a_subclass_with_a_plain_constructor():
+@pytest.mark.parametrize("unimodal", [False, True])
+def test_a_subclass_with_a_plain_constructor(unimodal):
     class Ramp(pr.Continuous):
         parameters = ("top",)
 
         def __init__(self, top):
-            self.top = top
+            self.top, self.unimodal = top, unimodal
 
         def support(self):
-            return 0.0 * self.top, self.top
+            return 0 * self.top, self.top
 
         def log_density(self, x):
             return pr.where((x > 0) & (x < self.top), pr.log(2 * x / self.top**2), -np.inf)
@@ -135,8 +136,30 @@ def test_a_subclass_with_a_plain_constructor():
 
     assert Ramp(3) == Ramp(3.0) != Ramp(4)
     assert [Ramp(3).mean(), Ramp(3).ppf(0.25), Ramp(3).mode()] == pytest.approx([2, 1.5, 3])
+    assert Ramp(3).interval(0.75) == pytest.approx((3 * 0.125**0.5, 3 * 0.875**0.5))
     assert_allclose(Ramp(3).hdi(0.75), [(1.5, 3)], rtol=1e-7)
     assert_allclose(Ramp(np.array([3.0, 6.0])).expect(lambda x: x > 1.5), [0.75, 0.9375])
+
+
+def test_a_subclass_whose_arithmetic_overflows_far_out():
+    class Heavy(pr.Continuous):  # P(X > x) = (1 + x^2)^-0.001
+        def support(self):
+            return 0.0, np.inf
+
+        def log_density(self, x):
+            return np.log(0.002 * x) - 1.001 * np.log1p(x**2)
+
+        def log_tail(self, x, upper):
+            log_sf = -0.001 * np.log1p(x**2)
+            return log_sf if upper else np.log(-np.expm1(log_sf))
+
+        def centre(self):
+            return 1.0
+
+        def draw(self, shape, rng):
+            return self.isf(rng.random(shape))
+
+    assert Heavy().median() == pytest.approx(2.0**500, rel=1e-8)
 
 
 def test_many_labels_print_briefly_and_are_walked_quickly():

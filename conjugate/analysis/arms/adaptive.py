@@ -73,7 +73,7 @@ def _logs(lines: list[Continuous], sign: int, u: Array) -> tuple[Array, Array, A
     log_density, log_cdf, log_sf = np.concatenate(logs, axis=-1).swapaxes(1, 2)
     # How far a cdf is short of 1 must come from the other tail, which keeps its digits.
     log_cdf = np.where(log_sf < log_cdf, log_complement(log_sf), log_cdf)
-    return log_density, log_cdf, log_sf
+    return log_density, np.asarray(log_cdf), log_sf
 
 
 def _edges(

@@ -141,7 +141,8 @@ class _UnivariateCompound(Compound, Univariate):
 
     def _landmarks(self) -> Real:
         self._require_few("the mode")
-        return (self._tabulated or super())._landmarks()
+        source: Any = self._tabulated or super()
+        return source._landmarks()
 
     def support(self) -> tuple[Floats, Floats]:
         low, high = self._support
@@ -243,10 +244,12 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
         return Continuous.entropy(self._tabulated or self._with(strict=False))
 
     def tail_quantile(self, p: Real, upper: bool) -> Floats:
-        return (self._tabulated or super()).tail_quantile(p, upper)
+        source: Any = self._tabulated or super()
+        return source.tail_quantile(p, upper)
 
     def unbounded(self) -> tuple[Continuous, Function]:
-        return (self._tabulated or super()).unbounded()
+        source: Any = self._tabulated or super()
+        return source.unbounded()
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         draws = super().draw(shape, rng)
@@ -261,7 +264,8 @@ class DiscreteCompound(_UnivariateCompound, Discrete):
 
     def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
         self._require_few("an expectation or the entropy")
-        return (self._tabulated or super())._average(f, shape, breakpoints)
+        source: Any = self._tabulated or super()
+        return source._average(f, shape, breakpoints)
 
 
 class FiniteCompound(Finite, Compound):
