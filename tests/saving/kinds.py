@@ -92,3 +92,13 @@ def use(found, name):
 def resealed(document):
     """The text of an edited document, with a checksum that matches."""
     return json.dumps({**document, "checksum": checksum(document["content"])})
+
+
+def assert_keeps_its_meaning(case):
+    """A family's saved prior, summary and posterior agree with today's."""
+    prior, summary, posterior = (
+        cj.loads(json.dumps(case[part])) for part in ("prior", "summary", "posterior")
+    )
+    assert cj.allclose(prior, EXAMPLES[case["name"]][0], rtol=1e-13)
+    assert cj.allclose(prior.update(summary), posterior)
+    assert cj.allclose(prior.update(case["data"], **case["covariates"]), posterior)

@@ -14,7 +14,7 @@ from scipy import stats
 
 import conjugate as cj
 import conjugate_families as f
-from tests.examples import EXAMPLES
+from tests.saving.kinds import assert_keeps_its_meaning
 
 FOLDER = Path(__file__).with_name("version_1")
 LINES = (FOLDER / "families.jsonl").read_text().splitlines()
@@ -110,10 +110,4 @@ def test_a_detector_with_a_run_older_than_its_limit():
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_the_fields_and_statistics_of_each_family_keep_their_names_and_meanings(name):
-    case = FAMILIES[name]
-    prior, summary, posterior = (
-        cj.loads(json.dumps(case[part])) for part in ("prior", "summary", "posterior")
-    )
-    assert cj.allclose(prior, EXAMPLES[name][0], rtol=1e-13)
-    assert cj.allclose(prior.update(summary), posterior)
-    assert cj.allclose(prior.update(case["data"], **case["covariates"]), posterior)
+    assert_keeps_its_meaning(FAMILIES[name])

@@ -12,6 +12,7 @@ from scipy import stats
 import conjugate as cj
 import conjugate_families as f
 from tests.examples import EXAMPLES
+from tests.saving.kinds import assert_keeps_its_meaning
 
 FOLDER = Path(__file__).with_name("version_2")
 LINES = (FOLDER / "families.jsonl").read_text().splitlines()
@@ -95,10 +96,4 @@ def test_streams(name, at, weight):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_fields_and_statistics_of_each_family_keep_their_names_and_meanings(name):
-    case = FAMILIES[name]
-    prior, summary, posterior = (
-        cj.loads(json.dumps(case[part])) for part in ("prior", "summary", "posterior")
-    )
-    assert cj.allclose(prior, EXAMPLES[name][0], rtol=1e-13)
-    assert cj.allclose(prior.update(summary), posterior)
-    assert cj.allclose(prior.update(case["data"], **case["covariates"]), posterior)
+    assert_keeps_its_meaning(FAMILIES[name])
