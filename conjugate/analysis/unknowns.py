@@ -198,22 +198,3 @@ def _flattened(thetas: Any, axes: int) -> Any:
     if isinstance(thetas, Mapping):
         return {name: _flattened(values, axes) for name, values in thetas.items()}
     return np.reshape(thetas, (-1, *np.shape(thetas)[axes:]))
-
-
-# Scaffolding for callers that have not yet moved to `period`, `near` and `exact_mean`.
-
-
-def is_angle(law: Any) -> bool:
-    return isinstance(law, Univariate) and law.period is not None
-
-
-def nearest_turn(angle: Real, near: Real) -> Real:
-    return angle - math.tau * np.round((angle - near) / math.tau)
-
-
-def turned(law: Any, near: Real) -> Any:
-    return law.near(near)
-
-
-def expected_quantity(belief: ConjugatePair) -> Real | None:
-    return exact_mean(belief, None) if is_expected_value(belief, None) else None

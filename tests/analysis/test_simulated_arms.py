@@ -81,7 +81,7 @@ def test_star_ratings_rank_by_their_mean_and_families_may_differ():
     stars = DirichletCategorical(alpha=[1] * 5, labels=[1, 2, 3, 4, 5])
     arms = {"stars": stars.update([5] * 80 + [4] * 15 + [1] * 5), "counts": gamma(400, 100)}
     result = cj.compare(arms, on="expected_value", rng=0, draws=1000)
-    assert result.estimates == ("mean", pytest.approx({"stars": 480 / 105, "counts": 4}))
+    assert result.to_frame()["mean"].tolist() == pytest.approx([480 / 105, 4])
     assert result.leader == "stars"
 
 

@@ -88,12 +88,6 @@ class Comparison(Result):
         """The label of the arm that is most probably the best."""
         return np.fromiter(self.prob_best, object)[np.argmax([*self.prob_best.values()], axis=0)]
 
-    @property
-    def estimates(self) -> tuple[str, Mapping[Any, Any]]:
-        """("mean", each arm's mean), or ("median", each median) if a mean is infinite."""
-        kind = _figure_names([self])[0]
-        return kind, _by_arm(self.prob_best, self._figure(kind))
-
     def difference(self, first: Any, second: Any) -> Continuous:
         """The distribution of ``first`` - ``second``."""
         return self._contrast("difference", first, second, f"{first} - {second}")
