@@ -9,6 +9,7 @@ import numpy as np
 
 from conjugate import ConjugatePair
 from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, share_error
+from conjugate.analysis.unknowns import function_of, marginal
 from conjugate.domains import Interval
 from conjugate.errors import TooLargeError
 from conjugate.tools import Array, Rows
@@ -27,6 +28,14 @@ def decide(log_probability: Array, confidence: float) -> Array:
     accept = log_probability >= math.log(confidence) * (1 + 1e-13)
     reject = log_probability <= math.log1p(-confidence) * (1 - 1e-13)
     return np.where(accept, ACCEPT, np.where(reject, REJECT, CONTINUE))
+
+
+def excess(prior: ConjugatePair, on: Any, value: float, other: float) -> float:
+    """How far one value of what `on` chooses lies above another. Angles go the short way round."""
+    gap = value - other
+    if prior.is_proper and not function_of(prior, on) and (period := marginal(prior, on).period):
+        return gap - period * round(gap / period)
+    return gap
 
 
 def draws_for(confidence: float) -> int:

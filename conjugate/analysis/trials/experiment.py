@@ -11,7 +11,7 @@ import numpy as np
 
 from conjugate import ConjugatePair, Real
 from conjugate.analysis.series import no_data, parts_of
-from conjugate.analysis.unknowns import function_of, in_label_order, marginal
+from conjugate.analysis.unknowns import in_label_order
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
 from conjugate.probability import adapt
 from conjugate.statistics import Pool
@@ -108,14 +108,6 @@ class Experiment:
         raise InvalidDataError(f"{name} has shape {shape}, but must be {wanted}")
 
 
-def excess(prior: ConjugatePair, on: Any, value: Real, other: Real) -> Real:
-    """How far one value of what `on` chooses lies above another. Angles go the short way round."""
-    gap = value - other
-    if prior.is_proper and not function_of(prior, on) and (period := marginal(prior, on).period):
-        return gap - period * np.round(gap / period)
-    return gap
-
-
 def member(thetas: Any, index: Any) -> Any:
     """Index an array of values of the unknown. A part that is one number serves for them all."""
     return map_parts(lambda part: part[index] if np.ndim(part) else part, thetas)
@@ -139,7 +131,9 @@ def distinct(*pools: Pool) -> tuple[Array, Array]:
     # Sums that differ only by the order of their terms agree in their first 44 bits.
     fraction, exponent = np.frexp(np.hstack(parts).T)
     columns = np.ldexp(np.rint(fraction * 2.0**44), exponent)
-    order = np.lexsort(columns)
+    # Sorting by an irrational combination of the columns brings equal states together.
+    factors = np.exp(np.arange(len(columns)) / len(columns)) / (np.ptp(columns, axis=1) + 1e-300)
+    order = np.argsort((factors[:, None] * (columns - columns[:, :1])).sum(axis=0))
     is_new = np.append(True, (columns[:, order[1:]] != columns[:, order[:-1]]).any(axis=0))
     kinds = np.empty_like(order)
     kinds[order] = is_new.cumsum() - 1
@@ -168,7 +162,6 @@ def require_few_moves(moves: float, max_n: int) -> None:
     """Refuse a recursion that would take too much memory."""
     if moves > MAX_MOVES or max_n > MAX_STEPS:
         raise TooLargeError(
-            f"`max_n` is {max_n:,}, but a recursion may take at most {MAX_STEPS:,} steps and "
-            f"{MAX_MOVES:,} moves between posteriors. Lower `max_n`, or take observations with "
-            "fewer possible values"
+            f"`max_n` is {max_n:,}, but looking ahead takes at most {MAX_STEPS:,} steps and "
+            f"{MAX_MOVES:,} moves between posteriors. Lower `max_n`"
         )

@@ -11,8 +11,8 @@ from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms.reading import ByArm, by_label, require_comparable
 from conjugate.analysis.result import BY_VALUE, Result, Table, counted
-from conjugate.analysis.trials.decisions import CONFIDENCE, mean_length, standard_error
-from conjugate.analysis.trials.experiment import Experiment, excess, outcomes
+from conjugate.analysis.trials.decisions import CONFIDENCE, excess, mean_length, standard_error
+from conjugate.analysis.trials.experiment import Experiment, outcomes
 from conjugate.analysis.trials.two_arms import Rule, TwoArms
 from conjugate.domains import open_unit, positive, read_number
 from conjugate.errors import InvalidDataError, TooLargeError

@@ -15,7 +15,7 @@ from conjugate.analysis.result import share_error
 from conjugate.analysis.series import each_row, no_data
 from conjugate.analysis.trials import decisions
 from conjugate.analysis.trials.decisions import Boundary, OperatingCharacteristics, Outcome
-from conjugate.analysis.trials.experiment import MAX_STEPS, Experiment, distinct, excess, size
+from conjugate.analysis.trials.experiment import Experiment, distinct, require_few_moves, size
 from conjugate.analysis.trials.reading import read_in_order
 from conjugate.analysis.trials.recursion import recurse
 from conjugate.analysis.trials.simulation import Runs, simulate
@@ -157,10 +157,8 @@ class StoppingRule:
 
         def at(truth: Any) -> OperatingCharacteristics:
             def measure(layers: decisions.Layers, runs: int) -> OperatingCharacteristics:
-                holds = self._holds(prior, truth, rng)
-                ends, wrong = decisions.tally(
-                    tracked(layers, progress, "looks"), experiment.max_n, holds
-                )
+                layers, holds = tracked(layers, progress, "looks"), self._holds(prior, truth, rng)
+                ends, wrong = decisions.tally(layers, experiment.max_n, holds)
                 return OperatingCharacteristics.of(np.pad(ends, [(0, 0), (1, 0)]), wrong, runs)
 
             if method != "simulate" and not is_sampled:
@@ -181,9 +179,7 @@ class StoppingRule:
         if isinstance(theta, ConjugatePair):
             tools.require_single("theta", theta)
             if difference := prior.signature.difference(theta.signature):
-                raise InvalidDataError(
-                    f"`theta` must share the likelihood, but is for {difference}"
-                )
+                raise InvalidDataError(f"`theta` must share the likelihood: it is for {difference}")
             return at(theta)
         theta = experiment.read_theta("theta", theta, many=True)
         if isinstance(theta, list):
@@ -213,11 +209,7 @@ class StoppingRule:
     def _experiment(self, prior: ConjugatePair, covariates: dict[str, Any]) -> Experiment:
         if self.max_n is None:
             raise InvalidDataError("`max_n` is None, but must be set to work out what a rule does")
-        if self.max_n > MAX_STEPS:
-            raise TooLargeError(
-                f"`max_n` is {self.max_n:,}, but must be at most {MAX_STEPS:,} to work out what a "
-                "rule does. Look less often, with more trials or exposure in each observation"
-            )
+        require_few_moves(0, self.max_n)
         experiment = Experiment(prior, self.max_n, covariates)
         self._claims(prior[None], 1, tools.generator(0))  # report a wrong `on` before a wrong theta
         return experiment
@@ -227,7 +219,7 @@ class StoppingRule:
         if isinstance(theta, ConjugatePair):
             return lambda it: np.exp(self._claims(theta.absorb(**it.value), size(it), rng)[0])
         value = unknowns.component(prior, theta, self.on, self.vectorized)
-        gap = excess(prior, self.on, value, self.threshold)
+        gap = decisions.excess(prior, self.on, value, self.threshold)
         return lambda _: gap < 0 if self.above is None else gap > 0
 
     def _actions(self, experiment: Experiment, rng: Any, states: Pool) -> Array:
@@ -246,7 +238,10 @@ class StoppingRule:
         beliefs = beliefs if proper.all() else beliefs[proper]
         if not unknowns.function_of(beliefs, self.on):
             unknown = unknowns.marginal(beliefs, self.on).near(self.threshold)
-            found[0, proper] = unknown.log_tail(self.threshold, self.above is not None)
+            # A discrete unknown may equal the threshold, and is then neither below nor above it.
+            is_strict = unknown.discrete and self.above is None
+            edge = np.nextafter(self.threshold, -np.inf) if is_strict else self.threshold
+            found[0, proper] = unknown.log_tail(edge, self.above is not None)
             return found
         draws, shares = decisions.draws_for(self.confidence), []
         step = 2**20 // draws

@@ -18,6 +18,7 @@ from conjugate.statistics import Bundle, Sum
 from conjugate.tools import Array, first_integer, proper_members
 
 OFFSETS = np.array([0, 1, 2, 3, 5, 100, 1e4, 1e9])[:, None]  # where the statistics are checked
+LEVELS = np.linspace(0.001, 0.999, 21)[:, None]  # of the quantiles where theta is checked
 HIGHEST = 2.0**52  # stands in for an unbounded total
 
 
@@ -31,6 +32,7 @@ class Totals:
     expected: Any
     high: Any
     lines: dict[str, tuple[Array, Array]]  # the intercept for each count, and the slope
+    rises: bool = True  # whether a larger total speaks for a larger theta
 
     @classmethod
     def of(cls, experiment: Experiment, theta: Any) -> Self | None:
@@ -53,7 +55,13 @@ class Totals:
         n = np.arange(1, experiment.max_n + 1 if experiment.varies else 2)
         low, high = found.support(n)
         extremes = found.states(n, np.array([low, np.where(high < HIGHEST, high, low)]))
-        return found if proper_members(experiment.beliefs(extremes), (2, len(n))).all() else None
+        if not proper_members(experiment.beliefs(extremes), (2, len(n))).all():
+            return None
+        # The posterior moves one way only if the expected count moves one way with theta.
+        thetas = experiment.beliefs(found.states(1, low[0])).parameter.ppf(LEVELS)
+        means = experiment.likelihood(thetas, None).without_labels().mean().sum(axis=1)
+        rises, falls = (np.diff(means) > 0).any(), (np.diff(means) < 0).any()
+        return None if rises and falls else attrs.evolve(found, rises=rises)
 
     def _summed(self, each: Array, n: Any) -> Any:
         """The sum over the first n counts."""
@@ -73,15 +81,8 @@ class Totals:
 
         A region ends just before the next edge. `is_below` says which way the claim points.
         """
-        experiment, last = self.experiment, self.experiment.max_n
-        unknown = experiment.beliefs(self.states(last, self.support(last)[0])).parameter
-        small, large = (
-            experiment.likelihood(it, None).without_labels() for it in unknown.interval(0.5)
-        )
-        rises = np.sum(large.mean()) > np.sum(small.mean())
-        actions = np.array(
-            [ACCEPT, CONTINUE, REJECT] if rises == is_below else [REJECT, CONTINUE, ACCEPT]
-        )
+        order, last = np.array([ACCEPT, CONTINUE, REJECT]), self.experiment.max_n
+        actions = order if self.rises == is_below else order[::-1]
         for first in range(1, last + 1, 2048):
             edges = self._edges(policy, actions, np.arange(first, min(first + 2048, last + 1)))
             yield from ((actions, row) for row in edges)
