@@ -17,7 +17,7 @@ from conjugate.analysis.trials.decisions import ACCEPT, CONTINUE, REJECT, decide
 from conjugate.analysis.trials.experiment import Experiment, distinct
 from conjugate.analysis.trials.simulation import Runs, simulate
 from conjugate.analysis.trials.totals import Totals
-from conjugate.analysis.unknowns import function_of
+from conjugate.analysis.unknowns import function_of, marginal
 from conjugate.errors import InvalidDataError
 from conjugate.statistics import Pool
 from conjugate.tools import Array, proper_members, quiet
@@ -98,7 +98,7 @@ class TwoArms:
             tolerance = high // 200 if self.endings(high).simulations else 1
             if self.look_every or high - low <= max(tolerance, 1):
                 break
-            middle = (low + high) // 2
+            middle = min((low + high) // 2, 100 * low + 100_000)  # `max_n` may be far too large
             low, high = (low, middle) if is_enough(middle) else (middle, high)
         return self.by_arm(self.looks(high)[is_enough(high).argmax()].tolist())
 
@@ -190,6 +190,10 @@ class TwoArms:
         beliefs = [it.beliefs(arm[firsts]) for it, arm in zip(self.experiments, arms, strict=True)]
         proper = np.flatnonzero(np.all([proper_members(it, len(firsts)) for it in beliefs], axis=0))
         lead, losses = np.full(len(firsts), 0.5), np.full((2, len(firsts)), np.inf)
+        if len(proper) and not self._draws:
+            apart = _apart(*(marginal(it[proper], rule.on) for it in beliefs)) * rule.sign
+            lead[proper[apart != 0]], losses[:, proper[apart != 0]] = apart[apart != 0] > 0, 0.0
+            proper = proper[apart == 0]
         compare = partial(ranked, on=rule.on, vectorized=rule.vectorized, draws=self._draws)
         step = 2**21 // (self._draws or 1)
         for block in (proper[start : start + step] for start in range(0, len(proper), step)):
@@ -197,4 +201,14 @@ class TwoArms:
             (lead[block], _), losses[:, block] = pairs.prob_best_and_loss(rule.sign, floor=1e-3)
             if rule.loss_below and (infinite := np.isinf(losses[:, block]).any(axis=0)).any():
                 losses[:, block[infinite]] = pairs.capped_loss(rule.sign, floor=1e-3)[:, infinite]
-        return lead[kinds], np.where(lead < 0.5, losses[1], losses[0])[kinds]
+        return lead.round(10)[kinds], np.where(lead < 0.5, losses[1], losses[0])[kinds]
+
+
+def _apart(a: Any, b: Any) -> Array:
+    """1 if `a` is surely above `b`, -1 if surely below, or 0. Such pairs are slow to integrate."""
+    middle = (a.centre() + b.centre()) / 2
+    above, below = (
+        np.maximum(a.log_tail(middle, up), b.log_tail(middle, not up)) < -200
+        for up in (False, True)
+    )
+    return np.zeros(len(middle)) if a.period else 1.0 * above - below
