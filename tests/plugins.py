@@ -4,10 +4,11 @@ import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
-from scipy import stats
+import numpy as np
+from scipy import special, stats
 
-from conjugate import ConjugatePair, hyperparameter
-from conjugate.domains import Interval, positive
+from conjugate import ConjugatePair, ExponentialFamily, hyperparameter
+from conjugate.domains import Interval, count, positive
 from conjugate.statistics import Sum
 
 SAMPLE_PLUGIN = Path(__file__).resolve().parents[1] / "docs" / "examples" / "sample_plugin"
@@ -43,3 +44,21 @@ class BetaTriple(ConjugatePair):
 
     def likelihood(self, theta):
         return stats.binom(3, theta)
+
+
+class Poisson(ExponentialFamily):
+    """`GammaPoisson` by quadrature: `total` is the shape less 1, and `strength` is the rate."""
+
+    observation, unknown = count, positive
+
+    def sufficient(self, x):
+        return x
+
+    def natural(self, theta):
+        return np.log(theta)
+
+    def log_partition(self, theta):
+        return theta
+
+    def log_base(self, x):
+        return -special.gammaln(x + 1)

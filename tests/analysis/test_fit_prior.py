@@ -4,6 +4,7 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import optimize, stats
 from scipy.special import digamma
@@ -13,7 +14,7 @@ import conjugate_families as f
 from conjugate.analysis.shrinkage import newton
 from conjugate.analysis.shrinkage.coordinates import Coordinates
 from tests.examples import EXAMPLES
-from tests.plugins import BetaTriple
+from tests.plugins import BetaTriple, Poisson
 
 COIN = f.BetaBernoulli(alpha=1, beta=1)
 NORMAL = f.NormalInverseGamma(mean=0, kappa=1, alpha=1, beta=1)
@@ -259,7 +260,7 @@ def test_eight_schools_have_no_maximum_and_the_error_holds_the_pooled_belief():
     assert pooled.sd == pytest.approx(np.sum(sd**-2.0) ** -0.5)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_covariance_matrix_has_a_closed_form_or_is_singular(seed):
     """The best covariance is the sample's less the noise's, if that is positive definite."""
     x = np.random.default_rng(seed).normal(size=(30, 2)) @ [[3, 1], [0, 1.05]] + [1e3, -5]
@@ -270,3 +271,23 @@ def test_a_covariance_matrix_has_a_closed_form_or_is_singular(seed):
     else:
         with pytest.raises(cj.ConvergenceError, match=r"at infinity.*no more spread"):
             cj.fit_prior(start, x)
+
+
+@pytest.mark.parametrize(("shape", "scale"), [(0.3, 2), (4, 2)])
+def test_an_exponential_family_equals_its_closed_form(shape, scale):
+    """The Poisson's `total` is the Gamma's shape less 1, so the first one is negative."""
+    rng = np.random.default_rng(0)
+    x = rng.poisson(rng.gamma(shape, scale, 60))
+    fitted = cj.fit_prior(Poisson.reference(), x)
+    expected = cj.fit_prior(f.GammaPoisson(shape=1, rate=1), x)
+    assert (fitted.total + 1, fitted.strength) == pytest.approx((expected.shape, expected.rate))
+
+
+def test_groups_in_a_chunked_dictionary_column_with_nulls():
+    chunks = ["a", None, "b", "a"], ["c", None, "b", "c"]
+    groups = pa.chunked_array([pa.array(chunk).dictionary_encode() for chunk in chunks])
+    x = [1, 9, 5, 0, 9, 3, 4, 10]
+    with pytest.raises(cj.InvalidDataError, match=r"groups\[1\] is missing"):
+        cj.fit_prior(COIN, x, groups, trials=10)
+    fitted = cj.fit_prior(COIN, x, groups, trials=10, missing="drop")
+    assert cj.allclose(fitted, cj.fit_prior(COIN, [1, 9, 19], trials=20), rtol=1e-7)

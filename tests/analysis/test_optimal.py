@@ -40,7 +40,11 @@ def test_the_pencil_factory(plan):
 
 
 def test_two_thousand_steps_are_worth_more(plan):
-    assert plan.value < cj.optimal_stopping(PRIOR, profit, 20, 2000).value < plan.value + 100
+    assert (
+        plan.value
+        < cj.optimal_stopping(PRIOR, profit, 20, 2000, vectorized=True).value
+        < plan.value + 100
+    )
 
 
 @pytest.mark.parametrize("prior", [FLAT, MIXED])
@@ -137,3 +141,18 @@ def test_a_narrow_window_of_payoff_is_found(low):
     exact = worth(prior, expected_payoff, 0.1, 5)
     assert exact > 1
     assert cj.optimal_stopping(prior, payoff, 0.1, 5).value == pytest.approx(exact, rel=1e-7)
+
+
+def test_breakpoints_declare_a_window_too_narrow_to_find():
+    def payoff(theta):
+        return 1e9 * ((theta > 0.3) & (theta < 0.300001)) - 1
+
+    plan = cj.optimal_stopping(FLAT, payoff, 1e9, 2, breakpoints=[0.3, 0.300001], vectorized=True)
+    assert plan.value == pytest.approx(999, rel=1e-8)
+
+
+def test_frames(plan):
+    assert plan.to_frame().loc[60, ["go_on_low", "go_on_high"]].tolist() == [10, 22]
+    found = plan.operating_characteristics([0.2, 0.4]).to_frame()
+    assert found["prob_wrong"][1] == plan.operating_characteristics(0.4).prob_accept
+    assert plan.run([None, 0, 1], weights=2, missing="drop").positions.tolist() == [1, 1, 2, 2]

@@ -179,7 +179,7 @@ def test_a_plugin():
         ({"on": "mean"}, "`on` is 'mean'"),
         ({"false_winner": 0}, "false_winner is 0"),
         ({"loss_below": -1}, "loss_below is -1"),
-        ({"max_n": {0: 5, 2: 5}}, "`max_n` has the arms"),
+        ({"max_n": {0: 5, 2: 5}}, "`max_n` must have the arms"),
         ({"prior": {0: FLAT, 1: WAITS}}, "cannot be compared"),
         ({"prior": {0: FLAT.update(900, trials=900), 1: FLAT.update(0, trials=900)}}, "alone"),
         ({"look_every": 5, "simulations": 10}, "cannot measure"),
@@ -188,3 +188,12 @@ def test_a_plugin():
 def test_errors_name_the_cause(changes, message):
     with pytest.raises(cj.ConjugateError, match=message):
         cj.plan_comparison(**{"prior": FLAT, "theta": (0.1, 0.2), "max_n": 10} | changes)
+
+
+def test_a_generous_max_n_gives_the_same_size():
+    plan = cj.plan_comparison(NORMAL, (0, 1), max_n=60, rng=0)
+    assert plan.n_needed == pytest.approx(2 * Z_SUM**2, abs=2)
+    plan = cj.plan_comparison(FLAT, (0.2, 0.1), max_n=10**7, best="min", simulations=500, rng=0)
+    assert plan.prob_winner[1] == 1
+    assert plan.n_needed == pytest.approx(Z_SUM**2 * 0.25 / 0.01, rel=0.03)
+    assert plan.to_frame().set_index("figure")["value"]["1 wins"] == 1

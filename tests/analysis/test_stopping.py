@@ -11,7 +11,8 @@ from scipy import stats
 import conjugate as cj
 import conjugate_families as families
 from conjugate.analysis.trials import recursion
-from tests.plugins import BetaTriple, GammaMaxwell
+from conjugate.domains import Interval
+from tests.plugins import BetaTriple, GammaMaxwell, Poisson
 
 PRIOR = families.BetaBernoulli(alpha=5, beta=5)
 FLAT = families.BetaBernoulli(alpha=1, beta=1)
@@ -332,3 +333,41 @@ def test_a_long_generator_is_not_read_past_the_decision():
     outcome = rule.run(PRIOR, source, missing="drop")
     assert outcome == rule.run(PRIOR, data, missing="drop")
     assert len(list(source)) == len(data) - 1 - outcome.positions[-1] == 280 - outcome.n
+
+
+def test_a_generator_keeps_step_with_a_named_design():
+    rng = np.random.default_rng(0)
+    design = pd.DataFrame({"x": rng.normal(size=300), "c": 1.0}, index=range(5, 305))
+    y = 0.2 * design["x"] + rng.normal(size=300)
+    prior = families.LinearRegression.reference(2).update(y[:3], design=design[["c", "x"]][:3])
+    rule = cj.StoppingRule(above=0, confidence=0.999, on=("coefficients", "x"))
+    outcome, live = rule.run(prior, y, design=design), rule.run(prior, iter(y), design=design)
+    assert 128 < outcome.n == live.n == len(live.to_frame())
+    expected = prior.update(y[: outcome.n], design=design[: outcome.n])
+    assert cj.allclose(outcome.posterior, expected)
+    assert cj.allclose(live.posterior, expected)
+
+
+def test_an_exponential_family_equals_its_closed_form():
+    found, expected = Poisson(total=0, strength=1), families.GammaPoisson(shape=1, rate=1)
+    rule = cj.StoppingRule(below=2, max_n=10)
+    assert rule.boundary(found) == rule.boundary(expected)
+    assert figures(rule.operating_characteristics(found, 1.5)) == pytest.approx(
+        figures(rule.operating_characteristics(expected, 1.5)), rel=1e-10
+    )
+
+
+def test_a_total_that_speaks_for_no_one_direction_is_not_cut_in_two():
+    class Wave(Poisson):
+        unknown = Interval(0, 6, open=True)
+
+        def natural(self, theta):
+            return np.log(self.log_partition(theta))
+
+        def log_partition(self, theta):
+            return 1.1 + np.sin(theta)
+
+    rule, prior = cj.StoppingRule(below=2, confidence=0.6, max_n=1), Wave(total=0, strength=0.1)
+    count = stats.poisson(1.1 + np.sin(1))
+    expected = by_enumeration(lambda x: rule.run(prior, x), count.pmf, range(20), 1)
+    assert figures(rule.operating_characteristics(prior, 1.0)) == pytest.approx(expected)

@@ -174,7 +174,7 @@ def _span(ends: Array) -> str:
     return "-" if np.isnan(ends[0]) else " to ".join(f"{end:.0f}" for end in np.unique(ends))
 
 
-@attrs.frozen(repr=False, eq=False)
+@attrs.frozen(repr=False)
 class OperatingCharacteristics(Result):
     """How a rule or a plan behaves. For an array of true values, each figure is an array.
 
@@ -196,20 +196,20 @@ class OperatingCharacteristics(Result):
         A list of the true values, if there were several.
     """
 
-    prob_accept: Any
-    prob_reject: Any
-    prob_undecided: Any
-    prob_wrong: Any
-    expected_n: Any
-    prob_accept_se: Any
-    prob_reject_se: Any
-    prob_undecided_se: Any
-    prob_wrong_se: Any
-    expected_n_se: Any
-    accept_at: Array
-    reject_at: Array
+    prob_accept: Any = attrs.field(eq=BY_VALUE, hash=False)
+    prob_reject: Any = attrs.field(eq=BY_VALUE, hash=False)
+    prob_undecided: Any = attrs.field(eq=BY_VALUE, hash=False)
+    prob_wrong: Any = attrs.field(eq=BY_VALUE, hash=False)
+    expected_n: Any = attrs.field(eq=BY_VALUE, hash=False)
+    prob_accept_se: Any = attrs.field(eq=False)
+    prob_reject_se: Any = attrs.field(eq=False)
+    prob_undecided_se: Any = attrs.field(eq=False)
+    prob_wrong_se: Any = attrs.field(eq=False)
+    expected_n_se: Any = attrs.field(eq=False)
+    accept_at: Array = attrs.field(eq=False)
+    reject_at: Array = attrs.field(eq=False)
     simulations: int
-    theta: list[Any] | None = None
+    theta: list[Any] | None = attrs.field(default=None, eq=False)
 
     @classmethod
     def of(cls, ends: Array, wrong: float, simulations: int = 0) -> Self:

@@ -173,7 +173,7 @@ def plan_comparison(
     --------
     >>> from conjugate_families import BetaBernoulli
     >>> flat = BetaBernoulli(alpha=1, beta=1)
-    >>> plan = plan_comparison(flat, {"A": 0.1, "B": 0.2}, max_n=400)
+    >>> plan = plan_comparison(flat, {"A": 0.1, "B": 0.4}, max_n=50)
     >>> plan.n_needed, round(plan.confidence, 3)
     (196, 0.974)
     """
@@ -199,9 +199,12 @@ def plan_comparison(
     is_sampled = bool(unknowns.function_of(first, on))
     if simulations is None:
         simulations = math.ceil((25 if is_sampled else 100) / min(false_winner, 0.05))
-    runs, rng = whole_number("simulations", simulations, 2), generator(rng).spawn(1)[0]
+    runs, rng = (
+        whole_number("simulations", simulations, 2),
+        generator(generator(rng).integers(2**63)),
+    )
     every = None if look_every is None else whole_number("look_every", look_every, 1)
-    labels = list(truths) if isinstance(max_n, Mapping) else None
+    labels = list(truths) if hasattr(max_n, "keys") else None
     test = TwoArms(experiments, thetas, gap, labels, every, rule, runs, rng, progress)
     _require_feasible(test, MAX_SAMPLED_LOOKS if is_sampled else MAX_LOOKS)
     found, looks = test.endings(test.max_n), test.looks(test.max_n).T
@@ -223,10 +226,10 @@ def plan_comparison(
 
 
 def _each_arm(name: str, given: Any, arms: Mapping[Any, Any]) -> Mapping[Any, Any]:
-    if not isinstance(given, Mapping):
+    if not hasattr(given, "keys"):
         return dict.fromkeys(arms, given)
-    if set(given) != set(arms):
-        raise InvalidDataError(f"`{name}` has the arms {list(given)}, but `theta` has {list(arms)}")
+    if set(given.keys()) != set(arms):
+        raise InvalidDataError(f"`{name}` must have the arms of `theta`, which are {list(arms)}")
     return given
 
 

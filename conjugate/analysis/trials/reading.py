@@ -21,6 +21,8 @@ def read_in_order(
         weights = others.pop("weights")
         for rows in read_blocks(belief, piece, weights, missing, others, first_row=first_row):
             belief, rest = rows.prior, rows if rows.shape else rows[None]
+            if piece is not data:  # the index of a single row labels no others
+                rest.index = None
             if rest.weights is not None:
                 rest = rest[np.broadcast_to(rest.weights, rest.shape) > 0]
             while len(rest) > 128 and len(rest) > (step := max(rest.positions[0], 128)):
@@ -35,10 +37,12 @@ def _pieces(data: Any, others: dict[str, Any]) -> Iterator[tuple[int, Any, dict[
     if not isinstance(data, Iterator | range):
         yield 0, data, others
         return
-    columns = {name: iter(it) for name, it in others.items() if np.iterable(it)}
+    columns = {name: it for name, it in others.items() if np.iterable(it) and type(it) is not str}
+    columns = {name: it if hasattr(it, "shape") else iter(it) for name, it in columns.items()}
     for row, x in enumerate(data):
-        beside = {name: list(islice(column, 1)) for name, column in columns.items()}
-        for name, value in beside.items():
-            if not value:
+        beside = dict(others)
+        for name, it in columns.items():  # a table is sliced, so that it keeps its names
+            beside[name] = it[row : row + 1] if hasattr(it, "shape") else list(islice(it, 1))
+            if not len(beside[name]):
                 raise InvalidDataError(f"`{name}` has length {row}, but `data` is longer")
-        yield row, [x], others | beside
+        yield row, [x], beside

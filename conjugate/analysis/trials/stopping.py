@@ -178,6 +178,7 @@ class StoppingRule:
 
         if isinstance(theta, ConjugatePair):
             tools.require_single("theta", theta)
+            theta.require_proper()
             if difference := prior.signature.difference(theta.signature):
                 raise InvalidDataError(f"`theta` must share the likelihood: it is for {difference}")
             return at(theta)
