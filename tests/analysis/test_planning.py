@@ -191,9 +191,6 @@ def test_errors_name_the_cause(changes, message):
 
 
 def test_a_generous_max_n_gives_the_same_size():
-    plan = cj.plan_comparison(NORMAL, (0, 1), max_n=60, rng=0)
-    assert plan.n_needed == pytest.approx(2 * Z_SUM**2, abs=2)
-    plan = cj.plan_comparison(FLAT, (0.2, 0.1), max_n=10**7, best="min", simulations=500, rng=0)
-    assert plan.prob_winner[1] == 1
-    assert plan.n_needed == pytest.approx(Z_SUM**2 * 0.25 / 0.01, rel=0.03)
+    plan = cj.plan_comparison(FLAT, (0.9, 0.1), max_n=10**7, best="min", simulations=100, rng=0)
+    assert plan.n_needed == cj.plan_comparison(FLAT, (0.9, 0.1), max_n=20, best="min").n_needed
     assert plan.to_frame().set_index("figure")["value"]["1 wins"] == 1

@@ -142,13 +142,13 @@ def distinct(*pools: Pool) -> tuple[Array, Array]:
 
 def outcomes(observation: Any, limit: int = MAX_OUTCOMES) -> Array | None:
     """The likely values of an observation, or None if it is not discrete or has too many."""
-    if not observation.discrete:
+    if not observation.discrete or np.max(observation.centre()) > 2**52:
         return None
     if not observation.event_shape:
         low, high = observation.support()
         if high - low > 16:
             low, high = (observation.quantile(NEGLIGIBLE, upper) for upper in (False, True))
-        return np.arange(low, high + 1) if high - low < limit and high < 2**53 else None
+        return np.arange(low, high + 1) if high - low < limit else None
     # A vector of counts with a fixed total: every way to share that out.
     total, free = round(float(np.sum(observation.mean()))), math.prod(observation.event_shape) - 1
     if free * math.log(total + 1) > math.log(limit) or len(observation.event_shape) != 1:

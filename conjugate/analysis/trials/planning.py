@@ -175,7 +175,7 @@ def plan_comparison(
     >>> flat = BetaBernoulli(alpha=1, beta=1)
     >>> plan = plan_comparison(flat, {"A": 0.1, "B": 0.4}, max_n=50)
     >>> plan.n_needed, round(plan.confidence, 3)
-    (196, 0.974)
+    (31, 0.972)
     """
     if len(truths := by_label("theta", theta, "the true values of two arms")) > 2:
         raise InvalidDataError(f"`theta` holds {len(truths):,} values, but a plan is for two arms")
@@ -199,10 +199,8 @@ def plan_comparison(
     is_sampled = bool(unknowns.function_of(first, on))
     if simulations is None:
         simulations = math.ceil((25 if is_sampled else 100) / min(false_winner, 0.05))
-    runs, rng = (
-        whole_number("simulations", simulations, 2),
-        generator(generator(rng).integers(2**63)),
-    )
+    runs = whole_number("simulations", simulations, 2)
+    rng = generator(generator(rng).integers(2**63))  # its own, since `n_for` may draw later
     every = None if look_every is None else whole_number("look_every", look_every, 1)
     labels = list(truths) if hasattr(max_n, "keys") else None
     test = TwoArms(experiments, thetas, gap, labels, every, rule, runs, rng, progress)
