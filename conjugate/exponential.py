@@ -92,7 +92,7 @@ class ExponentialFamily(ConjugatePair):
     # What follows from that
 
     def statistics(self, x: Real, **covariates: Real) -> dict[str, Sum]:
-        parts = self._call("sufficient", x, covariates, strict=True)
+        parts = self._call("sufficient", x, covariates)
         total = np.stack(np.broadcast_arrays(x, *parts)[1:], -1) if len(parts) > 1 else parts[0]
         return {"total": Sum(total), "strength": Sum(self._worth(covariates))}
 
@@ -104,11 +104,9 @@ class ExponentialFamily(ConjugatePair):
         self._belief.require_usable()
         return self._belief
 
+    @hook
     def likelihood(self, theta: Real, **covariates: Real) -> Distribution:
-        own = [
-            np.shape(it)[: np.ndim(it) - len(self.covariates[name].domain.axes)]
-            for name, it in covariates.items()
-        ]
+        own = [self.covariates[name].domain.batch_shape(it) for name, it in covariates.items()]
         parts = theta.values() if isinstance(theta, Mapping) else [theta]
         shape = np.broadcast_shapes(*map(np.shape, parts), *own)
         terms = partial(self._likelihood_terms, theta, covariates)
@@ -135,25 +133,24 @@ class ExponentialFamily(ConjugatePair):
             hopeless = 1e-3 * np.maximum(self.strength, 1)
             kernel = Kernel(self._belief_terms, self.batch_shape, self.known, hopeless)
             object.__setattr__(self, "_cached", FromKernel(kernel, self.unknown))
-        return self._cached
+        return self._cached  # type: ignore[attr-defined,no-any-return]
 
     def _belief_terms(self, theta: Real, strict: bool) -> list[Real]:
         totals = np.moveaxis(self.total, -1, 0) if self._terms > 1 else [self.total]
-        units = dict.fromkeys(self._takes["log_partition"], 1.0)
-        values = self._call("natural", theta, {}, strict) + self._call(
-            "log_partition", theta, units, strict
-        )
         # An overflow must not pass for a density of 0, which would hide that it diverges.
-        values = [np.where(np.isinf(it), np.nan, it) for it in values]
-        return [it * value for it, value in zip([*totals, -self.strength], values, strict=True)]
+        values = [np.where(np.isinf(it), np.nan, it) for it in self._of_theta(theta, strict)]
+        return list(map(np.multiply, [*totals, -self.strength], values))
 
     def _likelihood_terms(self, theta: Real, covariates: Any, x: Real, strict: bool) -> list[Real]:
-        naturals = self._call("natural", theta, {}, strict)
-        pairs = zip(naturals, self._call("sufficient", x, covariates, True), strict=True)
+        row = [*self._call("sufficient", x, covariates), -self._worth(covariates)]
+        products = map(np.multiply, row, self._of_theta(theta, strict))
+        return [*self._call("log_base", x, covariates), *products]
+
+    def _of_theta(self, theta: Real, strict: bool) -> list[Real]:
+        """Each natural parameter, and then the log partition of one observation."""
         units = dict.fromkeys(self._takes["log_partition"], 1.0)
-        (partition,) = self._call("log_partition", theta, units, strict)
-        base = self._call("log_base", x, covariates, True)
-        return [*base, *(one * other for one, other in pairs), -self._worth(covariates) * partition]
+        naturals = self._call("natural", theta, {}, strict)
+        return naturals + self._call("log_partition", theta, units, strict)
 
     def _worth(self, covariates: Mapping[str, Real]) -> Real:
         """How many observations a row counts as: the multiple of `log_partition` that it has."""
@@ -169,16 +166,12 @@ class ExponentialFamily(ConjugatePair):
             )
         return worth
 
-    def _call(self, method: str, x: Real, covariates: Any, strict: bool) -> list[Real]:
+    def _call(self, method: str, x: Real, covariates: Any, strict: bool = True) -> list[Real]:
         """What one of the four functions gives, checked."""
         named = {name: covariates[name] for name in self._takes[method]}
         name, function = f"{self.schema.name}.{method}", partial(getattr(self, method), **named)
-        values = elementwise(name, function, x, strict, FamilyDefinitionError)
-        if len(values) != (wanted := self._terms if method in ("sufficient", "natural") else 1):
-            raise FamilyDefinitionError(
-                f"`{name}` gave {len(values)} values, but must give {wanted}"
-            )
-        return values
+        count = self._terms if method in ("sufficient", "natural") else 1
+        return elementwise(name, function, x, strict, FamilyDefinitionError, count)
 
     def __init_subclass__(cls) -> None:
         is_complete = not any(hasattr(getattr(cls, it), "__isabstractmethod__") for it in _METHODS)
@@ -213,5 +206,5 @@ def _count_terms(family: type[ExponentialFamily]) -> int:
     belief = object.__new__(family)
     for key, field in (family.schema.constants | declared).items():
         vars(belief)[key] = np.ones([1] * len(field.domain.axes))[()]
-    theta = some_point(unknown)
-    return len(elementwise(f"{name}.natural", belief.natural, theta, False, FamilyDefinitionError))
+    natural, theta = belief.natural, some_point(unknown)
+    return len(elementwise(f"{name}.natural", natural, theta, False, FamilyDefinitionError, None))

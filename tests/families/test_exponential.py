@@ -6,6 +6,7 @@ from pathlib import Path
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -44,14 +45,14 @@ def answers(prior, data, other):
     posterior, stream = prior.update(data), cj.SequentialUpdater(prior, discount=0.9)
     unknown, predictive = posterior.parameter, posterior.predictive()
     comparison = cj.compare([posterior, prior.update(other)])
-    groups = cj.update_groups(prior, {"g": [0, 1] * 4, "x": data}, by="g", value="x")
+    groups = cj.update_groups(prior, pd.DataFrame({"g": [0, 1] * 4, "x": data}), by="g", value="x")
     mixture = cj.Mixture(components=[prior, prior.update(other)], probabilities=[0.5, 0.5])
     stream.extend(data)
     return {
         "unknown": [*unknown.interval(0.95), *unknown.hdi()[0], unknown.std(), unknown.sf(12)],
         "predictive": [predictive.mean(), predictive.var(), predictive.sf(9), predictive.ppf(0.9)],
         "evidence": prior.log_evidence(data, weights=0.7),
-        "stream": [stream.posterior.parameter.mean(), stream.log_score],
+        "stream": [stream.posterior.parameter.mean(), stream.log_evidence],
         "trajectory": prior.trajectory(data, window=3).parameter.ppf(0.1),
         "compare": [comparison.prob_best[0], comparison.expected_loss[1]],
         "lift": comparison.lift(1, 0).interval(0.9),
@@ -148,9 +149,8 @@ def test_the_manuals_normal_gamma_is_the_normal_inverse_gamma():
     assert found.predictive().var() == close(exact.predictive().var())
 
 
-def test_a_new_value_is_as_likely_to_be_the_largest_as_any_other():
+def test_the_predictive_between_unknown_ends_is_symmetric_and_matches_draws():
     ends = MANUAL["UnknownEnds"].reference().update([2.0, 7.0, 3.0])
-    # This reference prior counts as two observations, one of which is the new value's rival.
     assert ends.predictive().sf(7) == close(ends.predictive().cdf(2))
     draws = ends.predictive().rvs(20_000, rng=0)
     assert ends.predictive().sf(9) == pytest.approx(np.mean(draws > 9), abs=0.008)

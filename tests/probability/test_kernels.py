@@ -78,7 +78,9 @@ def test_a_batch_calls_its_kernel_no_more_often_than_a_few_members_would():
 def test_two_peaks_far_apart():
     both = FromKernel(lambda x: np.logaddexp(-x * x / 2, -((x - 80) ** 2) / 2), real)
     assert both.mean() == pytest.approx(40)
-    assert np.ravel(both.hdi()) == pytest.approx(np.add.outer([0, 80], [-1.959964, 1.959964]).ravel())
+    assert np.ravel(both.hdi()) == pytest.approx(
+        np.add.outer([0, 80], [-1.959964, 1.959964]).ravel()
+    )
 
 
 def test_moments_that_do_not_exist():

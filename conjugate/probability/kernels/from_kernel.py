@@ -2,10 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from conjugate import notation
 from conjugate.domains import Interval
 from conjugate.errors import ConvergenceError, ImproperPriorError, InvalidPriorError
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain, require_room
 from conjugate.numerics.elementwise import identity, quiet
 from conjugate.numerics.quadrature import Function
 from conjugate.numerics.roots import first_integer
@@ -27,8 +26,6 @@ from conjugate.probability.kernels.scale import FAR, Scale
 from conjugate.probability.kernels.table import Table
 from conjugate.probability.kernels.terms import Terms
 from conjugate.probability.univariate import Univariate
-
-Support = Interval | Mapping[str, Interval]
 
 MAX_NOISE = 3e-8
 
@@ -58,7 +55,7 @@ class FromKernel(Distribution):
     def __new__(cls, log_kernel: Any = None, support: Any = None) -> "FromKernel":
         return object.__new__(kind_for(support) if cls is FromKernel else cls)
 
-    def __init__(self, log_kernel: Callable[[Any], Real], support: Support) -> None:
+    def __init__(self, log_kernel: Callable[[Any], Real], support: Any) -> None:
         self.domain: Any = support
         if isinstance(log_kernel, Kernel):  # the library's own, which it checks when it must
             self.kernel = log_kernel
@@ -72,13 +69,15 @@ class FromKernel(Distribution):
 
         def __getattr__(self, name: str) -> Any: ...
 
+        centre = draw = log_density = mean = cast(Any, None)
+
     @property
     def batch_shape(self) -> Shape:
         return self.kernel.shape
 
-    @abstractmethod
     def _total_and_noise(self) -> tuple[Real, Real]:
         """The log of the kernel's integral, and the error that rounding leaves in the density."""
+        raise NotImplementedError
 
     @cached_property
     @quiet
@@ -110,14 +109,10 @@ class FromKernel(Distribution):
         return FromKernel, (self.kernel, self.domain)
 
     def __repr__(self) -> str:
-        return self._notation_().plain
+        return f"FromKernel(batch_shape={self.batch_shape})" if self.batch_shape else "FromKernel()"
 
     def _notation_(self) -> notation.Math:
-        batch = f", for a batch of shape {self.batch_shape}" if self.batch_shape else ""
-        return notation.typed(f"FromKernel({self._words()}{batch})")
-
-    def _words(self) -> str:
-        return str(self.domain.describe(defaultdict(lambda: math.nan)).replace(" (nan)", ""))
+        return notation.typed("kernel / its integral")
 
 
 class _OneNumber(FromKernel, Univariate):
@@ -238,12 +233,13 @@ class _Density(_OneNumber, Continuous):
 
     def mean(self) -> Floats:
         mean = self.centre() + self._mean_from_centre
-        return plain(mean) if np.isfinite(mean).all() else super().mean()
+        return super().mean() if np.isnan(mean).any() else plain(mean)
 
     @quiet
     def var(self) -> Floats:
-        variance = self._table.moment(2) - self._mean_from_centre**2
-        return plain(variance) if np.isfinite(variance).all() else super().var()
+        squares = self._table.moment(2)
+        variance = np.where(squares == np.inf, np.inf, squares - self._mean_from_centre**2)
+        return super().var() if np.isnan(variance).any() else plain(variance)
 
     def unbounded(self) -> tuple[Continuous, Function]:
         (line, back), (low, high) = super().unbounded(), self._ends
@@ -268,6 +264,8 @@ class _OnItsScale(ChangeOfVariable):
         log_density = self.base._area.log_density_on_line(x)
         # Beside so large a logarithm, the other factors of an integrand would seem constant.
         log_density = np.where(log_density < -1e50, -np.inf, log_density)
+        if self.base.kernel.is_cheap:  # it has been seen to die away before any overflow
+            log_density = np.fmax(log_density, -np.inf)
         return np.where(np.abs(x) < FAR, log_density, np.nan)
 
     @quiet
@@ -301,6 +299,8 @@ class _Masses(_OneNumber, Discrete):
 
     @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        if self.batch_shape and not self._terms.is_whole:
+            require_room("the sums for draws of such widely spread counts", 160_000, *shape)
         terms, shares = self._table, rng.random(shape)
         if not terms.is_whole:
             return self.quantile(shares, False)
@@ -381,9 +381,6 @@ class _TwoNumbers(FromKernel, TwoSteps):
         first = self._first.draw(shape, rng)
         return self._named(first, in_rows(draw_second, first, self.batch_shape, 500))
 
-    def _words(self) -> str:
-        return " and ".join(self.names)
-
 
 def kind_for(support: Any) -> type[FromKernel]:
     """The class for this support, which is checked."""
@@ -418,4 +415,4 @@ def in_rows(function: Callable[[Array], Real], x: Real, batch: Shape, cells: int
 
 def _user_terms(log_kernel: Callable[[Any], Real], x: Any, strict: bool) -> list[Real]:
     (values,) = elementwise("log_kernel", log_kernel, x, strict, InvalidPriorError)
-    return [values + np.zeros(np.broadcast(*(x.values() if isinstance(x, dict) else [x])).shape)]
+    return [np.broadcast_arrays(values, *(x.values() if isinstance(x, dict) else [x]))[0]]

@@ -67,10 +67,8 @@ class Kernel:
             middle = angles.ravel()[np.argmax(self(angles + np.zeros(self.shape)), axis=0)]
             middle = middle - domain.period * np.round((middle - self.near) / domain.period)
             return middle - domain.period / 2, middle + domain.period / 2
-        low = np.maximum(domain.low, self.known[domain.floor]) if domain.floor else domain.low
-        high = (
-            np.minimum(domain.high, self.known[domain.ceiling]) if domain.ceiling else domain.high
-        )
+        low = np.maximum(domain.low, self.known[domain.floor] if domain.floor else -np.inf)
+        high = np.minimum(domain.high, self.known[domain.ceiling] if domain.ceiling else np.inf)
         return (np.ceil(low), np.floor(high)) if domain.whole else (low, high)
 
 
@@ -80,8 +78,9 @@ def elementwise(
     x: Any,
     strict: bool,
     error: type[ConjugateError],
+    count: int | None = 1,
 ) -> list[Array]:
-    """What a user's function gives at the points `x`: one array, or one for each of a tuple.
+    """What a user's function gives at the points `x`: `count` arrays, or any number if None.
 
     An answer of the wrong shape is refused, and so is NaN if `strict`.
     """
@@ -95,6 +94,8 @@ def elementwise(
             f"`{name}` must give a number for each element of an array, so use NumPy's functions "
             f"and no `if`. On an array of shape {shape} it failed: {cause}"
         ) from cause
+    if count not in (None, len(values)):
+        raise error(f"`{name}` gave {len(values)} values, but must give {count}")
     if shape and full != shape:
         raise error(f"`{name}` gave the shape {full} for an array of shape {shape}")
     if any(value.ndim < len(shape) for value in values):  # right for a constant, but not for a sum

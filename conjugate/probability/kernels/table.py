@@ -1,5 +1,7 @@
 """Tails, quantiles and draws, read from the polynomials that the quadrature of a kernel found."""
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial import legendre, polynomial
 
@@ -35,7 +37,8 @@ class Table:
         """P(X <= x), with a small absolute error."""
         t = self.area.to_standard(x)
         panel = np.searchsorted(self.edges[1:-1], t)
-        low, high, at = self.edges[panel], self.edges[panel + 1], (panel, *self.members)
+        low, high = self.edges[panel], self.edges[panel + 1]
+        at: Any = (panel, *self.members)
         s = np.clip(2 * (t - low) / (high - low) - 1, -1, 1)
         return self.before[at] + polynomial.polyval(s, self.powers[:, *at], tensor=False)
 
@@ -91,7 +94,7 @@ class Table:
         return np.clip(x, np.nextafter(scale.low, np.inf), np.nextafter(scale.high, -np.inf))
 
     def moment(self, power: int) -> Real:
-        """E (X - peak)^power. It is not finite unless the integrand is seen to die away."""
+        """E (X - peak)^power. It is NaN unless the integrand is seen to die away, or to grow."""
         area = self.area
         unit = np.abs(area.from_standard(1.0) - area.peak)
 
@@ -104,4 +107,10 @@ class Table:
         signed = (signs * scales * coefficients[0]).sum(axis=0)
         moment = unit**power * signed * np.exp(log_total - area.panels.log_total)
         at_end = np.where(self.missing == 0, 0.0, area.scale.high - area.peak) ** power
-        return (1 - self.missing) * moment + self.missing * at_end
+        moment = (1 - self.missing) * moment + self.missing * at_end
+        moment = np.where(np.isfinite(moment), moment, np.nan)
+        if area.scale.has_low and not area.scale.has_high:
+            t = area.to_standard(column([1e200, 1e250], area.shape))
+            far, further = log_integrand(t) - np.log(np.cosh(t))
+            return np.where(further > far - 1e-6, np.inf, moment)
+        return moment
