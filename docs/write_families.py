@@ -86,8 +86,11 @@ def arguments(family, method):
 def calls(family):
     """A line for each optional call that the family supports."""
     predictive = family.closed_form_predictive
-    returned = inspect.get_annotations(predictive, eval_str=True)["return"]
-    lines = [f"- `predictive`: {predictive.__doc__ or f'`{returned.__name__}`.'}"]
+    if predictive is cj.ConjugatePair.closed_form_predictive:
+        lines = ["- `predictive`: by quadrature."]
+    else:
+        returned = inspect.get_annotations(predictive, eval_str=True)["return"]
+        lines = [f"- `predictive`: {predictive.__doc__ or f'`{returned.__name__}`.'}"]
     for call, hook in [("reference",) * 2, ("from_mean", "with_mean"), ("summary_from",) * 2]:
         if inspect.getattr_static(family, hook) is not vars(cj.ConjugatePair)[hook]:
             method = getattr(family, hook)
@@ -104,7 +107,10 @@ def entry(title, family, is_shipped=True):
     ]
     parts = [f"## {title}", f"`{model}`", *map(in_line, prose.split("\n\n")), "\n".join(meanings)]
     if is_shipped:
-        update = "\n\n".join(inspect.getsource(it) for it in (family.statistics, family.absorb))
+        shown = ["statistics", "absorb"]
+        if issubclass(family, cj.ExponentialFamily):
+            shown = ["sufficient", "natural", "log_partition", "log_base"]
+        update = "\n\n".join(inspect.getsource(getattr(family, it)) for it in shown)
         parts += [domain_table(family), f"```py\n{textwrap.dedent(update)}```", calls(family)]
     return "\n\n".join(filter(None, [*parts, f"```python\n{example}\n```"]))
 

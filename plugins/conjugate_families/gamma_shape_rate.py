@@ -56,12 +56,15 @@ class GammaShapeRate(ExponentialFamily):
 
     @property
     def parameter(self) -> Conditional:
+        shape = FromKernel(self._log_kernel_of_shape, positive)
+        return Conditional({"shape": shape, "rate": self._rate_given}, second=self._rate)
+
+    def _log_kernel_of_shape(self, shape: Real) -> Real:
         (logs, total), n = np.moveaxis(self.total, -1, 0), self.strength
+        return shape * (logs - n * np.log(total)) + gammaln(n * shape + 1) - n * gammaln(shape)
 
-        def log_kernel(shape: Real) -> Real:
-            return shape * (logs - n * np.log(total)) + gammaln(n * shape + 1) - n * gammaln(shape)
+    def _rate_given(self, shape: Real) -> Gamma:
+        return Gamma(self.strength * shape + 1, np.take(self.total, 1, axis=-1))
 
-        def rate_given(shape: Real) -> Gamma:
-            return Gamma(n * shape + 1, total)
-
-        return Conditional({"shape": FromKernel(log_kernel, positive), "rate": rate_given})
+    def _rate(self) -> Real:
+        return dict(super().parameter.marginals())["rate",]

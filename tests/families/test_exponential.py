@@ -95,7 +95,7 @@ def test_a_million_counts(mean):
 
 
 def test_two_unknowns_after_a_million_observations():
-    """The general double integral, beside mpmath on the marginal that has the rate integrated out."""
+    """The general double integral, beside mpmath with the rate integrated out by hand."""
 
     class ByDoubleIntegral(f.GammaShapeRate):
         parameter = cj.ExponentialFamily.parameter
@@ -166,6 +166,7 @@ def test_gamma_shape():
 
 def test_gamma_shape_and_rate():
     posterior = f.GammaShapeRate.reference().update(AMOUNTS)
+    assert pickle.loads(pickle.dumps(posterior.parameter)) == posterior.parameter
     assert posterior.parameter.mean() == close({"shape": 4.1577898835, "rate": 1.5862184754})
     assert posterior.parameter.marginal("shape").cdf(2) == close(0.0741300325)
     assert posterior.predictive().sf(6) == close(0.0364926609)

@@ -35,7 +35,8 @@ class Conditional(TwoSteps):
         ``{"a": distribution, "b": function}``. The function takes an array of values of a, and
         gives the distribution of b at each.
     second
-        The marginal distribution of b, if it is known. Without it, a is integrated out.
+        The marginal distribution of b, or a function that makes it when it is first wanted.
+        Without it, a is integrated out.
 
     Examples
     --------
@@ -58,7 +59,7 @@ class Conditional(TwoSteps):
     def _second(self) -> Any:
         if self.second is None:
             return compound(self._first, self.steps[self.names[1]])
-        return adapt(self.second)
+        return adapt(self.second() if callable(self.second) else self.second)
 
     def part(self, name: str) -> Any:
         return self.steps[name] if name == self.names[0] else self._second
