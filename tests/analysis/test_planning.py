@@ -194,3 +194,8 @@ def test_a_generous_max_n_gives_the_same_size():
     plan = cj.plan_comparison(FLAT, (0.9, 0.1), max_n=10**7, best="min", simulations=100, rng=0)
     assert plan.n_needed == cj.plan_comparison(FLAT, (0.9, 0.1), max_n=20, best="min").n_needed
     assert plan.to_frame().set_index("figure")["value"]["1 wins"] == 1
+
+
+def test_a_probability_equal_to_the_confidence_is_enough():
+    # P(Beta(3, 1) > Beta(1, 3)) is 19/20.
+    assert cj.plan_comparison(FLAT, (1, 0), max_n=2, confidence=0.95).prob_winner[0] == 1

@@ -200,7 +200,7 @@ def plan_comparison(
     if simulations is None:
         simulations = math.ceil((25 if is_sampled else 100) / min(false_winner, 0.05))
     runs = whole_number("simulations", simulations, 2)
-    rng = generator(generator(rng).integers(2**63))  # its own, since `n_for` may draw later
+    rng = generator(int(generator(rng).integers(2**63)))  # its own, since `n_for` may draw later
     every = None if look_every is None else whole_number("look_every", look_every, 1)
     labels = list(truths) if hasattr(max_n, "keys") else None
     test = TwoArms(experiments, thetas, gap, labels, every, rule, runs, rng, progress)
@@ -223,7 +223,7 @@ def plan_comparison(
     )
 
 
-def _each_arm(name: str, given: Any, arms: Mapping[Any, Any]) -> Mapping[Any, Any]:
+def _each_arm(name: str, given: Any, arms: Mapping[Any, Any]) -> Any:
     if not hasattr(given, "keys"):
         return dict.fromkeys(arms, given)
     if set(given.keys()) != set(arms):

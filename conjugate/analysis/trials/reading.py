@@ -37,8 +37,8 @@ def _pieces(data: Any, others: dict[str, Any]) -> Iterator[tuple[int, Any, dict[
     if not isinstance(data, Iterator | range):
         yield 0, data, others
         return
-    columns = {name: it for name, it in others.items() if np.iterable(it) and type(it) is not str}
-    columns = {name: it if hasattr(it, "shape") else iter(it) for name, it in columns.items()}
+    given = {name: it for name, it in others.items() if np.iterable(it) and type(it) is not str}
+    columns: Any = {name: it if hasattr(it, "shape") else iter(it) for name, it in given.items()}
     for row, x in enumerate(data):
         beside = dict(others)
         for name, it in columns.items():  # a table is sliced, so that it keeps its names

@@ -41,7 +41,9 @@ class Totals:
         count = experiment.likelihood(theta, None)
         if not (count.discrete and isinstance(count, Univariate) and isinstance(theta, float)):
             return None
-        low, high = count.support()
+        (low, high), mean = count.support(), count.without_labels().mean()
+        if np.max(mean) > HIGHEST:
+            return None
         x = np.minimum(low + OFFSETS, high)
         for name, pool in prior.statistics(x, **covariates).items():
             if type(pool) is not Sum or np.ndim(pool.value) > 2:
@@ -51,7 +53,7 @@ class Totals:
             if not np.allclose(values, values[0] + slope * (x - x[0]), rtol=1e-12, atol=0):
                 return None
             lines[name] = values[0] - slope * x[0], slope
-        found = cls(experiment, theta, low, count.without_labels().mean(), high, lines)
+        found = cls(experiment, theta, low, mean, high, lines)
         n = np.arange(1, experiment.max_n + 1 if experiment.varies else 2)
         low, high = found.support(n)
         extremes = found.states(n, np.array([low, np.where(high < HIGHEST, high, low)]))

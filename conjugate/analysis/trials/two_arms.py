@@ -17,7 +17,7 @@ from conjugate.analysis.trials.decisions import ACCEPT, CONTINUE, REJECT, decide
 from conjugate.analysis.trials.experiment import Experiment, distinct
 from conjugate.analysis.trials.simulation import Runs, simulate
 from conjugate.analysis.trials.totals import Totals
-from conjugate.analysis.unknowns import function_of, marginal
+from conjugate.analysis.unknowns import function_of
 from conjugate.errors import InvalidDataError
 from conjugate.statistics import Pool
 from conjugate.tools import Array, proper_members, quiet
@@ -163,13 +163,13 @@ class TwoArms:
         peaks = np.maximum.accumulate(0.5 + np.abs(np.array(leads) - 0.5))
         level = 1 - self.rule.false_winner
         too_low = np.quantile(peaks[-1], level, method="inverted_cdf", weights=equal.mass)
-        if too_low > 1 - 1e-9:
+        if too_low > 1 - 1e-7:
             raise InvalidDataError(
                 "no confidence keeps equal arms within `false_winner`: they reach certainty too "
                 "often, as when the priors alone name a winner. Give `confidence`"
             )
         # Halfway to the next peak, so that rounding cannot tip a count to the wrong side.
-        confidence = float(too_low + peaks[-1, peaks[-1] > too_low + 1e-9].min(initial=1.0)) / 2
+        confidence = float(too_low + peaks[-1, peaks[-1] > too_low + 1e-7].min(initial=1.0)) / 2
         return confidence, (peaks >= confidence) @ equal.mass
 
     def _actions(self, confidence: float | None, *arms: Pool) -> Array:
@@ -190,10 +190,6 @@ class TwoArms:
         beliefs = [it.beliefs(arm[firsts]) for it, arm in zip(self.experiments, arms, strict=True)]
         proper = np.flatnonzero(np.all([proper_members(it, len(firsts)) for it in beliefs], axis=0))
         lead, losses = np.full(len(firsts), 0.5), np.full((2, len(firsts)), np.inf)
-        if len(proper) and not self._draws:
-            apart = _apart(*(marginal(it[proper], rule.on) for it in beliefs)) * rule.sign
-            lead[proper[apart != 0]], losses[:, proper[apart != 0]] = apart[apart != 0] > 0, 0.0
-            proper = proper[apart == 0]
         compare = partial(ranked, on=rule.on, vectorized=rule.vectorized, draws=self._draws)
         step = 2**21 // (self._draws or 1)
         for block in (proper[start : start + step] for start in range(0, len(proper), step)):
@@ -201,14 +197,5 @@ class TwoArms:
             (lead[block], _), losses[:, block] = pairs.prob_best_and_loss(rule.sign, floor=1e-3)
             if rule.loss_below and (infinite := np.isinf(losses[:, block]).any(axis=0)).any():
                 losses[:, block[infinite]] = pairs.capped_loss(rule.sign, floor=1e-3)[:, infinite]
-        return lead.round(10)[kinds], np.where(lead < 0.5, losses[1], losses[0])[kinds]
-
-
-def _apart(a: Any, b: Any) -> Array:
-    """1 if `a` is surely above `b`, -1 if surely below, or 0. Such pairs are slow to integrate."""
-    middle = (a.centre() + b.centre()) / 2
-    above, below = (
-        np.maximum(a.log_tail(middle, up), b.log_tail(middle, not up)) < -200
-        for up in (False, True)
-    )
-    return np.zeros(len(middle)) if a.period else 1.0 * above - below
+        # Small counts can give a lead of exactly 0.95, which must not fall short by rounding.
+        return lead.round(8)[kinds], np.where(lead < 0.5, losses[1], losses[0])[kinds]
