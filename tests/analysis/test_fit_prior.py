@@ -113,6 +113,7 @@ def test_a_dirichlet_of_many_categories_solves_its_likelihood_equations():
     rng = np.random.default_rng(0)
     counts = rng.multinomial(50, rng.dirichlet(np.arange(1, 13) / 4, 300))
     alpha = cj.fit_prior(f.DirichletMultinomial(alpha=np.full(12, 1e5)), counts).alpha
+    assert not alpha.flags.writeable
     shared = digamma(alpha.sum() + 50) - digamma(alpha.sum())
     np.testing.assert_allclose((digamma(alpha + counts) - digamma(alpha)).mean(0), shared, 1e-6)
 

@@ -21,7 +21,6 @@ from conjugate.tools import Array, hyperparameters, quiet
 
 Belief = TypeVar("Belief", bound=ConjugatePair)
 
-SAMPLE = 2000  # among many groups, the search starts on so many, and ends on them all
 MANY = 6  # with more hyperparameters than this, a Hessian is costly
 MARGIN = 1e-8  # one point beats another if its log evidence per group is higher by this much
 HEAVY = 1e70  # data with this weight leave no trace of the prior
@@ -79,14 +78,12 @@ def fit_prior(
     pooled = tools.absorb(start, statistics.scaled(repeats).pooled(AllRows(len(repeats))).value)
     try:
         if len(repeats) < 2:
-            raise ConvergenceError(
-                "the prior is unidentified: it takes two or more groups with data, "
-                f"not {len(repeats)}"
-            )
+            raise ConvergenceError("the prior is unidentified: it takes two or more groups")
         neutral = plain.belief(np.zeros(len(plain.names)))
-        coordinates = Coordinates(start, _units(neutral, statistics[:SAMPLE], size))
+        coordinates = Coordinates(start, _units(neutral, statistics, size))
         evidence = MarginalLikelihood.of(coordinates, statistics, repeats)
-        return cast(Belief, coordinates.belief(_best_point(evidence, start, neutral)))
+        fitted = coordinates.belief(_best_point(evidence, start, neutral))
+        return cast(Belief, fitted[None][0])  # indexing makes its arrays read-only
     except ConvergenceError as reason:
         error = NoMaximumError(f"{reason}. The error's `pooled` belief is {pooled!r:.200}")
         error.pooled = pooled
@@ -119,18 +116,13 @@ def _each_group(
 
 def _best_point(evidence: MarginalLikelihood, start: ConjugatePair, neutral: Belief) -> Array:
     """The highest of the points where searches end, if it is a maximum."""
-    few = evidence.sample(SAMPLE) if len(evidence.shares) > 2 * SAMPLE else evidence
     best, reason = None, None
-    for point in _starts(few, start, neutral):
+    for point in _starts(evidence, start, neutral):
         if best is not None and evidence.gain_between(best, point) < MARGIN:
             continue
-        with suppress(ConvergenceError):  # these only bring the point nearer
-            if len(point) > MANY:
-                point = quasi_newton(few, point)
-            if few is not evidence:
-                point = newton(few, point).point
         try:
-            best, reason = maximize(evidence, point)
+            near = quasi_newton(evidence, point) if len(point) > MANY else point
+            best, reason = maximize(evidence, near)
         except ConvergenceError as error:
             best, reason = None if best is None else point, str(error)
     if reason or best is None:

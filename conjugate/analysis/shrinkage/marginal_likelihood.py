@@ -40,11 +40,6 @@ class MarginalLikelihood:
         totals = np.bincount(kinds, repeats / repeats.max())
         return cls(coordinates, statistics[firsts], totals / totals.sum())
 
-    def sample(self, size: int) -> Self:
-        """About this many of the groups, the same ones each time."""
-        counts = np.random.default_rng(0).multinomial(size, self.shares)
-        return type(self)(self.coordinates, self.statistics[counts > 0], counts[counts > 0] / size)
-
     def distributions(self, point: Array) -> tuple[Any, Any]:
         """The distribution of the unknown before the data, and after each group's."""
         prior = self.coordinates.belief(point)

@@ -124,9 +124,6 @@ class Outcome(Result):
     def table(self) -> Table:
         score, error = float(self.scores[-1]), float(self.scores_se[-1])
         rows: list[list[Any]] = [["observations", self.n]]
-        if self.n:
-            last = self.positions[-1] if self.index is None else self.index[self.positions[-1]]
-            rows.append(["last row", last])
         rows.append([self.score_name, "none" if math.isnan(score) else score])
         if error:
             rows.append(["its standard error", error])

@@ -82,7 +82,7 @@ class Experiment:
         """The distinct states one observation later, and which each state and value leads to."""
         each = row_statistics(self.prior, self.rows(x, step)).expanded((len(x),))
         width = sum(part[0].size for part in parts_of(each))
-        require_room("the next states", size(states), len(x), 8 * width)
+        require_room("the next states", size(states), len(x), 16 * width)  # with temporaries
         state, value = np.indices((size(states), len(x))).reshape(2, -1)
         reached = states[state].merge(each[value])
         firsts, children = distinct(reached)
