@@ -67,4 +67,5 @@ class GammaShapeRate(ExponentialFamily):
         return Gamma(self.strength * shape + 1, np.take(self.total, 1, axis=-1))
 
     def _rate(self) -> Real:
-        return dict(super().parameter.marginals())["rate",]
+        by_double_integral: Real = super().parameter
+        return by_double_integral.marginal("rate")
