@@ -54,6 +54,7 @@ def answers(prior, data, other):
         "evidence": prior.log_evidence(data, weights=0.7),
         "stream": [stream.posterior.parameter.mean(), stream.log_evidence],
         "trajectory": prior.trajectory(data, window=3).parameter.ppf(0.1),
+        "batch": prior.update_each(data * 4).predictive().cdf(3),
         "compare": [comparison.prob_best[0], comparison.expected_loss[1]],
         "lift": comparison.lift(1, 0).interval(0.9),
         "groups": groups.posterior.parameter.mean(),

@@ -43,6 +43,10 @@ class Joint(Multivariate, HasDensity):
             )
         return part.marginal(*within) if within else part
 
+    def _shaped_like(self, name: str) -> Any:
+        """A distribution with values of the kind that this unknown has."""
+        return self.part(name)
+
     def _keys(self) -> Iterable[str]:
         return self.names
 
@@ -51,7 +55,7 @@ class Joint(Multivariate, HasDensity):
             raise InvalidDataError(f"x is {x!r:.80}, but must be a dict with the keys {self.names}")
         values, shape = {}, self.batch_shape
         for name in self.names:
-            part = self.part(name)
+            part = self._shaped_like(name)
             try:
                 value = values[name] = part.checked_value(x[name])
             except InvalidDataError as error:
@@ -62,7 +66,7 @@ class Joint(Multivariate, HasDensity):
 
     def _require_room(self, shape: Shape) -> None:
         for name in self.names:
-            self.part(name)._require_room(shape)
+            self._shaped_like(name)._require_room(shape)
 
     def _of_each(self, question: str) -> dict[str, Any]:
         return {name: getattr(self.part(name), question)() for name in self.names}
@@ -98,6 +102,9 @@ class TwoSteps(Joint):
     @cached_property
     def _typical(self) -> Any:
         return self._given(self._first.centre())
+
+    def _shaped_like(self, name: str) -> Any:
+        return self._first if name == self.names[self._first_index] else self._typical
 
     def _named(self, first: Real, second: Real) -> dict[str, Any]:
         values = (second, first) if self._first_index else (first, second)

@@ -14,7 +14,7 @@ from numpy.polynomial import chebyshev
 from conjugate.numerics.arrays import Array, Real, column, require_room
 from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.quadrature import Function, shared_panels
-from conjugate.probability.kernels.kernel import DEPTH, EPSILON, Kernel
+from conjugate.probability.kernels.kernel import DEPTH, EPSILON, Kernel, in_rows
 from conjugate.probability.kernels.scale import Scale
 
 _STEPS = np.arange(-8.0, 9.0)
@@ -56,7 +56,7 @@ class Area:
         start: tuple[Real, Real] = (0.0123, 1.0),  # not at 0, where formulas are often 0 / 0
         coarse: bool = False,
     ) -> None:
-        require_room("the quadrature's nodes", 1000, *kernel.shape)
+        require_room("the quadrature's nodes", 3000, *kernel.shape)
         self.kernel, self.scale, self.shape = kernel, scale, kernel.shape
         self.centre, self.width, self._top = self._locate(*start)
         self.peak = scale.from_line(self.centre)
@@ -179,11 +179,12 @@ class Area:
         sides = column([-1, 1], self.shape)
 
         def heights_at(t: Array) -> Real:
-            return log_f(np.concatenate(t * sides)).reshape(len(t), 2, *self.shape)
+            return in_rows(log_f, t * sides, self.shape, 200_000)
 
         def last_that_matters(t: Array, heights: Array) -> tuple[Array, Array, Array]:
             """That t, the next one, and the height at the next."""
-            last = np.where(heights > -DEPTH, column(range(len(t)), t.shape[1:]), 0).max(axis=0)
+            matters = heights > -DEPTH
+            last = np.where(matters.any(axis=0), len(t) - 1 - matters[::-1].argmax(axis=0), 0)
             after, t = np.minimum(last + 1, len(t) - 1), np.broadcast_to(t, heights.shape)
             at = np.indices(last.shape, sparse=True)
             return t[last, *at], t[after, *at], heights[after, *at]

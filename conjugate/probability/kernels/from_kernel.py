@@ -21,7 +21,7 @@ from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.distribution import Distribution
 from conjugate.probability.joints.joint import TwoSteps
 from conjugate.probability.kernels.area import Area
-from conjugate.probability.kernels.kernel import SMALL_TAIL, Kernel, elementwise
+from conjugate.probability.kernels.kernel import SMALL_TAIL, Kernel, elementwise, in_rows
 from conjugate.probability.kernels.scale import FAR, Scale
 from conjugate.probability.kernels.table import Table
 from conjugate.probability.kernels.terms import Terms
@@ -402,15 +402,6 @@ def some_point(support: Any) -> Any:
         return {name: some_point(domain) for name, domain in support.items()}
     point = np.float64(Scale(support.low, support.high).from_line(0.0123))
     return np.floor(point) if support.whole else point
-
-
-def in_rows(function: Callable[[Array], Real], x: Real, batch: Shape, cells: int) -> Array:
-    """`function(x)`, on about this many `cells` at a time. The batch's axes are never split."""
-    shape = np.broadcast_shapes(np.shape(x), batch)
-    split = len(shape) - len(batch)
-    rows = np.broadcast_to(x, shape).reshape(math.prod(shape[:split]), *shape[split:])
-    blocks = np.array_split(rows, max(1, min(len(rows), math.ceil(rows.size / cells))))
-    return np.concatenate([function(block) for block in blocks]).reshape(shape)
 
 
 def _user_terms(log_kernel: Callable[[Any], Real], x: Any, strict: bool) -> list[Real]:

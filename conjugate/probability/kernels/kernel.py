@@ -1,5 +1,6 @@
 """A log density up to a constant, with what the quadrature needs to know about it."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -70,6 +71,15 @@ class Kernel:
         low = np.maximum(domain.low, self.known[domain.floor] if domain.floor else -np.inf)
         high = np.minimum(domain.high, self.known[domain.ceiling] if domain.ceiling else np.inf)
         return (np.ceil(low), np.floor(high)) if domain.whole else (low, high)
+
+
+def in_rows(function: Callable[[Array], Real], x: Real, batch: Shape, cells: int) -> Array:
+    """`function(x)`, on about this many `cells` at a time. The batch's axes are never split."""
+    shape = np.broadcast_shapes(np.shape(x), batch)
+    split = len(shape) - len(batch)
+    rows = np.broadcast_to(x, shape).reshape(math.prod(shape[:split]), *shape[split:])
+    blocks = np.array_split(rows, max(1, min(len(rows), math.ceil(rows.size / cells))))
+    return np.concatenate([function(block) for block in blocks]).reshape(shape)
 
 
 def elementwise(

@@ -26,7 +26,7 @@ from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.discrete.categorical import Finite
 from conjugate.probability.distribution import Distribution, HasDensity, HasMass
 from conjugate.probability.kernels.from_kernel import FromKernel
-from conjugate.probability.kernels.kernel import Kernel
+from conjugate.probability.kernels.kernel import Kernel, in_rows
 from conjugate.probability.mixtures.averaging import Averager, Integral
 from conjugate.probability.parameters import frozen
 from conjugate.probability.univariate import Univariate
@@ -109,7 +109,8 @@ class _UnivariateCompound(Compound, Univariate):
         """The same distribution as an integral of its density, or None if that is not needed."""
         if self._averager and not self.period and not isinstance(self.typical, FromKernel):
             return None
-        self._require_few("a tail")
+        if self.given_log_density is None:
+            self._require_few("a tail")
         lenient, (low, high) = self._with(strict=False), self._support
         kernel = Kernel(
             lenient._density_or_nan,
@@ -124,7 +125,8 @@ class _UnivariateCompound(Compound, Univariate):
     def _density_or_nan(self, x: Array, strict: bool) -> list[Real]:
         """After a very remote x the posterior may be beyond floats. Such an x rarely matters."""
         try:
-            return [(self.given_log_density or self.log_density)(x)]
+            log_density = self.given_log_density or self.log_density
+            return [in_rows(log_density, x, self.batch_shape, 5000)]
         except (ConvergenceError, InvalidDataError, InvalidPriorError):
             if strict:
                 raise
