@@ -16,6 +16,9 @@ from tests.testing.strangers import MarkovChain
 FLAT, COUNTS = f.BetaBernoulli(alpha=1, beta=1), f.GammaPoisson(shape=1, rate=0.1)
 NORMAL = f.NormalInverseGamma.reference()
 
+# A family that takes a quadrature for each row would use up most of the time.
+QUICK = {name: it for name, it in EXAMPLES.items() if not isinstance(it[0], cj.ExponentialFamily)}
+
 
 def from_the_prior(prior, covariates=lambda n: {}):
     return lambda n, rng: (prior, prior.simulate(n, rng=rng, **covariates(n))[1], covariates(n))
@@ -73,7 +76,7 @@ def swapping_categories(n, rng):
     return f.DirichletCategorical(alpha=[1] * 4), np.concatenate(halves), {}
 
 
-SOUND = {name: from_the_prior(*example) for name, example in EXAMPLES.items()} | {
+SOUND = {name: from_the_prior(*example) for name, example in QUICK.items()} | {
     "censored waits": censored_waits,
     "uneven exposures": uneven_exposures,
     "Normal, reference prior": lambda n, rng: (NORMAL, rng.normal(5, 3, n), {}),
@@ -144,7 +147,7 @@ def table(cases, sizes, runs):
 
 
 if __name__ == "__main__":
-    table({name: SOUND[name] for name in EXAMPLES}, (1,), runs=10)
-    table(SOUND, (5, 30, 100), runs=10)
-    table(HARD, (30, 200), runs=10)
+    table({name: SOUND[name] for name in QUICK}, (1,), runs=10)
+    table(SOUND, (5, 30, 100), runs=20)
+    table(HARD, (30, 200), runs=20)
     table(UNSOUND, (30, 100, 300), runs=40)

@@ -12,6 +12,7 @@ import conjugate as cj
 import conjugate_families as f
 from conjugate import domains
 from conjugate.analysis.criticism import held_out, verdicts
+from conjugate.analysis.criticism.sample import Sample
 from tests.analysis.alarm_rates import COUNTS, FLAT, HARD, NORMAL, SOUND, UNSOUND, alarms
 from tests.examples import EXAMPLES
 from tests.plugins import BetaTriple, GammaMaxwell
@@ -426,6 +427,16 @@ def test_an_exponential_family_gets_the_report_of_its_closed_form():
     )
     np.testing.assert_allclose(ours.pit, theirs.pit, atol=1e-8)
     np.testing.assert_allclose(ours.loo_scores, theirs.loo_scores, atol=1e-8)
+
+
+def test_pit_values_by_rank_are_near_the_exact_ones(monkeypatch):
+    prior = GammaMaxwell(shape=5, rate=3)
+    data = prior.simulate(40, rng=0)[1]
+    exact = cj.check(prior, data, rng=0, replicates=10).pit
+    monkeypatch.setattr(Sample, "is_costly", True)
+    gaps = cj.check(prior, data, rng=0, replicates=10).pit - exact
+    assert 0 < np.abs(gaps).max() < 4 * 0.5 / 199**0.5
+    assert abs(gaps.mean()) < 0.02
 
 
 def test_quadrature_is_spent_on_some_rows_only(monkeypatch):
