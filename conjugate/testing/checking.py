@@ -16,6 +16,7 @@ from hypothesis.errors import Unsatisfiable
 
 from conjugate.analysis.extras import optional
 from conjugate.beliefs import batches
+from conjugate.domains import real
 from conjugate.errors import (
     ConvergenceError,
     ImproperPriorError,
@@ -235,6 +236,10 @@ def _raised_in(error: Exception) -> str | None:
 
 def _overflows(example: Example) -> bool:
     """Whether the posterior is beyond floats, or so near it that a few repeats would be."""
+    prior, x = example.prior, example.rows.x
+    locations = [value for _, field, value in batches.leaves(prior) if field.domain == real]
+    if prior.observation == real and any(np.all(abs(x - it) < abs(it) / 50) for it in locations):
+        return False  # data that lie where the prior does have no reason to overflow
     try:
         return any(np.any(value > 1e150) for _, _, value in batches.leaves(example.posterior))
     except (InvalidDataError, ImproperPriorError):  # a mixture's parts overflow into the second

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import conjugate as cj
 import conjugate_families as f
@@ -381,6 +381,14 @@ def test_angles_may_be_given_on_any_turn():
     first, second = (cj.check(prior, it, rng=0, replicates=300) for it in (angles, turned))
     assert first.predictive_p == pytest.approx(second.predictive_p)
     np.testing.assert_allclose(first.pit, second.pit)
+
+
+def test_a_mixture_of_angles_on_different_turns_has_the_pit_of_its_density():
+    parts = [f.VonMises(direction=it, concentration=8, noise_concentration=0.7) for it in (2, 10.5)]
+    prior = cj.Mixture(components=parts, probabilities=[0.3, 0.7])
+    centre = (predictive := prior.predictive()).centre()
+    expected = integrate.quad(predictive.pdf, centre - np.pi, centre + 1)[0]
+    assert cj.check(prior, [centre + 1 - 4 * np.pi], rng=0).pit[0] == pytest.approx(expected)
 
 
 def test_censored_rows_are_completed_and_not_taken_for_events():

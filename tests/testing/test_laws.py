@@ -21,6 +21,7 @@ def mixture_of(component, size=2):
 TEMPLATES = [
     mixture_of(COIN, 3),
     mixture_of(NORMAL),
+    mixture_of(shipped.VonMises(direction=0, concentration=1, noise_concentration=2)),
     mixture_of(shipped.ParetoUniform(shape=2, scale=3)),
     mixture_of(shipped.DirichletCategorical(alpha=[1, 2, 3], labels=["a", "b", "c"])),
     mixture_of(GammaMaxwell(shape=2, rate=3)),

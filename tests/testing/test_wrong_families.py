@@ -382,13 +382,19 @@ class TransposedOnEachUpdate(strangers.MarkovChain):
         return self.replace(alpha=self.alpha.mT + moves)
 
 
-@breaks("bayes_rule")
+@breaks("batch_equals_incremental")
 class GumbelThatUnderflows(strangers.GumbelLocation):
     def statistics(self, x):
         return {"n": Sum(1.0), "total": Sum(np.exp(-x))}
 
     def absorb(self, n, total):
         return super().absorb(n, np.log(total))
+
+
+@breaks("batch_equals_incremental")
+class GumbelThatOverflows(GumbelThatUnderflows):
+    def absorb(self, n, total):
+        return self.replace(shape=self.shape + n, loc=-np.log(np.exp(-self.loc) + total))
 
 
 class _OneGroup(strangers.LogSum):
@@ -441,10 +447,15 @@ def test_the_first_law_to_break_is_the_right_one(family):
 
 
 @pytest.mark.parametrize("name", ["A", "Gumbel", "Extremes"])
-@pytest.mark.parametrize("wrong", [GumbelThatUnderflows, TextbookSumOfSquares])
+@pytest.mark.parametrize("wrong", [GumbelThatUnderflows, GumbelThatOverflows, TextbookSumOfSquares])
 def test_far_locations_are_tried_whatever_the_name_and_however_few_are_drawn(wrong, name):
     with pytest.raises(AssertionError, match=f"^{name} breaks the law {WRONG[wrong]}"):
         check_family(type(name, (wrong,), {}), laws=[WRONG[wrong]], max_examples=1)
+
+
+def test_data_that_underflow_to_nothing_break_bayes_rule():
+    with pytest.raises(AssertionError, match=r"(?s)changes in log posterior.*data = \[100"):
+        check_family(GumbelThatUnderflows, laws=["bayes_rule"], max_examples=1)
 
 
 def test_every_law_is_seen_to_fail():

@@ -142,7 +142,13 @@ def _near(x: Array, distribution: Any) -> Array:
 
 def _step_at(x: Array, distribution: Univariate) -> tuple[Array, Array]:
     """P(X < x) and P(X <= x). They differ at an atom, and atoms lie on whole numbers."""
-    x = _near(x, distribution)
+    if period := distribution.period:
+        # Each part of a mixture cuts the circle in its own place, so add up the turns on each side.
+        centre, turns = distribution.centre(), period * np.array([[-1], [0], [1]])
+        ends = _near(x, distribution) + turns, centre - period / 2 + turns
+        up_to, before = (np.exp(distribution.near(centre).log_tail(it, False)) for it in ends)
+        share = np.clip(np.sum(up_to - before, axis=0), 0, 1)
+        return share, share
     high = np.exp(distribution.log_tail(x, False))
     if not (x % 1 == 0).any():
         return high, high
