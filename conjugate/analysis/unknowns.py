@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import ConjugatePair, Real
+from conjugate import ConjugatePair, Hurdle, Real
 from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.probability import Univariate, adapt
 from conjugate.tools import Array, Seed, Shape, evaluate, generator, quiet, require_room
@@ -110,16 +110,11 @@ def expected_value(belief: ConjugatePair, theta: Any) -> Real:
     return likelihood.mean()
 
 
-@quiet
 def is_expected_value(belief: ConjugatePair, on: Any) -> bool:
-    """Whether ``on`` asks for the expected value, by name or through the belief's ``quantity``."""
-    if on is not None or (quantity := function_of(belief, None)) is None:
-        return isinstance(on, str) and on == EXPECTED_VALUE
-    theta = belief.parameter.centre()
-    try:
-        return np.array_equal(quantity(theta), expected_value(belief, theta))
-    except (TypeError, ValueError, LookupError):  # no mean, or a quantity that takes no batch
-        return False
+    """Whether ``on`` asks for the expected value: by name, or as a `Hurdle`'s own ``quantity``."""
+    if on is None:
+        return getattr(function_of(belief, None), "__func__", None) is Hurdle.quantity
+    return isinstance(on, str) and on == EXPECTED_VALUE
 
 
 @quiet

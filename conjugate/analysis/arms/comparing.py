@@ -146,9 +146,7 @@ class Comparison(Result):
             raise InvalidDataError(f"both arms are {first!r}, but must be different ones")
         if isinstance(self._arms, SimulatedArms):
             return self._arms.contrast(kind, pair, name)
-        if kind == "difference":
-            return Difference(self._arms, pair, name)
-        return Ratio(self._arms, pair, name, is_lift=kind == "lift")
+        return (Difference if kind == "difference" else Ratio)(self._arms, pair, kind, name)
 
     @cached_property
     def _positions(self) -> ByArm:

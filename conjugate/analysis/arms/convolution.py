@@ -91,16 +91,6 @@ class FourierSeries:
         cdf, density = self._sums(members)(z)
         return cdf, density / period
 
-    def has_one_peak(self, member: int) -> bool:
-        """Whether the density of Y, or of exp(Y) if it is a log, rises and then falls."""
-        count, error = 4 * _MAX_TERMS, self.error[member]
-        density = np.fft.irfft(np.r_[1, self.coefficients[member]], count, norm="forward")
-        noise = 10 * error * density.max()
-        weights = np.exp(-self.period[member] * np.arange(count) / count) if self.in_logs else 1.0
-        least, most = (density - noise) * weights, (density + noise) * weights
-        left, right = np.maximum.accumulate(least), np.maximum.accumulate(least[::-1])[::-1]
-        return bool(error < 5e-3 and (most >= np.minimum(left, right)).all())  # no valley
-
     def ppf(self, q: Array, members: Array, tolerance: float) -> Array:
         """Quantiles of Y: NaN where the tail is not known to this relative ``tolerance``."""
         is_exact = self.error[members] < tolerance * np.minimum(q, 1 - q)

@@ -7,36 +7,38 @@ adaptive integral: P(A - B <= d) is the average over B of A's cdf at B + d.
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from math import inf, nan, prod
 from typing import Any, Self
 
 import attrs
 import numpy as np
+from scipy.special import ndtr
 
 from conjugate import Real, notation
 from conjugate.analysis.arms.convolution import FourierSeries
-from conjugate.analysis.arms.level_curves import log_gap_integral
+from conjugate.analysis.arms.level_curves import GapIntegral
 from conjugate.analysis.arms.prob_best import ExactArms
-from conjugate.analysis.arms.scales import on_the_line
+from conjugate.analysis.arms.scales import components, on_the_line
 from conjugate.probability import Continuous, Exp, Reciprocal
-from conjugate.tools import Array, Shape, find_root, log_integral, quantile_edges, quiet
+from conjugate.tools import Array, Shape, find_root, quiet
 
 TOLERANCE = 1e-9
 _SERIES_BLOCK, _INTEGRAL_BLOCK = 512, 64
+_LEVELS = ndtr(np.linspace(-2.2, 2.2, 31))
 
 
 @attrs.frozen(repr=False, slots=False)
 class Contrast(Continuous):
-    """A function of the two ``arms`` at the positions ``pair``, which prints as its ``name``.
+    """The "difference", "ratio" or "lift" of the two ``arms`` at the positions ``pair``.
 
-    The series is about y, which is x itself or the log of a ratio. So are the integrals, unless
-    the ratio may be negative.
+    It prints as its ``name``. The series is about y, which is x itself or the log of a ratio.
     """
 
     arms: ExactArms
     pair: tuple[int, int]
+    kind: str
     name: str
-    in_logs = False
 
     @property
     def batch_shape(self) -> Shape:
@@ -51,15 +53,23 @@ class Contrast(Continuous):
     @cached_property
     @quiet
     def unimodal(self) -> bool:
-        """Whether the series shows one peak. Even a rough one will do for that."""
-        return all(self._series.has_one_peak(it) for it in range(prod(self.batch_shape)))
+        """Whether the density rises and then falls, across each pair of the arms' components."""
+        levels = _LEVELS.reshape(-1, *[1] * len(self.batch_shape))
+        points = [
+            self._combine(a.ppf(levels), b.isf(levels))
+            for a, b in product(*map(components, self._pair))
+        ]
+        x = np.concatenate([*points, np.broadcast_to(self.support()[0], points[0][:1].shape)])
+        heights = self.log_density(np.sort(x, axis=0))
+        left, right = np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]
+        return bool((heights >= np.minimum(left, right) - 1e-6).all())  # there is no valley
 
     def log_density(self, x: Real) -> Real:
         def by_series(x: Array, members: Array) -> Array:
             series, y = self._series, self._to_y(x)
             density = series.cdf_and_density(y, members)[1]
             error = series.error[members] * series.peak[members] / series.period[members]
-            log_density = np.log(density) - y if self.in_logs else np.log(density)
+            log_density = np.log(density) - y if series.in_logs else np.log(density)
             return np.where(error < TOLERANCE * density, log_density, nan)
 
         known = self._outside(x, -inf, -inf)
@@ -82,6 +92,10 @@ class Contrast(Continuous):
         known = np.full(np.broadcast_shapes(np.shape(p), self.batch_shape), nan)
         return self._answer(p, known, by_series, lambda chosen, p: chosen._search(p, upper))
 
+    @quiet
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return self._combine(*(arm.draw(shape, rng) for arm in self._pair))
+
     def centre(self) -> Real:
         return self._median
 
@@ -98,8 +112,12 @@ class Contrast(Continuous):
 
     @cached_property
     def _series(self) -> FourierSeries:
-        size = prod(self.batch_shape)
-        return FourierSeries(lambda positions: self._members(positions)._pair, size, self.in_logs)
+        size, in_logs = prod(self.batch_shape), self.kind != "difference"
+        return FourierSeries(lambda positions: self._members(positions)._pair, size, in_logs)
+
+    @cached_property
+    def _integral(self) -> GapIntegral:
+        return GapIntegral(self._pair, self.kind)
 
     def _outside(self, x: Real, below: float, above: float) -> Array:
         low, high = self.support()
@@ -133,7 +151,7 @@ class Contrast(Continuous):
             log_tail = self._integrate(x, upper)
             return sign * (log_tail - np.log(p)), np.exp(self._integrate(x, None) - log_tail)
 
-        return np.asarray(find_root(miss, start, *self.support()))
+        return np.asarray(find_root(miss, start, *self.support(), tolerance=1e-6))
 
     def _to_y(self, x: Array) -> Array:
         return x
@@ -141,9 +159,13 @@ class Contrast(Continuous):
     def _from_y(self, y: Array) -> Array:
         return y
 
-    @abstractmethod
     def _integrate(self, x: Array, upper: bool | None) -> Array:
         """A log tail at points inside the support, or the log density if ``upper`` is None."""
+        return self._integral(x, upper)
+
+    @abstractmethod
+    def _combine(self, a: Real, b: Real) -> Real:
+        """x, given the two arms' values."""
 
 
 def _blocks(chosen: Array, size: int) -> list[Array]:
@@ -158,10 +180,6 @@ class Difference(Contrast):
         (low, high), (least, most) = (arm.support() for arm in self._pair)
         return low - most, high - least
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        first, second = self._pair
-        return first.draw(shape, rng) - second.draw(shape, rng)
-
     @quiet
     def mean(self) -> Real:
         first, second = self._pair
@@ -171,23 +189,19 @@ class Difference(Contrast):
         first, second = self._pair
         return first.var() + second.var()
 
-    def _integrate(self, x: Array, upper: bool | None) -> Array:
-        return log_gap_integral(self._pair, x, upper, in_logs=False)
+    def _combine(self, a: Real, b: Real) -> Real:
+        return a - b
 
 
-@attrs.frozen(repr=False, slots=False)
 class Ratio(Contrast):
     """The distribution of A / B, or of the lift (A - B) / |B|."""
-
-    is_lift: bool = False
-    in_logs = True
 
     @cached_property
     def _is_positive(self) -> bool:
         return on_the_line(self._pair)[1] != "linear"
 
     def support(self) -> tuple[Real, Real]:
-        low = (-1.0 if self.is_lift else 0.0) if self._is_positive else -inf
+        low = (-1.0 if self.kind == "lift" else 0.0) if self._is_positive else -inf
         zeros = np.zeros(self.batch_shape) if self.batch_shape else 0.0
         return zeros + low, zeros + inf
 
@@ -200,15 +214,9 @@ class Ratio(Contrast):
         return np.where(is_zero & (at_zero > -inf), at_zero + np.log(second.mean()), found)[()]
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        a, b = (arm.draw(shape, rng) for arm in self._pair)
-        ratios = (a - b) / abs(b) if self.is_lift else a / b
-        return np.clip(ratios, np.nextafter(self.support()[0], 1), np.nextafter(inf, 1))
-
-    @quiet
     def mean(self) -> Real:
         ratio = self._pair[0].mean() * self._moments_of_reciprocal()[0]
-        return ratio - 1 if self.is_lift else ratio
+        return ratio - 1 if self.kind == "lift" else ratio
 
     @quiet
     def var(self) -> Real:
@@ -227,27 +235,17 @@ class Ratio(Contrast):
         return Reciprocal(second).mean(), Reciprocal(second).var()
 
     def _to_y(self, x: Array) -> Array:
-        return np.asarray(np.log1p(x) if self.is_lift else np.log(x))
+        return np.asarray(np.log1p(x) if self.kind == "lift" else np.log(x))
 
     def _from_y(self, y: Array) -> Array:
-        return np.asarray(np.expm1(y) if self.is_lift else np.exp(y))
+        return np.asarray(np.expm1(y) if self.kind == "lift" else np.exp(y))
 
     def _integrate(self, x: Array, upper: bool | None) -> Array:
-        if self._is_positive:
-            y = self._to_y(x)
-            found = log_gap_integral(self._pair, y, upper, in_logs=True)
-            return found - y if upper is None else found
-        first, second = on_the_line(self._pair)[0]  # an angle's own density repeats at every turn
+        if not self._is_positive:
+            return self._integral(x, upper)
+        found = self._integral(y := self._to_y(x), upper)
+        return found - y if upper is None else found
 
-        def log_f(b: Array) -> Real:
-            a, weight = b + x * abs(b) if self.is_lift else x * b, second.log_density(b)
-            if upper is None:
-                return weight + first.log_density(a) + np.log(abs(b))
-            tails = (first.log_tail(a, side) for side in (upper, not upper))
-            return weight + np.where(self.is_lift | (b > 0), *tails)
-
-        own, other = (quantile_edges(line, shape=x.shape) for line in (second, first))
-        slopes = [1 + x, 1 - x] if self.is_lift else [x]
-        edges = np.concatenate([own, 0 * own[:1], *[other / slope for slope in slopes]])
-        edges = np.clip(np.nan_to_num(edges, posinf=0, neginf=0), -1e150, 1e150)
-        return np.asarray(log_integral(log_f, np.sort(edges, axis=0)))
+    def _combine(self, a: Real, b: Real) -> Real:
+        ratios = (a - b) / abs(b) if self.kind == "lift" else a / b
+        return np.clip(ratios, np.nextafter(self.support()[0], 1), np.nextafter(inf, 1))

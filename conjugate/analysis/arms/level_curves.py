@@ -1,6 +1,7 @@
-"""The curve on which two arms are a given gap apart, in their log or logit coordinates.
+"""A tail of a difference or a ratio, as one integral along the curve on which it is constant.
 
-Worked out there, nothing rounds to an end of the support, however small a shape is.
+P(A - B <= gap) is the average over B of A's cdf at B + gap. Here u is the coordinate of the arm
+that is averaged over and v is the other's, so nothing rounds to an end of the support.
 """
 
 from math import inf
@@ -16,130 +17,147 @@ from conjugate.tools import Array, log_complement, log_integral, quantile_edges
 
 
 class LevelCurve:
-    """The curve on which two arms differ by ``gap`` >= 0, traced by t over the whole line."""
+    """The curve v - u = gap, traced by t over the whole line."""
+
+    side = 0
+    """The sign that the gap must have, if any. For the other sign, the arms swap places."""
 
     def __init__(self, gap: Array) -> None:
-        self.gap, self.log_gap = gap, np.log(gap)
+        self.gap = gap
 
-    def trace(self, t: Array) -> tuple[Real, Real, Real]:
-        """The lower arm's coordinate, the higher one's, and the log slope of the lower one's."""
-        return t, t + self.gap, 0.0
+    def trace(self, t: Array) -> tuple[Real, Real, Real, Real]:
+        """u, v, log du/dt, and log dv/dgap."""
+        return t, t + self.gap, 0.0, 0.0
 
-    def at_lower(self, u: Array) -> Real:
-        """t, from the lower arm's coordinate."""
-        return u + 0 * self.gap
+    def crossings(self, u: Array, v: Array) -> list[Real]:
+        """The t at which the curve reaches these u, and these v."""
+        return [u, v - self.gap]
 
-    def at_higher(self, v: Array) -> Real:
-        """t, from the higher arm's coordinate."""
-        return v - self.gap
+    def log_tail(self, line: Continuous, u: Array, v: Array, upper: bool) -> Real:
+        """The log tail of the gap, given u."""
+        return line.log_tail(v, upper)
 
-    def log_jacobian(self, u: Array, v: Array) -> Real:
-        """The log of how fast the higher arm's coordinate moves with the gap."""
-        return 0.0
-
-    def out_of_reach(self, lower: Continuous) -> Real:
-        """log P(the lower arm is so high that the other cannot be ``gap`` above it)."""
+    def out_of_reach(self, line: Continuous) -> Real:
+        """log P(u is so high that no v is ``gap`` above it)."""
         return -inf
 
 
 class PositiveDifference(LevelCurve):
-    """The difference of two positive numbers; t is the log of the lower."""
+    """exp(v) - exp(u) = gap."""
 
-    def trace(self, t: Array) -> tuple[Real, Real, Real]:
-        return t, np.logaddexp(t, self.log_gap), 0.0
+    side = 1
 
-    def at_higher(self, v: Array) -> Real:
-        return np.asarray(v + log_complement(self.log_gap - v))
+    def trace(self, t: Array) -> tuple[Real, Real, Real, Real]:
+        v = np.logaddexp(t, np.log(self.gap))
+        return t, v, 0.0, -v
 
-    def log_jacobian(self, u: Array, v: Array) -> Real:
-        return -v
+    def crossings(self, u: Array, v: Array) -> list[Real]:
+        return [u, v + log_complement(np.log(self.gap) - v)]
 
 
 class ShareDifference(LevelCurve):
-    """The lower share is (1 - gap) expit(t), so each arm reaches its own end as t runs out."""
+    """expit(v) - expit(u) = gap. The lower share is (1 - gap) expit(t)."""
 
-    def trace(self, t: Array) -> tuple[Real, Real, Real]:
-        room = np.log1p(-self.gap)
+    side = 1
+
+    def trace(self, t: Array) -> tuple[Real, Real, Real, Real]:
+        log_gap, room = np.log(self.gap), np.log1p(-self.gap)
         below, above = room + log_expit(t), room + log_expit(-t)
-        rest = np.logaddexp(above, self.log_gap)
-        return below - rest, np.logaddexp(below, self.log_gap) - above, log_expit(-t) - rest
+        rest, v = np.logaddexp(above, log_gap), np.logaddexp(below, log_gap) - above
+        return below - rest, v, log_expit(-t) - rest, -LOG_SLOPES["logit"](v)
 
-    def at_lower(self, u: Array) -> Real:
-        return -self.at_higher(-u)
+    def crossings(self, u: Array, v: Array) -> list[Real]:
+        log_gap = np.log(self.gap)
+        return [
+            u - log_complement(log_gap - log_expit(-u)),
+            v + log_complement(log_gap - log_expit(v)),
+        ]
 
-    def at_higher(self, v: Array) -> Real:
-        return np.asarray(v + log_complement(self.log_gap - log_expit(v)))
-
-    def log_jacobian(self, u: Array, v: Array) -> Real:
-        return -LOG_SLOPES["logit"](v)
-
-    def out_of_reach(self, lower: Continuous) -> Real:
-        return lower.log_tail(np.log1p(-self.gap) - self.log_gap, True)
+    def out_of_reach(self, line: Continuous) -> Real:
+        return line.log_tail(np.log1p(-self.gap) - np.log(self.gap), True)
 
 
 class ShareLogRatio(LevelCurve):
-    """The log of the ratio of two shares; t is the higher share's logit."""
+    """log(expit(v) / expit(u)) = gap."""
 
-    def trace(self, t: Array) -> tuple[Real, Real, Real]:
-        total = np.logaddexp(-t, log_complement(-self.gap))
-        return -self.gap - total, t, -t - total
+    side = -1
 
-    def at_lower(self, u: Array) -> Real:
-        return np.asarray(u + self.gap - log_complement(log_complement(-self.gap) + u + self.gap))
+    def trace(self, t: Array) -> tuple[Real, Real, Real, Real]:
+        v = self.gap - np.logaddexp(-t, log_complement(self.gap))
+        return t, v, 0.0, -log_expit(-v)
 
-    def at_higher(self, v: Array) -> Real:
-        return v + 0 * self.gap
-
-    def log_jacobian(self, u: Array, v: Array) -> Real:
-        return -log_expit(-v)
-
-    def out_of_reach(self, lower: Continuous) -> Real:
-        return lower.log_tail(-self.gap - log_complement(-self.gap), True)
+    def crossings(self, u: Array, v: Array) -> list[Real]:
+        return [u, v - self.gap - log_complement(log_complement(self.gap) + v - self.gap)]
 
 
-CURVES: dict[tuple[str, bool], type[LevelCurve]] = {
-    ("linear", False): LevelCurve,
-    ("log", False): PositiveDifference,
-    ("logit", False): ShareDifference,
-    ("log", True): LevelCurve,
-    ("logit", True): ShareLogRatio,
+class SignedLift(LevelCurve):
+    """(v - u) / |u| = gap, for arms that may be negative."""
+
+    def trace(self, t: Array) -> tuple[Real, Real, Real, Real]:
+        return t, t + self.gap * abs(t), 0.0, np.log(abs(t))
+
+    def crossings(self, u: Array, v: Array) -> list[Real]:
+        return [u, 0 * u[:1], v / (1 + self.gap), v / (1 - self.gap)]
+
+
+class SignedRatio(LevelCurve):
+    """v / u = gap, for arms that may be negative."""
+
+    def trace(self, t: Array) -> tuple[Real, Real, Real, Real]:
+        return t, t * self.gap, 0.0, np.log(abs(t))
+
+    def crossings(self, u: Array, v: Array) -> list[Real]:
+        return [u, 0 * u[:1], v / self.gap]
+
+    def log_tail(self, line: Continuous, u: Array, v: Array, upper: bool) -> Real:
+        return np.where(u > 0, line.log_tail(v, upper), line.log_tail(v, not upper))
+
+
+CURVES: dict[str, dict[str, type[LevelCurve]]] = {
+    "difference": {"linear": LevelCurve, "log": PositiveDifference, "logit": ShareDifference},
+    "ratio": {"linear": SignedRatio, "log": LevelCurve, "logit": ShareLogRatio},
+    "lift": {"linear": SignedLift, "log": LevelCurve, "logit": ShareLogRatio},
 }
-"""By the arms' scale, and by whether the gap is one of their logs."""
+"""By the arms' scale. The gap of positive arms' ratio or lift is the log of their ratio."""
 
 
-def log_gap_integral(pair: list[Any], gap: Array, upper: bool | None, in_logs: bool) -> Array:
-    """A log tail of A - B, or of log A - log B, or the log density if ``upper`` is None."""
-    lines, scale = on_the_line(pair)
-    heights = [line.log_density(line.centre()) for line in lines]
-    is_first_narrower = np.mean(heights[0]) > np.mean(heights[1])
-    lines, unit = centred(pair, pair[0 if is_first_narrower else 1])
-    kind, unit = CURVES[scale, in_logs], 1.0 if in_logs else unit
-    # A plain curve takes a gap of either sign, and it is best to average over the narrower arm.
-    is_forward = np.full(len(gap), not is_first_narrower) if kind is LevelCurve else gap >= 0
-    found = np.zeros(len(gap))
-    for sign, chosen in (1, is_forward), (-1, ~is_forward):
-        if chosen.any():
-            curve = kind(np.where(chosen, sign * gap / unit, 0.5))
-            side = None if upper is None else upper == (sign > 0)
-            found[chosen] = _along(curve, lines[::sign], side)[chosen]
-    return found - np.log(unit) if upper is None else found
+class GapIntegral:
+    """The integrals for one ``kind`` of gap between a pair of arms."""
 
+    def __init__(self, pair: list[Any], kind: str) -> None:
+        self.lines, scale = on_the_line(pair)
+        self.curve, self.unit, self.order = CURVES[kind][scale], 1.0, 1
+        if kind == "difference" or scale != "linear":
+            first, second = (np.mean(line.log_density(line.centre())) for line in self.lines)
+            self.order = -1 if first > second else 1  # it is best to average over the narrower arm
+            self.lines, unit = centred(pair, pair[:: self.order][1])
+            self.unit = unit if kind == "difference" else 1.0
+        self.edges = [it.reshape(len(it), -1) for it in map(quantile_edges, self.lines)]
 
-def _along(curve: LevelCurve, lines: list[Continuous], upper: bool | None) -> Array:
-    """The log tail or density of how far the first line is ahead of the second."""
-    higher, lower = lines
+    def __call__(self, gap: Array, upper: bool | None) -> Array:
+        """A log tail at each gap, or the log density if ``upper`` is None."""
+        side, found = self.curve.side, np.zeros(len(gap))
+        orders = np.where(side * gap >= 0, 1, -1) if side else np.full(len(gap), self.order)
+        for order in np.unique(orders):
+            chosen = orders == order
+            curve = self.curve(np.where(chosen, order * gap / self.unit, side / 2))
+            tail = None if upper is None else upper == bool(order > 0)
+            found[chosen] = self._along(curve, order, tail)[chosen]
+        return found - np.log(self.unit) if upper is None else found
 
-    def log_f(t: Array) -> Real:
-        u, v, log_slope = curve.trace(t)
-        weight = lower.log_density(u) + log_slope
-        if upper is None:
-            return weight + higher.log_density(v) + curve.log_jacobian(u, v)
-        return weight + higher.log_tail(v, upper)
+    def _along(self, curve: LevelCurve, order: int, upper: bool | None) -> Array:
+        other, own = self.lines[::order]
 
-    own, other = (quantile_edges(line) for line in (lower, higher))
-    edges = np.concatenate(
-        [curve.at_lower(own.reshape(len(own), -1)), curve.at_higher(other.reshape(len(other), -1))]
-    )
-    spare = np.linspace(-30, 30, len(edges))[:, None]
-    found = log_integral(log_f, np.sort(np.where(np.isfinite(edges), edges, spare), axis=0))
-    return np.asarray(np.logaddexp(found, curve.out_of_reach(lower)) if upper is False else found)
+        def log_f(t: Array) -> Real:
+            u, v, log_slope, log_jacobian = curve.trace(t)
+            weight = own.log_density(u) + log_slope
+            if upper is None:
+                return weight + other.log_density(v) + log_jacobian
+            return weight + curve.log_tail(other, u, v, upper)
+
+        crossings = curve.crossings(*self.edges[::-order])
+        edges = np.concatenate([it + np.zeros(len(curve.gap)) for it in crossings])
+        spare = np.linspace(-30, 30, len(edges))[:, None]
+        edges = np.where(np.isfinite(edges), edges, spare).clip(-1e150, 1e150)
+        found = log_integral(log_f, np.sort(edges, axis=0))
+        return np.asarray(np.logaddexp(found, curve.out_of_reach(own)) if upper is False else found)
