@@ -17,7 +17,7 @@ from conjugate.tools import fields
 MAX_VALUES = 10_000
 """The most numbers that one box may hold."""
 
-IMAGINED = "imagined value", "another imagined value"
+IMAGINED = "imagined x₁", "imagined x₂"
 """The sliders that, with a strength, set the prior of an exponential family."""
 
 _SEPARATOR = r"\s*[,;]\s*|\s+"
@@ -194,7 +194,7 @@ class Explorer:
                     f"{name} has {len(values)} values, but data has {len(rows)}: "
                     "give one for all the data, or one for each"
                 )
-        return Case(prior, rows, covariates, prior.update(rows, **covariates))  # type: ignore[arg-type]
+        return Case(prior, rows, covariates, prior.update(rows, **covariates))
 
     def example(self) -> str:
         """A few observations simulated at the starting values; blank if those are refused."""
@@ -214,7 +214,7 @@ def _scalar(name: str, domain: Domain) -> Interval:
     return domain
 
 
-def _covariates(boxes: Mapping[str, str]) -> dict[str, float | list[float]]:
+def _covariates(boxes: Mapping[str, str]) -> dict[str, Any]:
     typed = {name: read_typed(name, text) for name, text in boxes.items()}
     return {name: it[0] if len(it) == 1 else it for name, it in typed.items() if it}
 

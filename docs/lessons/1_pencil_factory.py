@@ -97,8 +97,9 @@ def _():
     $ds\,dt = u\,du\,d\theta$. The double integral falls into two factors:
 
     $$\Gamma(\alpha)\,\Gamma(\beta)
-    = \int_0^\infty u^{\alpha + \beta - 1} e^{-u} du
-    \int_0^1 \theta^{\alpha - 1} (1 - \theta)^{\beta - 1} d\theta.$$
+    = \int_0^\infty u^{\alpha + \beta - 1} e^{-u} du$$
+
+    $$\times \int_0^1 \theta^{\alpha - 1} (1 - \theta)^{\beta - 1} d\theta.$$
 
     The first is $\Gamma(\alpha + \beta)$, and the second is the area that we want. Hence
 
@@ -161,8 +162,9 @@ def _(shapes):
     Prior and likelihood together are a **generative model**, a recipe for making up data: first
     draw a factory, then draw pencils from it.
 
-    $$\theta \sim \mathrm{{Beta}}(5, 5), \qquad
-    x_1, \dots, x_n \mid \theta \sim \mathrm{{Bernoulli}}(\theta).$$
+    $$\theta \sim \mathrm{{Beta}}(5, 5),$$
+
+    $$x_1, \dots, x_n \mid \theta \sim \mathrm{{Bernoulli}}(\theta).$$
     """)
 
 
@@ -261,8 +263,9 @@ def _(factories, kept, pencils, prior):
     among them if it was often drawn *and* often survived. That sentence is **Bayes' rule**:
 
     $$p(\theta \mid \text{{data}})
-    = \frac{{p(\text{{data}} \mid \theta)\; p(\theta)}}{{p(\text{{data}})}}
-    \;\propto\; \text{{likelihood}} \times \text{{prior}}.$$
+    = \frac{{p(\text{{data}} \mid \theta)\; p(\theta)}}{{p(\text{{data}})}}$$
+
+    $$\propto \text{{likelihood}} \times \text{{prior}}.$$
 
     The sign $\propto$ means "equal, but for a factor with no $\theta$ in it". We can drop such
     factors freely, because in the end the area has to be 1, and that fixes the constant.
@@ -271,8 +274,9 @@ def _(factories, kept, pencils, prior):
 
     $$p(\theta \mid x_1)
     \propto \theta^{{x_1}} (1 - \theta)^{{1 - x_1}}
-    \cdot \theta^{{\alpha - 1}} (1 - \theta)^{{\beta - 1}}
-    = \theta^{{(\alpha + x_1) - 1}} (1 - \theta)^{{(\beta + 1 - x_1) - 1}}.$$
+    \cdot \theta^{{\alpha - 1}} (1 - \theta)^{{\beta - 1}}$$
+
+    $$= \theta^{{(\alpha + x_1) - 1}} (1 - \theta)^{{(\beta + 1 - x_1) - 1}}.$$
 
     We know this shape: it is a Beta again. A defective pencil adds 1 to $\alpha$, and a good one
     adds 1 to $\beta$. Our first pencil is good, so `prior.update({pencils[0]})` gives
@@ -370,14 +374,16 @@ def _():
     $\Gamma(z + 1) = z\,\Gamma(z)$ cancels nearly all of it:
 
     $$P(\text{defective}) = \int_0^1 \theta\,
-    \frac{\theta^{a - 1} (1 - \theta)^{b - 1}}{B(a, b)}\, d\theta
-    = \frac{B(a + 1, b)}{B(a, b)} = \frac{a}{a + b}.$$
+    \frac{\theta^{a - 1} (1 - \theta)^{b - 1}}{B(a, b)}\, d\theta$$
+
+    $$= \frac{B(a + 1, b)}{B(a, b)} = \frac{a}{a + b}.$$
 
     The same step gives the probability of $j$ defects in a box of $m$ pencils:
 
     $$P(j) = \int_0^1 \binom{m}{j} \theta^j (1 - \theta)^{m - j}\,
-    p(\theta \mid \text{data})\, d\theta
-    = \binom{m}{j} \frac{B(a + j,\ b + m - j)}{B(a, b)}.$$
+    p(\theta \mid \text{data})\, d\theta$$
+
+    $$= \binom{m}{j} \frac{B(a + j,\ b + m - j)}{B(a, b)}.$$
 
     The library also has an integrator, which knows none of this algebra and adds up the area
     numerically. The two should agree.

@@ -206,8 +206,8 @@ def _(lives, means, running):
     censored gives a posterior mean of {means["censored"]:.2f}. Dropping them gives
     {means["dropped"]:.2f}, since it throws away hours without a jam. Recording them as jams gives
     {means["recorded as jams"]:.2f}, since it invents jams. Whenever any machine is still running,
-    both shortcuts push the estimate of $\theta$ up, and the sooner you leave, the further. After
-    a long stay the push is small, and in another sample it might cancel a chance error.
+    both shortcuts push the estimate of $\theta$ up. After a long stay the push is small, and in
+    another sample it might happen to cancel a chance error.
 
     ## Check: is there just one rate?
 

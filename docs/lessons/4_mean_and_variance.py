@@ -92,8 +92,9 @@ def _(first, simple, simple_posterior, true_sd):
     With two unknowns, the prior is a distribution over pairs $(\mu, \sigma^2)$. The conjugate one
     is the **Normal-inverse-gamma**, a recipe in two stages:
 
-    $$\sigma^2 \sim \mathrm{{InverseGamma}}(\alpha, \beta), \qquad
-    \mu \mid \sigma^2 \sim \mathrm{{Normal}}(m,\ \sigma^2 / \kappa).$$
+    $$\sigma^2 \sim \mathrm{{InverseGamma}}(\alpha, \beta),$$
+
+    $$\mu \mid \sigma^2 \sim \mathrm{{Normal}}(m,\ \sigma^2 / \kappa).$$
 
     The first stage says that the precision $1 / \sigma^2$ has the Gamma distribution of lesson 3.
     Again the numbers act like earlier data. The guess $m$ is worth $\kappa$ pencils. The belief
@@ -101,8 +102,9 @@ def _(first, simple, simple_posterior, true_sd):
     With $S = \sum (x_i - \bar x)^2$, the update is
 
     $$\kappa_n = \kappa + n, \qquad
-    m_n = \frac{{\kappa m + n \bar x}}{{\kappa + n}}, \qquad
-    \alpha_n = \alpha + \frac{{n}}{{2}},$$
+    m_n = \frac{{\kappa m + n \bar x}}{{\kappa + n}},$$
+
+    $$\alpha_n = \alpha + \frac{{n}}{{2}},$$
 
     $$\beta_n = \beta + \frac{{S}}{{2}} +
     \frac{{\kappa n}}{{\kappa + n}} \cdot \frac{{(\bar x - m)^2}}{{2}}.$$

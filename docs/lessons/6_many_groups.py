@@ -97,8 +97,9 @@ def _(defects, ends, tested):
     The prior now describes a population, and we have a sample from that population. So we can
     estimate it. Choose the $\alpha$ and $\beta$ that give all the records the greatest evidence:
 
-    $$p(k_1, k_2, \ldots \mid \alpha, \beta)
-    = \prod_j \binom{{n_j}}{{k_j}}
+    $$p(k_1, k_2, \ldots \mid \alpha, \beta)$$
+
+    $$= \prod_j \binom{{n_j}}{{k_j}}
     \frac{{B(\alpha + k_j,\ \beta + n_j - k_j)}}{{B(\alpha, \beta)}}.$$
 
     Each factor is the predictive of lesson 1. This method is called **empirical Bayes**. With the

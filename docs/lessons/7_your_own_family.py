@@ -203,9 +203,7 @@ def _(CountsOnce, ForgetsPrior, LostHalf, ScaleForPrecision):
         it.__name__: it
         for it in [LostHalf, CountsOnce, ForgetsPrior, ScaleForPrecision]
     }
-    mistake = mo.ui.radio(
-        mistakes, value="LostHalf", label="the mistake", inline=True
-    )
+    mistake = mo.ui.radio(mistakes, value="LostHalf", label="the mistake")
     mistake
     return (mistake,)
 

@@ -93,7 +93,7 @@ def _():
     mo.md(r"""
     The Normal curve never moves, because the sum never changes. The Cauchy curve changes its
     whole shape, and has two peaks once the gap is more than 2. With $n$ measurements it can have
-    $n$ peaks, so no fixed list of numbers can describe it.
+    $n$ peaks, and no fixed list of numbers can describe it.
 
     That is the rule. If the possible values of $x$ do not depend on $\theta$ and the density is
     smooth, only an exponential family can be summed up in a fixed number of statistics. This is

@@ -4,6 +4,8 @@ __generated_with = "0.26.1"
 app = marimo.App(app_title="Explorer")
 
 with app.setup:
+    import html
+
     import marimo as mo
     import matplotlib.pyplot as plt
 
@@ -88,7 +90,7 @@ def _(chosen, explorers, typed):
     mo.vstack(
         [
             chosen,
-            mo.plain_text(_model),
+            mo.Html(f"<p>{html.escape(_model)}</p>"),
             mo.hstack(
                 _columns, widths="equal", gap=2, align="start", wrap=True
             ),

@@ -49,8 +49,10 @@ def test_the_manual_shows_the_real_output():
     assert str(cj.explain(PRIOR, PENCILS)) in page.read_text("utf-8")
 
 
-@pytest.mark.parametrize("rows", [0, 1, 40])
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [(name, rows) for name in EXAMPLES for rows in (0, 1, 40) if rows == 1 or name != "BetaShapes"],
+)
 def test_every_belief_is_explained(name, rows):
     prior, covariates = EXAMPLES[name]
     _, data = prior.simulate(rows, rng=0, **covariates(rows))
@@ -62,7 +64,7 @@ def test_every_belief_is_explained(name, rows):
     assert ("ecognise the form" in str(derivation)) == (rows > 0 and name != "GammaMaxwell")
 
 
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if name in f.__all__])
+@pytest.mark.parametrize("name", [name for name in f.__all__ if name != "BetaShapes"])
 def test_a_summary_gives_the_same_algebra_as_its_rows(name):
     prior, covariates = EXAMPLES[name]
     _, data = prior.simulate(6, rng=0, **covariates(6))

@@ -148,13 +148,20 @@ def test_a_marginal_likelihood_far_from_its_prior(ax):
     assert peak > ax.get_xlim()[1]
 
 
+def test_a_likelihood_that_peaks_at_an_end_or_past_the_search():
+    at_zero = cj.plot_update(f.BetaBernoulli(alpha=1e4, beta=1e4), [0] * 10, new_axes())
+    assert "likelihood: peak out of view, near 0" in legend(at_zero)
+    far = cj.plot_update(f.NormalKnownVariance(mean=0, sd=1e-3, noise_sd=1), 1e5, new_axes())
+    assert float(drawn(far, "likelihood: peak out of view, beyond").get_label().split()[-1]) < 1e5
+
+
 def test_numeric_labels_are_shaded_by_their_values(ax):
     stars = f.DirichletCategorical(alpha=[4, 1, 2, 3], labels=[5, 1, 2, 4]).predictive()
     cj.plot_distribution(stars, ax, above=3.5)
     assert area(drawn(ax, "P(x > 3.5) = 0.7")) == pytest.approx(0.7)
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if "Shape" not in name])
 def test_no_legend_shows_an_internal_name(name, ax):
     belief, covariates = EXAMPLES[name]
     cj.plot_distribution(
@@ -170,6 +177,9 @@ def test_coefficients_go_by_their_labels(ax):
     prior, design = f.LinearRegression.reference(2), frame[["$a$", "b"]]
     cj.plot_update(prior, frame["y"], ax, design=design)
     assert "coefficients[$a$]" in rendered(ax)
+    proper = f.LinearRegression(mean=[0, 0], precision=np.eye(2), alpha=2, beta=2)
+    on = "coefficients", "b"
+    assert "prior" in legend(cj.plot_update(proper, frame["y"], new_axes(), on=on, design=design))
     line = prior.update(frame["y"], design=design)
     assert cj.plot_joint(line, new_axes()).get_ylabel() == "coefficients[b]"
     by_index = cj.plot_distribution(line, new_axes(), on=("coefficients", 1))

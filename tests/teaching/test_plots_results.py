@@ -284,6 +284,12 @@ def test_the_simplex(alpha, ax):
     assert np.ptp(ax.get_ylim()) < 12 * c.std()
 
 
+def test_smoothed_contours_hold_their_mass_where_draws_crowd_at_an_edge(ax):
+    cj.plot_joint(f.DirichletCategorical(alpha=[0.5, 2, 3, 4]), ax)
+    points = stats.dirichlet([0.5, 2, 3, 4]).rvs(20_000, random_state=1)[:, :2]
+    assert masses_within(ax, points) == pytest.approx([0.95, 0.8, 0.5], abs=0.03)
+
+
 def test_a_flat_simplex_has_draws_and_no_contours(ax):
     assert legend(cj.plot_simplex(f.DirichletCategorical(alpha=[1, 1, 1]), ax)) == ["draws"]
 

@@ -255,7 +255,7 @@ def _figures(name: Math, distribution: Any) -> list[Line]:
             return []
         if distribution.discrete and distribution.support() == (0, 1):
             return [say("#1 is 1 with probability #2.", name, distribution.mean())]
-        low, high = distribution.interval(0.95)
+        low, high = map(float, distribution.interval(0.95))
         digits = max(DIGITS, rounding.digits(low, high))
         ends = number(low, digits), number(high, digits)
         words = "The mean of #1 is #2. Its central 95% interval runs from #3 to #4."

@@ -32,7 +32,8 @@ class Combined(Account):
 
     def part(self, **changes: Any) -> Account:
         """The account of one part."""
-        return account_of(**attrs.asdict(self, recurse=False) | changes | {"is_part": True})
+        changes["is_part"] = True
+        return account_of(**attrs.asdict(self, recurse=False) | changes)
 
     def sums(self) -> list[Line]:
         return []

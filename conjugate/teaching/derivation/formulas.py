@@ -101,7 +101,7 @@ def evaluate(formula: Formula, values: Values) -> Any:
 def _value(formula: Formula, values: Values) -> Any:
     match formula:
         case ast.Constant(value):
-            return np.float64(value)
+            return np.asarray(value, float)[()]
         case ast.Name(name):
             return look_up(name, {"pi": np.pi, **values}, "symbol")
         case ast.UnaryOp(ast.USub(), operand):

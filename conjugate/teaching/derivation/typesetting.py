@@ -72,7 +72,7 @@ class Typesetter:
     def _set(self, formula: Formula) -> tuple[Math, int]:
         match formula:
             case ast.Constant(value):
-                piece = written(np.float64(value))
+                piece = written(np.asarray(value, float))
                 return piece, _PRODUCT if r"\times" in piece.latex else _ATOM
             case ast.Name(name):
                 return self._name(name), _ATOM

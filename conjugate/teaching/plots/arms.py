@@ -97,6 +97,7 @@ def _draw_lifts(ax: Axes | None, segments: Any, control: Any, mass: Any, name: s
         raise TooLargeError(f"there are more than {MOST_GROUPS} lifts to draw: use to_frame")
     names, lines = [], []
     for segment, result in segments.items():
+        result.prob_best[control]  # refuses a control that is no arm, and suggests one
         for arm in (it for it in result.prob_best if it != control):
             names.append(arm if segment is None else f"{segment}: {arm}")
             lines.append(summary_lines(result.lift(arm, control), mass))
@@ -197,4 +198,4 @@ def _data_alone(groups: Groups, chosen: Array, path: Path, posterior: Any, weigh
     doubt = high - low
     if path:  # with fewer rows than unknowns the limit is narrow, but depends on where it began
         doubt += abs(limit_from(groups.posterior[np.roll(chosen, 1)])[1] - median)
-    return np.where(doubt < (end - start) / 100, median, np.nan)
+    return np.where(doubt < (end - start) / 20, median, np.nan)

@@ -7,12 +7,12 @@ import numpy as np
 
 from conjugate import ConjugatePair, Summary
 from conjugate.notation import written
-from conjugate.teaching.plots import canvas
+from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.arguments import distribution_of, mass_of, name_of, number, one_number
 from conjugate.teaching.plots.canvas import Axes
 from conjugate.teaching.plots.curves import MOST_STEMS, Curve, Frame, ceiling
 from conjugate.teaching.plots.shading import Shading
-from conjugate.tools import Array, quiet, require_single
+from conjugate.tools import Array, quiet, read_rows, require_single, summarize_rows
 
 
 @quiet
@@ -104,7 +104,8 @@ def plot_update(
     if isinstance(data, Summary):
         posterior = prior.update(data, weights=weights, missing=missing, **covariates)
     else:
-        data = prior.summarize(data, weights=weights, missing=missing, **covariates)
+        rows = read_rows(prior, data, weights, missing, covariates)
+        prior, data = rows.prior, summarize_rows(rows.prior, rows)
         posterior = prior.update(data)
     whole = distribution_of("the posterior", posterior)
     marginal, path = one_number(whole, on)
@@ -122,11 +123,11 @@ def plot_update(
         top = other.draw(ax, frame, label, color=canvas.RED, linestyle="--", zorder=3)
     else:
         canvas.note(ax, "prior: improper")
-    if data.count:
-        top = max(top, likelihood.draw(ax, frame))
+    peak = likelihood.draw(ax, frame) if data.count else 0.0
     own = after.draw(ax, frame, "posterior", color=canvas.BLUE, linestyle="-")
     shading.draw(ax, after, frame, name, canvas.BLUE)
-    return frame.finish(ax, after, np.clip(top, own, 3 * own), name, columns=2)
+    top = max(own, min(top, 3 * own), min(peak, 10 * own))  # neither may flatten the posterior
+    return frame.finish(ax, after, top, name, columns=2)
 
 
 class Likelihood:
@@ -145,9 +146,11 @@ class Likelihood:
         for _ in range(4):  # then look more closely around the best point
             x = np.unique((np.round(x) if end.discrete else x)[np.isfinite(x)])
             logs = np.fmax(self.logs(x), -np.inf)
-            best, tall = logs.argmax(), x[logs >= logs.max() - np.log(10)]
+            best, tall = int(logs.argmax()), x[logs >= logs.max() - np.log(10)]
             self.peak, self.log_top = x[best], logs[best]
             x = np.append(x, np.linspace(x[max(best - 1, 0)], x[min(best + 1, len(x) - 1)], 20))
+        self.peak = np.round(self.peak, 4 - int(np.log10(np.clip(steps[0], 1e-290, 1e290))))
+        self.is_found = abs(self.peak - median) < steps[-1] / 2
         self.spans = [(tall[0], tall[-1]), (self.peak, self.peak)]
 
     def logs(self, x: Array) -> Array:
@@ -158,12 +161,15 @@ class Likelihood:
     def draw(self, ax: Axes, frame: Frame) -> float:
         """Draw it with an area of 1, and say how tall the axes must be."""
         x = np.union1d(self.start.points(frame), self.end.points(frame))
+        if not self.end.discrete:
+            x = np.union1d(x, np.clip(ranges.spaced(self.spans[0], 50), *frame.span))
         y = np.exp(self.logs(x) - self.log_top)
         x, y = x[np.isfinite(y)], y[np.isfinite(y)]
         (low, high), tallest = frame.span, y.max(initial=0)
         if tallest < 0.9 and not low <= self.peak <= high:
             edge, arrow = (0.98, ">") if self.peak > high else (0.02, "<")
-            text = f"likelihood: peak out of view, near {self.peak:.3g}"
+            where = "near" if self.is_found else "beyond"
+            text = f"likelihood: peak out of view, {where} {self.peak + 0.0:.3g}"
             ax.plot(edge, 0.4, arrow, color=canvas.GREEN, ms=9, transform=ax.transAxes, label=text)
         if tallest < 0.1:  # its tail, scaled up, would look like a peak at the edge
             return 0.0

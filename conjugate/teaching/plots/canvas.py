@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugate.analysis.extras import optional
-from conjugate.errors import UnsupportedError
+from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.teaching.plots.arguments import require
 from conjugate.teaching.rounding import digits
 from conjugate.tools import Array
@@ -107,11 +107,12 @@ def name_ticks(axis: Any, names: Sequence[Any]) -> None:
     """Write the names at 0, 1, 2 and so on, if they fit."""
     if len(names) <= MOST_NAMES:
         texts = [str(name) for name in names]
+        size = {"fontsize": "x-small"} if len(texts) > 15 else {}
         crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 60
-        axis.set_ticks(range(len(texts)), texts, rotation=90 if crowded else 0, **AS_TYPED)
+        axis.set_ticks(range(len(texts)), texts, rotation=90 if crowded else 0, **AS_TYPED | size)
 
 
-def place_rows(ax: Axes, index: Any, count: int) -> tuple[Array, str]:
+def place_rows(ax: Any, index: Any, count: int) -> tuple[Array, str]:
     """Where each of the caller's rows lies on the horizontal axis, and the name of that axis.
 
     Rising times or numbers lie at their values. Any other index only names some of the ticks.
@@ -119,7 +120,10 @@ def place_rows(ax: Axes, index: Any, count: int) -> tuple[Array, str]:
     if index is None:
         whole_ticks(ax, "x")
         return np.arange(count, dtype=float), "row"
-    values, name = np.asarray(index), getattr(index, "name", None)
+    try:
+        values, name = np.asarray(index), getattr(index, "name", None)
+    except ValueError:
+        raise InvalidDataError("each row must have one time or name, not a list") from None
     is_time = values.dtype.kind == "M" or all(isinstance(it, date) for it in values)
     if (is_time or values.dtype.kind in "iuf") and (values[1:] >= values[:-1]).all():
         with optional("matplotlib", "plot").rc_context({"date.converter": "concise"}):

@@ -107,7 +107,7 @@ def _size(theta: Any) -> int:
     return sum(map(_size, theta.values())) if isinstance(theta, Mapping) else np.size(theta)
 
 
-def _draw_regions(ax: Axes, x: Array, y: Array, logs: Array | None) -> list[Span]:
+def _draw_regions(ax: Any, x: Array, y: Array, logs: Array | None) -> list[Span]:
     """Draw each contour at the height that its share of the draws exceed. Return their extent.
 
     ``logs`` is the log density at each draw. Without it, the density is smoothed from the draws.
@@ -151,4 +151,4 @@ def _smoothed(x: Array, y: Array) -> Array:
     widths = np.array([cut[1] - cut[0] for cut in edges])
     surface = gaussian_filter(np.histogram2d(x, y, edges)[0], 1.2 * len(x) ** (-1 / 6) / widths)
     cells = [(x - edges[0][0]) / widths[0] - 0.5, (y - edges[1][0]) / widths[1] - 0.5]
-    return np.asarray(map_coordinates(surface, cells, order=1))
+    return np.asarray(map_coordinates(surface, cells, order=1, mode="nearest"))

@@ -55,7 +55,7 @@ def plot_trajectory(
         )
     mass, truth = mass_of(interval), number("truth", truth)
     if at is not None:
-        if np.shape(at) != (len(path) - 1,) or not len(at):
+        if np.asarray(at, object).shape != (len(path) - 1,) or not len(at):
             raise InvalidDataError(f"`at` must have one entry for each of {len(path) - 1:,} rows")
         path = path[1:]
     steps = canvas.thinned(len(path))
