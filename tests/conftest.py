@@ -23,10 +23,13 @@ def shared_data():
 # Each belief of BetaShapes takes a double integral, and these tests make thousands of beliefs.
 TOO_SLOW_WITH_TWO_INTEGRALS = {
     "test_a_mutated_document_gives_a_valid_object_or_an_error",
+    "test_a_summary_gives_the_same_algebra_as_its_rows",
     "test_equal_arms_win_equally_often",
     "test_every_family_gets_a_full_report",
     "test_every_family_has_an_update_a_trajectory_and_a_predictive",
+    "test_every_family_has_arms_groups_checks_and_change_points",
     "test_malformed_rows",
+    "test_no_legend_shows_an_internal_name",
     "test_no_nearby_prior_has_more_evidence_for_the_rows",
     "test_operating_characteristics_agree_with_many_trajectories",
     "test_questions",

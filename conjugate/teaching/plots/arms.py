@@ -165,7 +165,7 @@ def plot_shrinkage(
     try:
         alone = _data_alone(groups, chosen, path, shown, 1e10)
     except ConvergenceError:  # a posterior that is found by quadrature cannot be so narrow
-        alone = _data_alone(groups, chosen, path, shown, 1e6 / np.maximum(groups.count[chosen], 1))
+        alone = _data_alone(groups, chosen, path, shown, 3e6 / np.maximum(groups.count[chosen], 1))
     alone, y = ranges.nearest_turn(alone, estimate, shown.period), np.arange(len(chosen))
 
     ax, size = canvas.axes(ax), 6 if len(y) <= canvas.MOST_NAMES else 2.5
