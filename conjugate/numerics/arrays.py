@@ -73,7 +73,7 @@ def generator(seed: Seed) -> np.random.Generator:
         ) from error
 
 
-def plain(value: Real) -> Real:
+def plain(value: Real) -> Floats:
     """A lone number as a Python float; an array as it is."""
     if type(value) is float:
         return value

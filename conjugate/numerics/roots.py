@@ -32,12 +32,14 @@ def find_root(
     >>> round(find_root(lambda x: (x * x - 2, 2 * x), 1.0, 0.0, 2.0), 10)
     1.4142135624
     """
-    x, low, high, stride = (plain(it + 0.0) for it in (start, low, high, 1))
+    x: Real = plain(start + 0.0)
+    low, high = plain(low + 0.0), plain(high + 0.0)
     searching: Real = True
+    stride: Real = 1.0
     last_x = last_value = nan
     for step in range(MAX_STEPS):
-        value, slope = function(x)
-        value = plain(value)
+        found, slope = function(x)
+        value: Real = plain(found)
         if some(searching & (value != value)):
             break
         if slope is None:

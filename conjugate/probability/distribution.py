@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -45,18 +46,17 @@ class Distribution(ABC):
     """The attributes that define it, named as in its constructor."""
 
     _own_axes: ClassVar[Mapping[str, int]] = {}
-    _batch_shape: Shape | None = None
 
     def __attrs_post_init__(self) -> None:
         for value in self.__dict__.values():
             if type(value) is not float:  # plain numbers leave the batch shape at ()
-                self.__dict__["_batch_shape"] = self._broadcast_parameters()
+                self.__dict__["batch_shape"] = self._broadcast_parameters()
                 break
 
-    @property
+    @cached_property
     def batch_shape(self) -> Shape:
         """The shape to which the parameters broadcast."""
-        return self._broadcast_parameters() if self._batch_shape is None else self._batch_shape
+        return self._broadcast_parameters()
 
     def _broadcast_parameters(self) -> Shape:
         shape: Shape = ()
@@ -70,13 +70,12 @@ class Distribution(ABC):
         """`attrs.evolve`, which a type checker cannot tell applies."""
         return attrs.evolve(self, **changes)  # type: ignore[misc]
 
-    def _per_member(self, value: Real, own_shape: Shape = ()) -> Real:
-        """`value`, whose own axes have this shape, for each member of the batch."""
-        shape = self.batch_shape + own_shape
-        return np.full(shape, value, dtype=float) if shape else float(value)
+    def _per_member(self, value: Real) -> Floats:
+        """A number for each member of the batch."""
+        return np.full(self.batch_shape, value, dtype=float) if self.batch_shape else float(value)
 
     @abstractmethod
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         """The log density or mass at `x`: floats, unchecked, and a category as its index."""
 
     @abstractmethod
@@ -131,10 +130,10 @@ class Distribution(ABC):
             broadcast("x", shape[:split], self.batch_shape)
         return x
 
-    def _checked_log_density(self, x: Any) -> Real:
+    def _checked_log_density(self, x: Any) -> Floats:
         return self._never_nan(self.log_density(self.checked_value(x)))
 
-    def _never_nan(self, log_probability: Real) -> Real:
+    def _never_nan(self, log_probability: Real) -> Floats:
         value = plain(log_probability)
         if value != value if type(value) is float else np.isnan(value).any():
             raise ConvergenceError(f"the arithmetic of {self!r} overflows a float here")
@@ -182,7 +181,7 @@ class HasDensity(Distribution):
 
     def pdf(self, x: Any) -> Floats:
         """The density at `x`."""
-        return exp(self._checked_log_density(x))
+        return plain(exp(self._checked_log_density(x)))
 
 
 class HasMass(Distribution):
@@ -194,4 +193,4 @@ class HasMass(Distribution):
 
     def pmf(self, x: Any) -> Floats:
         """P(X = x)."""
-        return exp(self._checked_log_density(x))
+        return plain(exp(self._checked_log_density(x)))

@@ -38,7 +38,8 @@ def adapt(distribution: Any) -> Distribution:
     """
     kinds = type(distribution).__mro__
     if Distribution in kinds:  # several times quicker than an ABC's check
-        return distribution
+        ours: Distribution = distribution
+        return ours
     if stats := sys.modules.get("scipy.stats"):  # if it is not loaded, this did not come from it
         family = getattr(distribution, "dist", distribution)
         names = [kind.__name__ for kind in kinds if kind.__module__.startswith("scipy.stats")]
@@ -138,7 +139,7 @@ class _ScipyUnivariate(_Scipy, Univariate):
         if not hasattr(self.frozen, "dist"):
             return {}
         names = [*(self.frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
-        return dict(zip(names, self.frozen.args, strict=False)) | self.frozen.kwds
+        return dict(zip(names, self.frozen.args, strict=False), **self.frozen.kwds)
 
     @property
     def _name(self) -> str:
@@ -167,25 +168,25 @@ class _ScipyUnivariate(_Scipy, Univariate):
         low, high = self._ask("support")
         return self._per_member(low), self._per_member(high)
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return np.where(np.isinf(x), -np.inf, self._ask("logpmf" if self.discrete else "logpdf", x))
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         # At extreme parameters scipy may give a probability above 1, even an infinite one.
         x = np.floor(x) if self.discrete else x
         return np.minimum(self._ask("logsf" if upper else "logcdf", x), 0.0)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         x = self._ask("isf" if upper else "ppf", p)
         if (failed := np.isnan(x)).any():
             start = np.clip(np.full(failed.shape, 0.5), *self.support())
             x = np.where(failed, self._search_quantile(p, upper, start), x)
         return x
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return self._inside(self.median())
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         if not hasattr(self.frozen, "dist"):
             return self._inside(self.quantile(np.maximum(rng.random(shape), TINY), False))
         keywords = self._keywords
@@ -238,7 +239,7 @@ class ScipyMultivariate(_Scipy, HasDensity, HasMass):
         shape = np.shape(self.frozen.mean() if discrete else self.frozen.rvs(random_state=0))
         shape = (1,) * (rank - len(shape)) + shape
         batch = shape[:-rank] if discrete else ()
-        self.__dict__.update(discrete=discrete, event_shape=shape[-rank:], _batch_shape=batch)
+        self.__dict__.update(discrete=discrete, event_shape=shape[-rank:], batch_shape=batch)
 
     @property
     def _name(self) -> str:
@@ -248,7 +249,7 @@ class ScipyMultivariate(_Scipy, HasDensity, HasMass):
         return notation.call(f"scipy.stats.{self._name}", {})
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         if self.discrete:
             whole = np.where(np.isfinite(x), x, -1).astype(np.int64)
             return np.where((whole == x).all(-1), self.frozen.logpmf(whole), -np.inf)
@@ -257,12 +258,12 @@ class ScipyMultivariate(_Scipy, HasDensity, HasMass):
             rows = np.moveaxis(rows, 0, -1)
         return np.reshape(self.frozen.logpdf(rows), np.shape(x)[: -len(self.event_shape)])
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         size = shape if self.batch_shape else int(np.prod(shape))
         draws = self.frozen.rvs(size=size, random_state=rng)
         return np.reshape(draws, (*shape, *self.event_shape)).astype(float)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         if self.discrete or self._name == "vonmises_fisher":  # a mean would leave the support
             return self.draw(self.batch_shape, np.random.default_rng(0))
         return np.mean(self.draw((16,), np.random.default_rng(0)), axis=0)

@@ -112,7 +112,7 @@ class _Profile:
         wanted = mass if self.distribution.discrete else held[-1] - (1 - mass)
         return heights[order[min(np.searchsorted(held, wanted), len(held) - 1)]]
 
-    def crossings(self, level: float) -> Array:
+    def crossings(self, level: float) -> Real:
         """The ends, in order, of the runs in which the log density is at least `level`."""
         above = np.concatenate([[False], self.heights >= level, [False]])
         change = np.flatnonzero(above[1:] != above[:-1])

@@ -42,7 +42,7 @@ def frozen(cls: Class) -> Class:
     fields = [field for field in attrs.fields(cls) if field.init]
     cls.parameters = tuple(field.name for field in fields)
     cls._own_axes = {field.name: field.metadata.get("axes", 0) for field in fields}
-    cls._batch_shape = ()
+    cls.batch_shape = ()
     return cls
 
 

@@ -24,7 +24,7 @@ from conjugate.probability.univariate import Univariate
 class Transformed(Univariate):
     """The distribution of ``_forward(Y)``, where Y follows `base`."""
 
-    base: Any
+    base: Univariate
 
     @property
     def _increasing(self) -> bool:
@@ -42,10 +42,10 @@ class Transformed(Univariate):
         low, high = (self._per_member(self._forward(end)) for end in self.base.support())
         return (low, high) if self._increasing else (high, low)
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         return self.base.log_tail(self._inverse(x), upper == self._increasing)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         return self._forward(self.base.tail_quantile(p, upper == self._increasing))
 
 
@@ -62,9 +62,10 @@ def _discrete(name: str, counts: Any) -> Univariate:
 
 
 def _non_negative(name: str, base: Any) -> Continuous:
-    if some(_continuous(name, base).support()[0] < 0):
+    checked = _continuous(name, base)
+    if some(checked.support()[0] < 0):
         raise InvalidPriorError(f"{name} is {base!r}, but must have no negative values")
-    return base
+    return checked
 
 
 def _of_one_sign(name: str, value: Any) -> Real:
@@ -118,17 +119,17 @@ class Affine(Transformed):
     def _inverse(self, x: Real) -> Real:
         return (x - self.offset) / self.factor
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return self._forward(self.base.centre())
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(self._forward(self.base.draw(shape, rng)), -HUGE, HUGE)
 
     def mean(self) -> Floats:
-        return self._forward(self.base.mean())
+        return plain(self._forward(self.base.mean()))
 
     def mode(self) -> Floats:
-        return self._forward(self.base.mode())
+        return plain(self._forward(self.base.mode()))
 
     @quiet
     def var(self) -> Floats:
@@ -148,10 +149,10 @@ class Scaled(Affine, Continuous):
     factor: Real = parameter(_of_one_sign)
     offset: Real = parameter(real, default=0.0)
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self.base.log_density(self._inverse(x)) - log(abs(self.factor))
 
-    def log_kernel(self, x: Real) -> Floats:
+    def log_kernel(self, x: Real) -> Real:
         return self.base.log_kernel(self._inverse(x))
 
     def _logarithm(self) -> Continuous:
@@ -195,7 +196,7 @@ class Shifted(Affine, Discrete):
 
     factor = 1.0
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self.counts.log_density(x - self.by)
 
     def _scipy_form(self) -> tuple[Any, ...] | None:
@@ -237,7 +238,7 @@ class Exp(Transformed, Positive):
         return where(near, log1p(clip(rise, -0.5, inf)), log_ratio(x, self.scale))
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self._with_ends(self.base.log_density(self._inverse(x)) - log(x), x)
 
     def _logarithm(self) -> Continuous:
@@ -249,10 +250,10 @@ class Exp(Transformed, Positive):
         peak = self.base._tilted_mode(1.0)
         return super().mode() if peak is None else self._per_member(self._forward(peak))
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return clip(self._forward(self.base.centre()), TINY, HUGE)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(self._forward(self.base.draw(shape, rng)), TINY, HUGE)
 
 
@@ -292,20 +293,20 @@ class Power(Transformed, Positive):
         return Scaled(self.base._logarithm(), self.exponent)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         y, log_x = self._inverse(x), log(clip(x, 0.0, inf))
         slope = (1 / self.exponent - 1) * log_x - log(abs(self.exponent))
         value = self.base.log_density(y) + slope
         value = self._beyond_floats(y, value, lambda line: line.log_density(log_x) - log_x)
         return self._with_ends(value, x)
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         log_x, value = log(clip(x, 0.0, inf)), super().log_tail(x, upper)
         return self._beyond_floats(
             self._inverse(x), value, lambda line: line.log_tail(log_x, upper)
         )
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         y = self.base.tail_quantile(p, upper == self._increasing)
         return self._beyond_floats(y, self._forward(y), lambda u: exp(u.tail_quantile(p, upper)))
 

@@ -46,11 +46,11 @@ class Univariate(Distribution):
         """The lowest and the highest possible value. For categories, these are indices."""
 
     @abstractmethod
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         """log P(X > x) if `upper`, else log P(X <= x). `x` is unchecked, and any float but NaN."""
 
     @abstractmethod
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         """The point that cuts off a tail of probability `p`, for an unchecked 0 < p <= 1/2."""
 
     @abstractmethod
@@ -81,7 +81,7 @@ class Univariate(Distribution):
     def rvs(
         self, size: int | Shape | None = None, random_state: Seed = None, *, rng: Seed = None
     ) -> Floats:
-        return super().rvs(size, random_state, rng=rng)
+        return plain(super().rvs(size, random_state, rng=rng))
 
     def logcdf(self, x: Any) -> Floats:
         """log P(X <= x), finite even where the probability underflows."""
@@ -93,13 +93,13 @@ class Univariate(Distribution):
 
     def cdf(self, x: Any) -> Floats:
         """P(X <= x)."""
-        return exp(self.logcdf(x))
+        return plain(exp(self.logcdf(x)))
 
     def sf(self, x: Any) -> Floats:
         """P(X > x)."""
-        return exp(self.logsf(x))
+        return plain(exp(self.logsf(x)))
 
-    def _checked_log_tail(self, x: Any, upper: bool) -> Real:
+    def _checked_log_tail(self, x: Any, upper: bool) -> Floats:
         return self._never_nan(self.log_tail(self.checked_value(x), upper))
 
     def ppf(self, q: Any) -> Floats:
@@ -131,7 +131,7 @@ class Univariate(Distribution):
             return float(high if (q == 0) == upper else low)
         q = np.broadcast_to(q, broadcast("q", np.shape(q), batch))
         if q.ndim and q.size and q.min() > 0 and q.max() <= 0.5:
-            return self.tail_quantile(q, upper)
+            return plain(self.tail_quantile(q, upper))
         x = np.array(np.where((q == 0) == upper, high, low), dtype=float)
         for p, side, wanted in (q, upper, q <= 0.5), (1 - q + slack, not upper, q > 0.5):
             wanted &= (q > 0) & (q < 1)
@@ -168,7 +168,7 @@ class Univariate(Distribution):
 
     def mode(self) -> Floats:
         """Where the density is highest, which may be an end of the support."""
-        return highest_point(self)
+        return plain(highest_point(self))
 
     def _landmarks(self) -> Real:
         """Points, along a new first axis, so close that no peak of the density hides between."""
@@ -226,7 +226,7 @@ class Univariate(Distribution):
             unit = 0.7390851 * 2 ** np.floor(np.log2((high - low) / count / 3))
             grid.append(np.unique(np.round(np.linspace(low, high, count + 1) / unit) * unit))
         points = np.unique(np.concatenate(grid))
-        return points[np.abs(points) < 1e150]
+        return np.extract(np.abs(points) < 1e150, points)
 
     def mean(self) -> Floats:
         """The expected value: inf or nan where it does not exist."""
@@ -239,7 +239,7 @@ class Univariate(Distribution):
 
     def std(self) -> Floats:
         """The standard deviation."""
-        return sqrt(self.var())
+        return plain(sqrt(self.var()))
 
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from conjugate.errors import InvalidPriorError, TooLargeError
+from conjugate.errors import InvalidPriorError
 from conjugate.probability import (
     BetaBinomial,
     BetaNegativeBinomial,
@@ -259,11 +259,17 @@ def test_sums_too_long_to_add(d):
 
 
 def test_huge_draws_have_the_right_spread():
-    for d in Poisson(1e20), Binomial(1e15, 0.7), Binomial(1e12, 0.3):
+    for d in (
+        Poisson(1e20),
+        Binomial(1e15, 0.7),
+        Binomial(1e12, 0.3),
+        Binomial(1e17, 0.3),
+        Binomial(1e20, 0.7),
+        Binomial(1e20, 1e-19),
+        BetaBinomial(1e20, 3, 4),
+    ):
         z = (d.rvs(4000, random_state=0) - d.mean()) / d.std()
         assert_allclose([z.mean(), z.std()], [0, 1], atol=0.06)
-    with pytest.raises(TooLargeError, match="9e15 trials"):
-        Binomial(1e20, 0.7).rvs()
 
 
 @pytest.mark.parametrize(

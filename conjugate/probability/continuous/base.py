@@ -81,7 +81,7 @@ class Continuous(HasDensity, Univariate):
         extra = widen(np.r_[cuts, rough_edges(at, line._search_grid())], edges.shape[1:])
         return integral(at, np.sort(np.concatenate([edges, extra]), axis=0), line.log_density)
 
-    def log_kernel(self, x: Real) -> Floats:
+    def log_kernel(self, x: Real) -> Real:
         """The log density up to a constant, quickly: for x in the bulk, with warnings silenced."""
         return self.log_density(x)
 
@@ -102,7 +102,7 @@ class Continuous(HasDensity, Univariate):
         stretch = line.mean() if back is exp else line._average(_LOG_SLOPES[back])
         return self._per_member(line.entropy() + stretch)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         line, back = self.unbounded()
         return back(line._search_quantile(p, upper, line.centre()))
 
@@ -132,24 +132,24 @@ class ChangeOfVariable(Line):
         return plain(low), plain(high)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         point, (low, high) = self.back(x), self.base.support()
         value = self.base.log_density(point) + _LOG_SLOPES[self.back](x)
         inside = (point > low) & (point < high) & (value != inf)
         return np.where(inside | ((point >= low) & (point <= high) & (value < inf)), value, -inf)
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         return self.base.log_tail(self.back(x), upper)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         if self.back is identity:
             return self.base.tail_quantile(p, upper)
         return super().tail_quantile(p, upper)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return TO_THE_LINE[self.back](self.base.centre())
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return TO_THE_LINE[self.back](self.base.draw(shape, rng))
 
 
@@ -163,10 +163,10 @@ class Positive(Continuous):
     def support(self) -> tuple[Floats, Floats]:
         return self._per_member(0.0), self._per_member(inf)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return clip(exp(self._logarithm().centre()), TINY, HUGE)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(exp(self._logarithm().draw(shape, rng)), TINY, HUGE)
 
     def mode(self) -> Floats:
@@ -186,7 +186,7 @@ class Positive(Continuous):
             gap = np.where(narrow, np.log1p(spread), gap)
         return self._per_member(where(gap < inf, exp(2 * first + gap + log(-expm1(-gap))), inf))
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         return exp(self._logarithm().tail_quantile(p, upper))
 
     def _with_ends(self, log_density: Real, x: Real) -> Real:

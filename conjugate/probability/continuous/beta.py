@@ -61,7 +61,7 @@ class Beta(Continuous):
         a, b = self.alpha, self.beta
         return patch(a * (1 - x) - b * x, (a > SHARP) & (b > SHARP), exactly, a, b, x)
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         a, b = self.alpha, self.beta
         if type(a) is type(b) is type(x) is float and a + b < MODEST:
             if 0 < x < 1:
@@ -81,12 +81,12 @@ class Beta(Continuous):
         kernel = log_beta_kernel(a, b, x, 1 - x, self._excess(x), log_x, log_y)
         return patch(kernel - log_x - log_y, (x <= 0) | (x >= 1), at_ends, a, b, x)
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         x = clip(x, 0.0, 1.0)
         logs = log(x), log1p(-x)
         return log_beta_tail(self.alpha, self.beta, x, 1 - x, upper, self._excess(x), *logs)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         a, b = self.alpha, self.beta
         if type(a) is type(b) is type(p) is float:
             if (x := _lone_quantile(upper, a, b, p)) > 0:
@@ -98,18 +98,18 @@ class Beta(Continuous):
         u = LogitBeta(a, b).tail_quantile(p, upper)
         return patch(special.expit(u), u < -700, exp, u)  # expit gives up on subnormals
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(rng.beta(self.alpha, self.beta, shape), TINY, BELOW_ONE)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return clip(self.mean(), TINY, BELOW_ONE)
 
     def mean(self) -> Floats:
-        return self.alpha / (self.alpha + self.beta)
+        return plain(self.alpha / (self.alpha + self.beta))
 
     def var(self) -> Floats:
         total = self.alpha + self.beta
-        return self.alpha / total * (self.beta / total) / (total + 1)
+        return plain(self.alpha / total * (self.beta / total) / (total + 1))
 
     @quiet
     def mode(self) -> Floats:
@@ -189,19 +189,19 @@ class BetaPrime(Positive):
         return share, rest, patch(a * rest - b * share, sharp, exactly, a, b, scale, x), *logs
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self._with_ends(log_beta_kernel(self.alpha, self.beta, *self._split(x)) - log(x), x)
 
     def _log_density_at_zero(self) -> Real:
         return where(self.alpha == 1, log_ratio(self.beta, self.scale), (1 - self.alpha) * inf)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         share, rest, *extras = self._split(x)
         return log_beta_tail(self.alpha, self.beta, share, rest, upper, *extras)
 
     def mean(self) -> Floats:
-        return divide(self.scale * self.alpha, clip(self.beta - 1, 0.0, inf))
+        return plain(divide(self.scale * self.alpha, clip(self.beta - 1, 0.0, inf)))
 
     @quiet
     def var(self) -> Floats:
@@ -210,7 +210,7 @@ class BetaPrime(Positive):
         return plain(where(b > 2, np.square(self.mean()) * spread, self._per_member(inf)))
 
     def mode(self) -> Floats:
-        return self.scale * clip(self.alpha - 1, 0.0, inf) / (self.beta + 1)
+        return plain(self.scale * clip(self.alpha - 1, 0.0, inf) / (self.beta + 1))
 
     def _log_mgf(self, t: Real) -> Real:
         return self._per_member(inf) if np.all(t > 0) else super()._log_mgf(t)
@@ -239,21 +239,21 @@ class LogitBeta(Line):
     unimodal = True
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         x, y, *logs = split_odds(exp(x), x)
         return log_beta_kernel(self.alpha, self.beta, x, y, None, *logs)
 
-    def log_kernel(self, x: Real) -> Floats:
+    def log_kernel(self, x: Real) -> Real:
         n, d = self.alpha + self.beta, x - self.centre()
         p, q = self.alpha / n, self.beta / n
         return -n * np.log1p(q * np.expm1(-p * d) + p * np.expm1(q * d))
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         x, y, *logs = split_odds(exp(x), x)
         return log_beta_tail(self.alpha, self.beta, x, y, upper, None, *logs)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         def search(a: Real, b: Real, p: Real) -> Real:
             return LogitBeta(a, b)._search_quantile(p, False, first_guess(a, b, p))
 
@@ -263,10 +263,10 @@ class LogitBeta(Line):
         u = in_blocks(logit_quantile, a, b, p)
         return sign * patch(u, u != u, search, a, b, p)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return log_ratio(self.alpha, self.beta)
 
     mode = centre

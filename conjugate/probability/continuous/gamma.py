@@ -61,27 +61,27 @@ class LogGamma(Line):
         return patch(exp(u) * self.rate, abs(u) > 700, exp, log_z), log_z
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         z, log_z = self._standard(x)
         return log_gamma_kernel(self.shape, z, None, log_z)
 
-    def log_kernel(self, x: Real) -> Floats:
+    def log_kernel(self, x: Real) -> Real:
         d = x - self.centre()
         return self.shape * (d - np.expm1(d))
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         z, log_z = self._standard(x)
         return log_gamma_tail(self.shape, z, upper, None, log_z)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         z, wrong = _by_scipy(self.shape, p, upper)
         return patch(log(z), wrong, _log_quantile, self.shape, p, upper) - log(self.rate)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return log_gamma_draws(self.shape, shape, rng) - log(self.rate)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return log(self.shape) - log(self.rate)
 
     mode = centre
@@ -132,7 +132,7 @@ class Gamma(Positive):
         return patch(a - z, a > SHARP, product_difference, a, 1.0, x, self.rate)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         z, log_x = x * self.rate, log(x)
         kernel = log_gamma_kernel(self.shape, z, self._excess(x, z), log_x + log(self.rate))
         return self._with_ends(kernel - log_x, x)
@@ -141,13 +141,13 @@ class Gamma(Positive):
         return where(self.shape == 1, log(self.rate), (1 - self.shape) * inf)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         x = clip(x, 0.0, inf)
         z = x * self.rate
         return log_gamma_tail(self.shape, z, upper, self._excess(x, z), log(x) + log(self.rate))
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         def in_logs(shape: Real, rate: Real, p: Real) -> Real:
             return exp(_log_quantile(shape, p, upper) - log(rate))
 
@@ -155,22 +155,22 @@ class Gamma(Positive):
         return patch(z / self.rate, wrong, in_logs, self.shape, self.rate, p)
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(rng.standard_gamma(self.shape, shape) / self.rate, TINY, HUGE)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return clip(self.mean(), TINY, HUGE)
 
     @quiet
     def mean(self) -> Floats:
-        return self.shape / self.rate
+        return plain(self.shape / self.rate)
 
     @quiet
     def var(self) -> Floats:
-        return self.shape / self.rate / self.rate
+        return plain(self.shape / self.rate / self.rate)
 
     def mode(self) -> Floats:
-        return clip(self.shape - 1, 0.0, inf) / self.rate
+        return plain(clip(self.shape - 1, 0.0, inf) / self.rate)
 
     @quiet
     def _log_mgf(self, t: Real) -> Real:
@@ -211,30 +211,30 @@ class InverseGamma(Positive):
         return z, excess, log(self.scale) - log(x)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self._with_ends(log_gamma_kernel(self.shape, *self._standard(x)) - log(x), x)
 
     def _log_density_at_zero(self) -> Real:
         return -inf
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         z, excess, log_z = self._standard(x)
         return log_gamma_tail(self.shape, z, not upper, excess, log_z)
 
     @quiet
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return clip(self.scale / self.shape, TINY, HUGE)
 
     def mean(self) -> Floats:
-        return divide(self.scale, clip(self.shape - 1, 0.0, inf))
+        return plain(divide(self.scale, clip(self.shape - 1, 0.0, inf)))
 
     @quiet
     def var(self) -> Floats:
         return plain(np.square(self.mean()) / clip(self.shape - 2, 0.0, inf))
 
     def mode(self) -> Floats:
-        return self.scale / (self.shape + 1)
+        return plain(self.scale / (self.shape + 1))
 
     def _scipy_form(self) -> tuple[Any, ...]:
         return "invgamma", self.shape, 0, self.scale

@@ -48,19 +48,19 @@ class Normal(Line):
     unimodal = True
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         z = (x - self.loc) / self.scale
         return -0.5 * z * z - (log(self.scale) + HALF_LOG_2PI)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         return special.log_ndtr((self.loc - x if upper else x - self.loc) / self.scale)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         return self.loc + (-self.scale if upper else self.scale) * special.ndtri(p)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return rng.normal(self.loc, self.scale, shape)
 
     def mean(self) -> Floats:
@@ -116,7 +116,7 @@ class StudentT(Line):
     # The odds z^2 / df are those of a Beta(1/2, df/2) variable.
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         distance, width = x - self.loc, self.scale * sqrt(self.df)
         root = distance / width
         log_base = log1p(root * root)
@@ -124,7 +124,7 @@ class StudentT(Line):
         return -0.5 * (self.df + 1) * log_base - log(width) - log_beta(0.5, self.df / 2)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         distance, width = x - self.loc, self.scale * sqrt(self.df)
         root = distance / width
         share, rest, *logs = split_odds(root * root, _log_odds(distance, width))
@@ -132,7 +132,7 @@ class StudentT(Line):
         return branch((distance > 0) == upper, identity, log_complement, outer)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         def from_beta(df: Real, scale: Real, p: Real) -> Real:
             log_odds = LogitBeta(0.5, df / 2).quantile(2 * p, True)
             return exp(0.5 * (log_odds + log(df)) + log(scale))
@@ -145,12 +145,12 @@ class StudentT(Line):
         return self.loc + distance if upper else self.loc - distance
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         log_precision = log_gamma_draws(self.df / 2, shape, rng) - log(self.df / 2)
         z = rng.standard_normal(shape) * exp(-0.5 * log_precision)
         return clip(self.loc + self.scale * z, -HUGE, HUGE)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return self._per_member(self.loc)
 
     mode = centre

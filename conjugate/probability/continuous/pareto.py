@@ -27,7 +27,7 @@ class Pareto(Exp):
     base: Continuous = derived(lambda self: Exponential(self.shape))
 
     def mean(self) -> Floats:
-        return divide(self.scale * self.shape, clip(self.shape - 1, 0.0, inf))
+        return plain(divide(self.scale * self.shape, clip(self.shape - 1, 0.0, inf)))
 
     @quiet
     def var(self) -> Floats:
@@ -76,30 +76,30 @@ class _SkewLaplace(Line):
     unimodal = True
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self.log_below + where(x > 0, -self.rate * x, x)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         outer = where(x > 0, self.log_above - self.rate * x, self.log_below + x)
         return where((x > 0) == upper, outer, log_complement(outer))
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         log_cdf, log_sf = (log1p(-p), log(p)) if upper else (log(p), log1p(-p))
         left = log_cdf - self.log_below
         return where(left < 0, left, (self.log_above - log_sf) / self.rate)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return rng.standard_exponential(shape) / self.rate - rng.standard_exponential(shape)
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return self._per_member(0.0)
 
     def mean(self) -> Floats:
-        return 1 / self.rate - 1
+        return plain(1 / self.rate - 1)
 
     def entropy(self) -> Floats:
-        return 1 - self.log_below
+        return plain(1 - self.log_below)
 
     def _tilted_mode(self, t: Real) -> Real:
         return where(t > 1, -inf, where(t < -self.rate, inf, 0.0))

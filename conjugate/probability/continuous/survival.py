@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from conjugate.numerics.arrays import HUGE, TINY, Floats, Real, Shape, plain
+from conjugate.numerics.arrays import HUGE, TINY, Real, Shape, plain
 from conjugate.numerics.branches import patch, some, where
 from conjugate.numerics.elementwise import clip, exp, expm1, log, log1p, log_complement, quiet
 from conjugate.numerics.special import log_ratio
@@ -30,7 +30,7 @@ class Survival(Continuous):
         """The inverse of H."""
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         hazard = self._hazard_to(clip(x, 0.0, inf))
         if upper:
             return -hazard
@@ -39,14 +39,14 @@ class Survival(Continuous):
         return log_complement(-hazard)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         return self._time_to(-log(p) if upper else -log1p(-p))
 
     def _tilted_mode(self, t: Real) -> Real:
         return None if some(t < 0) else self._per_member(0.0)
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return clip(self._time_to(rng.standard_exponential(shape)), TINY, HUGE)
 
 
@@ -68,7 +68,7 @@ class Exponential(Survival, Gamma):
         return hazard / self.rate
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return patch(log(self.rate) - self.rate * x, x < 0, lambda: -inf)
 
     def _scipy_form(self) -> tuple[Any, ...]:
@@ -101,7 +101,7 @@ class Lomax(Survival, BetaPrime):
         return where(growth < 700, self.scale * expm1(growth), exp(growth + log(self.scale)))
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         value = log(self.shape) - log(self.scale) - (self.shape + 1) * self._log_growth(x)
         return patch(value, x < 0, lambda: -inf)
 

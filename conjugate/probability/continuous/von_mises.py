@@ -64,11 +64,11 @@ class Circular(Continuous):
         part = turn - x
         return turn, (x - (turn - part)) - (self.direction + part)
 
-    def _checked_log_density(self, x: Any) -> Real:
+    def _checked_log_density(self, x: Any) -> Floats:
         return super()._checked_log_density(read("x", real, x, InvalidDataError))
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         turn, dropped = self._turn(x)
         sine = np.sin(turn / 2) + np.cos(turn / 2) * dropped / 2
         return np.fmax(self._log_height(sine * sine, *self._concentrations), -inf)
@@ -83,7 +83,7 @@ class Circular(Continuous):
         return angles, np.multiply.outer(_WEIGHTS, span), heights
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         def log_area(*args: Real) -> Real:
             _, weights, heights = self._rule(*args)
             top = heights.max(axis=0)
@@ -96,13 +96,13 @@ class Circular(Continuous):
         return np.where((turn > 0) == upper, outer, log_complement(outer))
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         width = np.exp(-self._log_height(0.0, *self._concentrations)) / np.sqrt(tau)
         turn = np.minimum(-ndtri(p) * width, pi * (1 - 2 * np.maximum(p, 1e-3)))
         return self._search_quantile(p, upper, self.direction + (turn if upper else -turn))
 
     @quiet
-    def _symmetric_average(self, f: Callable[[Real, Real], Real]) -> Real:
+    def _symmetric_average(self, f: Callable[[Real, Real], Real]) -> Floats:
         """The mean of a function of the distance from `direction` and of the log density."""
 
         def integral(*concentrations: Real) -> Real:
@@ -122,7 +122,7 @@ class Circular(Continuous):
     def entropy(self) -> Floats:
         return self._symmetric_average(lambda _, log_density: -log_density)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         turn = sum(rng.vonmises(0.0, each, shape) for each in self._concentrations)
         return self.direction + (turn - tau * np.round(turn / tau))
 

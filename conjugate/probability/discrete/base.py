@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugate.numerics.arrays import Array, Floats, Real, Shape
+from conjugate.numerics.arrays import Array, Real, Shape
 from conjugate.numerics.quadrature import Function, rough_edges
 from conjugate.numerics.sums import WINDOW, expectation, log_expectation
 from conjugate.probability.distribution import HasMass
@@ -14,7 +14,7 @@ class Discrete(HasMass, Univariate):
 
     discrete = True
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         # The tail is eased, so that ppf(cdf(k)) is k despite the noise of an integral.
         eased = p * (1 + 1e-12 if upper else 1 - 1e-12)
         return self._search_quantile(eased, upper, self._guess(p, upper))

@@ -24,7 +24,7 @@ from conjugate.probability.continuous.gamma import log_gamma_draws
 from conjugate.probability.discrete.counts import (
     SMALL,
     Counts,
-    drawable,
+    binomial_draws,
     log_binomial,
     log_choose,
     log_shares,
@@ -86,11 +86,11 @@ class BetaBinomial(Counts):
         return log_sf if upper else log_cdf
 
     def mean(self) -> Floats:
-        return self.trials * (self.alpha / (self.alpha + self.beta))
+        return plain(self.trials * (self.alpha / (self.alpha + self.beta)))
 
     def var(self) -> Floats:
         total = self.alpha + self.beta
-        return self.mean() * (self.beta / total) * ((total + self.trials) / (total + 1))
+        return plain(self.mean() * (self.beta / total) * ((total + self.trials) / (total + 1)))
 
     @quiet
     def mode(self) -> Floats:
@@ -98,9 +98,9 @@ class BetaBinomial(Counts):
         inner = np.minimum(np.floor((n + 1) * np.divide(a - 1, a + b - 2)), n)
         return plain(np.where((a > 1) & (b > 1), inner, np.where(a > b, n, 0.0)))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         log_odds = log_gamma_draws(self.alpha, shape, rng) - log_gamma_draws(self.beta, shape, rng)
-        return rng.binomial(drawable(self.trials), expit(log_odds), shape).astype(float)
+        return binomial_draws(self.trials, expit(log_odds), shape, rng)
 
     def _scipy_form(self) -> tuple[Any, ...]:
         return "betabinom", np.asarray(self.trials, dtype=np.int64), self.alpha, self.beta
@@ -157,7 +157,7 @@ class BetaNegativeBinomial(Counts):
         return plain(np.floor(np.maximum(r - 1, 0) * np.maximum(b - 1, 0) / (a + 1)))
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         r, a, b = (log_gamma_draws(getattr(self, name), shape, rng) for name in self.parameters)
         return poisson_draws(np.exp(r + b - a), shape, rng)
 

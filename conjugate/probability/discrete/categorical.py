@@ -57,7 +57,7 @@ class Finite(Discrete):
             x = domains.category.read(x, domains.Source("x", InvalidDataError), known)
         return super().checked_value(x)
 
-    def _checked_log_tail(self, x: Any, upper: bool) -> Real:
+    def _checked_log_tail(self, x: Any, upper: bool) -> Floats:
         if self.labels is None or self._has_text:
             return super()._checked_log_tail(x, upper)
         return self._in_numbers()._checked_log_tail(x, upper)
@@ -72,7 +72,7 @@ class Finite(Discrete):
         return np.fromiter(self.labels or (), object)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         values = self._values
         index = np.minimum(values.searchsorted(x), len(values) - 1)
         p = _look_up(self.p, index)
@@ -82,7 +82,7 @@ class Finite(Discrete):
         return np.where(values[index] == x, log_p, -np.inf)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         nothing = np.zeros((*self.p.shape[:-1], 1))
         below = np.concatenate([nothing, self.p.cumsum(-1)], axis=-1)
         above = np.concatenate([nothing, self.p[..., ::-1].cumsum(-1)], axis=-1)[..., ::-1]
@@ -90,14 +90,14 @@ class Finite(Discrete):
         passed = self._values.searchsorted(x, side="right")
         return _look_up(np.where(tail > 0.5, np.log1p(-rest), log(tail)), passed)
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         index = Discrete.tail_quantile(Categorical(self.p), p, upper)
         return self._values[np.asarray(index, dtype=np.intp)]
 
     def support(self) -> tuple[Floats, Floats]:
         return self._per_member(self._values[0]), self._per_member(self._values[-1])
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         ends = self.p.cumsum(-1)
         point = rng.random(shape) * ends[..., -1]
         if ends.ndim == 1:
@@ -110,7 +110,7 @@ class Finite(Discrete):
         """Random labels, or whole-number indices if there are no labels."""
         return self._shown(super().rvs(size, random_state, rng=rng))
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return self._per_member(self._values[self.p.argmax(-1)])
 
     def mode(self) -> Any:

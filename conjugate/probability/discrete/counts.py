@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import gammaln, ndtri
 
 from conjugate.domains import count, non_negative, probability
-from conjugate.errors import TooLargeError
 from conjugate.numerics.arrays import HUGE, Floats, Real, Shape, plain
 from conjugate.numerics.branches import branch, patch, some, where
 from conjugate.numerics.elementwise import log, log1p, quiet
@@ -55,13 +54,15 @@ def poisson_draws(mean: Real, shape: Shape, rng: np.random.Generator) -> Real:
     return draws
 
 
-def drawable(trials: Real) -> Real:
-    """Trials as the integers that NumPy's samplers take."""
-    if some(trials > 2**53):
-        raise TooLargeError(
-            "draws take at most 9e15 trials, beyond which floats skip whole numbers"
-        )
-    return np.asarray(trials, dtype=np.int64)
+def binomial_draws(trials: Real, p: Real, shape: Shape, rng: np.random.Generator) -> Real:
+    """Binomial draws as floats. Past NumPy's integers, the rarer outcome is a rescaled Poisson."""
+    draws = rng.binomial(np.minimum(trials, 1e18).astype(np.int64), p, shape)
+    if some(trials > 1e18):
+        rare = np.minimum(p, 1 - p)
+        mean = trials * rare
+        count = np.rint(mean + (poisson_draws(mean, shape, rng) - mean) * np.sqrt(1 - rare))
+        draws = np.where(trials > 1e18, np.where(p > 0.5, trials - count, count), draws)
+    return np.asarray(draws, dtype=float)
 
 
 class Counts(Discrete):
@@ -91,10 +92,10 @@ class Counts(Discrete):
             return plain(self.log_density(float(x)))
         return super().logpmf(x)
 
-    def log_density(self, x: Real) -> Floats:
-        if type(x) is float and not self._batch_shape:
+    def log_density(self, x: Real) -> Real:
+        if type(x) is float and not self.batch_shape:
             return self._log_mass(x) if 0 <= x <= self._highest() and x % 1 == 0 else -inf
-        if np.size(x) > 256 and not self._batch_shape and x.min() >= 0:
+        if np.size(x) > 256 and not self.batch_shape and x.min() >= 0:
             top = x.max()  # many small counts are looked up in a table
             if top < x.size // 4 and np.all((k := x.astype(np.intp)) == x):
                 return self._masked_log_mass(np.arange(top + 1)).take(k)
@@ -108,7 +109,7 @@ class Counts(Discrete):
         return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -inf)
 
     @quiet
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         below, above = x < 0, x >= self._highest()
         inner = self._log_inner_tail(plain(where(below | above, 0.0, np.floor(x))), upper)
         return where(below | above, where(below == upper, 0.0, -inf), inner)
@@ -118,7 +119,7 @@ class Counts(Discrete):
         guess = self.mean() + (-1 if upper else 1) * ndtri(p) * self.std()
         return np.where(np.isfinite(guess), guess, self.centre())
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return self.mode()
 
 
@@ -157,16 +158,16 @@ class Binomial(Counts):
         return log_beta_tail(k + 1, misses, self.p, 1 - self.p, not upper, excess)
 
     def mean(self) -> Floats:
-        return self.trials * self.p
+        return plain(self.trials * self.p)
 
     def var(self) -> Floats:
-        return self.trials * self.p * (1 - self.p)
+        return plain(self.trials * self.p * (1 - self.p))
 
     def mode(self) -> Floats:
         return plain(np.minimum(np.floor((self.trials + 1) * self.p), self.trials))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
-        return rng.binomial(drawable(self.trials), self.p, shape).astype(float)
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return binomial_draws(self.trials, self.p, shape, rng)
 
     def _scipy_form(self) -> tuple[Any, ...]:
         return "binom", np.asarray(self.trials, dtype=np.int64), self.p
@@ -212,7 +213,7 @@ class Poisson(Counts):
     def mode(self) -> Floats:
         return plain(np.floor(self.mean_count))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return poisson_draws(self.mean_count, shape, rng)
 
     def _scipy_form(self) -> tuple[Any, ...]:

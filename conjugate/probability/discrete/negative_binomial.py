@@ -47,17 +47,17 @@ class NegativeBinomial(Counts):
 
     @quiet
     def mean(self) -> Floats:
-        return self.successes * self.odds
+        return plain(self.successes * self.odds)
 
     @quiet
     def var(self) -> Floats:
-        return self.successes * self.odds * (1 + self.odds)
+        return plain(self.successes * self.odds * (1 + self.odds))
 
     def mode(self) -> Floats:
         return plain(np.floor(np.maximum(self.successes - 1, 0) * self.odds))
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return poisson_draws(rng.standard_gamma(self.successes, shape) * self.odds, shape, rng)
 
     def _scipy_form(self) -> tuple[Any, ...]:

@@ -150,8 +150,8 @@ class MeanAndCovariance(Joint):
     def mode(self) -> dict[str, Any]:
         """Where the joint density is highest, which is not where each marginal is."""
         d = self.scale.dimension
-        covariance = self._per_member(self.scale.matrix() / per_matrix(self.df + d + 2), (d, d))
-        return {"mean": self._per_member(self.loc, (d,)), "covariance": covariance}
+        covariance = self.scale.matrix() / per_matrix(self._per_member(self.df) + d + 2)
+        return {"mean": np.full((*self.batch_shape, d), self.loc), "covariance": covariance}
 
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""

@@ -122,7 +122,7 @@ class Area:
         slopes = np.diff(heights, axis=0) / np.diff(u, axis=0)
         return heights[0], np.where(np.abs(slopes) < 1e-7, 0.0, slopes)
 
-    def doubts(self) -> Array:
+    def doubts(self) -> Real:
         """How much of the total may be wrong beyond each end, where the log kernel still bends."""
         if "_ends" not in vars(self):
             return np.zeros((2, *self.shape))

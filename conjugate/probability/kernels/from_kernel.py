@@ -192,7 +192,7 @@ class _Density(_OneNumber, Continuous):
         return plain(self._area.peak)
 
     @property
-    def period(self) -> float | None:
+    def period(self) -> Any:
         return self.domain.period
 
     def near(self, value: Real) -> Any:
@@ -247,7 +247,7 @@ class _Density(_OneNumber, Continuous):
         return _OnItsScale(self, back) if is_same else line, back
 
     @quiet
-    def _edges(self, line: Continuous) -> Array:
+    def _edges(self, line: Continuous) -> Real:
         if not isinstance(line, _OnItsScale):
             return super()._edges(line)
         t = column(self._table.edges, self.batch_shape)

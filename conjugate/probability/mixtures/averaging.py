@@ -12,6 +12,7 @@ from conjugate.numerics.arrays import Array, Real, Shape, column, plain, widen
 from conjugate.numerics.elementwise import clip, quiet
 from conjugate.numerics.quadrature import Function, integral, log_integral
 from conjugate.numerics.roots import find_root
+from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.univariate import Univariate
 
 Question = Callable[[Any], Real]
@@ -57,7 +58,8 @@ class Averager:
 
     @cached_property
     def _line(self) -> tuple[Univariate, Callable[[Real], Real], Array]:
-        return self.parameter._on_the_line(self.shape)
+        continuous: Continuous = self.parameter
+        return continuous._on_the_line(self.shape)
 
     @cached_property
     def _log_beyond(self) -> list[Real]:
@@ -136,7 +138,7 @@ class Averager:
             result = np.where(unresolved, np.nan, result)
         return plain(result)
 
-    def _anchor(self, x: Real, edges: Array) -> Array:
+    def _anchor(self, x: Real, edges: Array) -> Real:
         """Where the likelihood is centred on x. A narrow moving support could miss every node."""
         centres = np.broadcast_to(self.likelihood(self.limits).centre(), self.limits.shape)
         sign = np.sign(centres[1] - centres[0])

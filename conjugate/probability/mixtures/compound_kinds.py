@@ -56,7 +56,7 @@ class Compound(HasDensity, HasMass):
         self.__dict__.update(
             discrete=typical.discrete, event_shape=typical.event_shape, labels=labels
         )
-        self.__dict__["_batch_shape"] = np.broadcast_shapes(
+        self.__dict__["batch_shape"] = np.broadcast_shapes(
             self.parameter.batch_shape, typical.batch_shape
         )
 
@@ -74,7 +74,7 @@ class Compound(HasDensity, HasMass):
             return None
         return Averager(self.parameter, self.likelihood, self.batch_shape, self.integral)
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         if self._averager:
             rows = np.shape(x)[: np.ndim(x) - len(self.event_shape)]
             shape = np.broadcast_shapes(rows, self.batch_shape)
@@ -151,7 +151,7 @@ class _UnivariateCompound(Compound, Univariate):
         return self._per_member(low), self._per_member(high)
 
     @cached_property
-    def _support(self) -> tuple[Real, Real]:
+    def _support(self) -> Any:
         if self.period:
             return self.typical.support()
         if self._averager:
@@ -172,12 +172,12 @@ class _UnivariateCompound(Compound, Univariate):
         blocks = np.array_split(distinct, 1 + len(distinct) // 256)
         return np.concatenate([function(block) for block in blocks])[position].reshape(x.shape)
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return (
             self._each_value(super().log_density, x) if self._averager else super().log_density(x)
         )
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         if self._tabulated:
             return self._tabulated.log_tail(x, upper)
 
@@ -200,10 +200,10 @@ class _UnivariateCompound(Compound, Univariate):
     @quiet
     def mean(self) -> Floats:
         if self._tabulated:
-            return self._tabulated.mean()
+            return plain(self._tabulated.mean())
         mean = self._averager.mean(lambda at: at.mean())
         if np.all(self.support()[0] >= 0):
-            return mean
+            return plain(mean)
         # Each conditional mean may be 0 while both tails of the mixture are too heavy for one.
         has_std = np.all(np.isfinite(self.typical.std()))
         spread = self._averager.mean(
@@ -214,7 +214,7 @@ class _UnivariateCompound(Compound, Univariate):
     @quiet
     def var(self) -> Floats:
         if self._tabulated:
-            return self._tabulated.var()
+            return plain(self._tabulated.var())
         mean = self.mean()
         middle = np.where(np.isfinite(mean), mean, 0.0)
         if not np.isfinite(mean).any():
@@ -225,6 +225,8 @@ class _UnivariateCompound(Compound, Univariate):
 
 class ContinuousCompound(_UnivariateCompound, Continuous):
     """A compound with a density. An angle's tails and moments are those of one turn."""
+
+    typical: Univariate
 
     @property
     def period(self) -> float | None:
@@ -237,21 +239,19 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
         # Quadrature probes far past the mass, where floats may not resolve the density. Given NaN
         # there, it stops short, and checks that what it leaves out does not matter.
         self._require_few("an expectation")
-        if self._tabulated:
-            return self._tabulated._on_the_line(shape)
-        return Continuous._on_the_line(self._with(strict=False), shape)
+        return Continuous._on_the_line(self._tabulated or self._with(strict=False), shape)
 
     def entropy(self) -> Floats:
         self._require_few("the entropy")
         return Continuous.entropy(self._tabulated or self._with(strict=False))
 
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         source: Any = self._tabulated or super()
         return source.tail_quantile(p, upper)
 
     def unbounded(self) -> tuple[Continuous, Function]:
-        source: Any = self._tabulated or super()
-        return source.unbounded()
+        table: Continuous | None = self._tabulated
+        return table.unbounded() if table else super().unbounded()
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         draws = super().draw(shape, rng)
@@ -277,9 +277,9 @@ class FiniteCompound(Finite, Compound):
     checked_value = Compound.checked_value
 
     @property
-    def _values(self) -> Array:
+    def _values(self) -> Real:
         return self.typical._values
 
     @cached_property
-    def p(self) -> Array:  # type: ignore[override]
+    def p(self) -> Real:  # type: ignore[override]
         return np.moveaxis(np.exp(self.log_density(column(self._values, self.batch_shape))), 0, -1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from math import inf
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class MixtureOf(HasDensity, HasMass):
                     return object.__new__(mixture)
         return object.__new__(cls)
 
-    def _checked_logs(self) -> Array:
+    def _checked_logs(self) -> Real:
         shares, total = self.probabilities, self.probabilities.sum(axis=-1, keepdims=True)
         if shares.shape[-1] != len(self.components) or np.any(abs(total - 1) > 1e-9):
             raise InvalidPriorError(
@@ -80,7 +80,7 @@ class MixtureOf(HasDensity, HasMass):
         for part in self.components:
             shape = broadcast("a component", part.batch_shape, shape, InvalidPriorError)
         self.__dict__.update(
-            discrete=last.discrete, event_shape=last.event_shape, _batch_shape=shape
+            discrete=last.discrete, event_shape=last.event_shape, batch_shape=shape
         )
 
     @staticmethod
@@ -140,14 +140,14 @@ class MixtureOf(HasDensity, HasMass):
             for name in values[0]
         }
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self._log_sum(lambda part: part.log_density(x))
 
     def checked_value(self, x: Any) -> Any:
         value = self.components[0].checked_value(x)
         return value if isinstance(value, dict) else Distribution.checked_value(self, value)
 
-    def mean(self) -> Floats:
+    def mean(self) -> Real:
         return self._sum(lambda part: part.mean())
 
     @quiet
@@ -186,7 +186,7 @@ class UnivariateMixture(MixtureOf, Univariate):
         periods = {part.period for part in self.components}
         return periods.pop() if len(periods) == 1 else None
 
-    def near(self, value: Real) -> Self:
+    def near(self, value: Real) -> Any:
         if not self.period:
             return self
         return self.from_logs(
@@ -205,7 +205,7 @@ class UnivariateMixture(MixtureOf, Univariate):
     def support(self) -> tuple[Floats, Floats]:
         return self._span(lambda part: part.support())
 
-    def log_tail(self, x: Real, upper: bool) -> Floats:
+    def log_tail(self, x: Real, upper: bool) -> Real:
         direct = self._log_sum(lambda part: part.log_tail(x, upper))
         if not some(large := direct > -0.69):
             return direct
@@ -213,7 +213,7 @@ class UnivariateMixture(MixtureOf, Univariate):
         return where(large, log_complement(clip(other, -inf, 0.0)), direct)
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         if self.discrete:
             return self._search_quantile(p, upper, self.centre())
         # The answer lies among the components' own quantiles.
@@ -283,7 +283,7 @@ class MultivariateMixture(MixtureOf, Multivariate):
         return self.components[0].names
 
     def _keys(self) -> Iterable[Any]:
-        return self.components[0]._keys()
+        return tuple(self.components[0]._keys())
 
     def marginal(self, *which: Any) -> Any:
         """The mixture of the components' marginals."""

@@ -81,7 +81,7 @@ class ZeroInflated(UnivariateMixture):
         logs[..., 0], logs[..., 1] = log_shares(q, p)
         return logs
 
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         if self.discrete:
             return super().log_density(x)
         zero, nonzero = plain(self.log_probabilities[..., 0]), plain(self.log_probabilities[..., 1])
@@ -89,7 +89,7 @@ class ZeroInflated(UnivariateMixture):
         return self._over_batch(where(x == 0, zero, amount))
 
     @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Floats:
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
         if self.discrete:
             return super().tail_quantile(p, upper)
         # The tail ends before the atom, or on it, or has taken it in and goes on.

@@ -44,6 +44,10 @@ class Multivariate(Distribution):
     def marginal(self, which: Any, /) -> Any:
         """The distribution of one part, whatever the others are."""
 
+    def _filled(self, value: Real, rank: int = 1) -> Array:
+        """A value for each member of the batch or, with `rank` 2, a matrix for each vector."""
+        return np.full(self.batch_shape + self.event_shape * rank, value, dtype=float)
+
     def _keys(self) -> Iterable[Any]:
         """The arguments that `marginal` takes."""
         return self.labels or range(self.event_shape[0] if self.event_shape else 0)
@@ -119,7 +123,7 @@ class Vector(Multivariate):
     def rvs(
         self, size: int | Shape | None = None, random_state: Seed = None, *, rng: Seed = None
     ) -> Array:
-        return super().rvs(size, random_state, rng=rng)
+        return np.asarray(super().rvs(size, random_state, rng=rng))
 
     def checked_value(self, x: Any) -> Any:
         if self.labels:

@@ -79,7 +79,7 @@ class Covariance:
 
     def sd(self) -> Array:
         """The square root of each element of the diagonal."""
-        return self._lengths.copy()
+        return np.array(self._lengths)
 
     @cached_property
     def _lengths(self) -> Real:

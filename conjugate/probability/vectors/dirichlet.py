@@ -58,7 +58,7 @@ class Dirichlet(Vector, HasDensity):
         return sum_of_others(self.alpha)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         # Independent Gamma(alpha_i) variables, given that their total is at its mean.
         alpha, total = self.alpha, per_vector(self._total)
         excess = product_difference(alpha, 1.0, total, x)
@@ -68,22 +68,22 @@ class Dirichlet(Vector, HasDensity):
         inside = (x >= 0).all(-1) & (abs(x.sum(-1) - 1) <= SLACK) & ~np.isnan(found)
         return np.where(inside, found, -np.inf)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         log_gammas = log_gamma_draws(self.alpha, shape + self.event_shape, rng)
         return np.maximum(softmax(log_gammas, axis=-1), TINY)
 
     def _element(self, index: int) -> Beta:
         return Beta(self.alpha[..., index], self._others[..., index])
 
-    def centre(self) -> Floats:
+    def centre(self) -> Real:
         return np.maximum(self.mean(), TINY)
 
     def mean(self) -> Array:
-        return self.alpha / per_vector(self._total)
+        return self._filled(self.alpha / per_vector(self._total))
 
     def var(self) -> Array:
         total = per_vector(self._total)
-        return self.mean() * (self._others / total) / (total + 1)
+        return self._filled(self.mean() * (self._others / total) / (total + 1))
 
     def cov(self) -> Array:
         return covariance_of_one_choice(self.mean()) / per_matrix(self._total + 1)
@@ -96,7 +96,7 @@ class Dirichlet(Vector, HasDensity):
         excess = np.maximum(self.alpha - 1, 0.0) + (self.alpha == 1).all(-1, keepdims=True)
         corner = np.arange(self.event_shape[0]) == self.alpha.argmax(-1, keepdims=True)
         weights = np.where(excess.any(-1, keepdims=True), excess, corner)
-        return weights / weights.sum(-1, keepdims=True)
+        return self._filled(weights / weights.sum(-1, keepdims=True))
 
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""

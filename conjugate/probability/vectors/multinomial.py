@@ -7,12 +7,13 @@ import numpy as np
 
 from conjugate import domains
 from conjugate.domains import count
+from conjugate.errors import TooLargeError
 from conjugate.numerics.arrays import Array, Floats, Real, Shape, plain
 from conjugate.numerics.elementwise import quiet
 from conjugate.numerics.sums import sum_of_others
 from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.discrete.beta_binomial import BetaBinomial
-from conjugate.probability.discrete.counts import Binomial, Poisson, drawable
+from conjugate.probability.discrete.counts import Binomial, Poisson
 from conjugate.probability.discrete.negative_binomial import NegativeBinomial
 from conjugate.probability.distribution import HasMass
 from conjugate.probability.parameters import derived, frozen, parameter, per_category, shares
@@ -45,19 +46,25 @@ class _CountsWithTotal(Vector, HasMass):
         """The variance as a multiple of one trial's."""
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         of_parts = np.sum(self._independent(slice(None)).log_density(x), -1)
         found = np.minimum(of_parts - self._total().log_density(self.trials), 0.0)
         return np.where(x.sum(-1) == self.trials, found, -np.inf)
 
-    def centre(self) -> Floats:
+    def _draw_given(self, p: Array, shape: Shape, rng: np.random.Generator) -> Array:
+        if np.any(self.trials >= 2**63):
+            raise TooLargeError("draws of a multinomial count take at most 9e18 trials")
+        return rng.multinomial(np.asarray(self.trials, np.int64), p, shape).astype(float)
+
+    def centre(self) -> Real:
         return self.mode()
 
     def mean(self) -> Array:
         return per_vector(self.trials) * self._shares
 
     def var(self) -> Array:
-        return per_vector(self._inflation()) * self._shares * sum_of_others(self._shares)
+        of_one_trial = self._shares * sum_of_others(self._shares)
+        return self._filled(per_vector(self._inflation()) * of_one_trial)
 
     def cov(self) -> Array:
         return per_matrix(self._inflation()) * covariance_of_one_choice(self._shares)
@@ -105,8 +112,8 @@ class Multinomial(_CountsWithTotal):
     def _inflation(self) -> Real:
         return self.trials
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
-        return rng.multinomial(drawable(self.trials), self.p, shape).astype(float)
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return self._draw_given(self.p, shape, rng)
 
     def _element(self, index: int) -> Binomial:
         return Binomial(self.trials, np.minimum(self.p[..., index], 1.0))
@@ -157,9 +164,8 @@ class DirichletMultinomial(_CountsWithTotal):
         strength = self._dirichlet._total
         return self.trials * ((strength + self.trials) / (strength + 1))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
-        p = self._dirichlet.draw(shape, rng)
-        return rng.multinomial(drawable(self.trials), p, shape).astype(float)
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return self._draw_given(self._dirichlet.draw(shape, rng), shape, rng)
 
     def _element(self, index: int) -> BetaBinomial:
         return BetaBinomial(

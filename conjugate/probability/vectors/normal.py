@@ -34,7 +34,7 @@ class _Elliptical(Vector, HasDensity):
         return self._matrix.correlate(rng.standard_normal(shape + self.event_shape))
 
     def centre(self) -> Array:
-        return self._per_member(self.loc, self.event_shape)
+        return self._filled(self.loc)
 
     def mode(self) -> Array:
         """Where the density is highest."""
@@ -61,16 +61,16 @@ class MultivariateNormal(_Elliptical):
     """
 
     loc: Real = parameter(domains.vector(real))
-    covariance: Covariance = parameter(Covariance.of)
+    covariance: Any = parameter(Covariance.of)
     labels: Any = parameter(domains.labels, default=None)
     _matrix: Covariance = derived(lambda self: self.covariance)
     event_shape: Shape = derived(lambda self: shape_of_vector("loc", self.loc, self._matrix))
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self._log_normal_peak() - self._distance(x) ** 2 / 2
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return self.loc + self._noise(shape, rng)
 
     def _element(self, index: int) -> Normal:
@@ -81,11 +81,11 @@ class MultivariateNormal(_Elliptical):
 
     @quiet
     def var(self) -> Array:
-        return self._per_member(self.covariance.sd() ** 2, self.event_shape)
+        return self._filled(self.covariance.sd() ** 2)
 
     @quiet
     def cov(self) -> Array:
-        return self._per_member(self.covariance.matrix(), self.event_shape * 2)
+        return self._filled(self.covariance.matrix(), rank=2)
 
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""
@@ -121,7 +121,7 @@ class MultivariateT(_Elliptical):
 
     df: Real = parameter(positive)
     loc: Real = parameter(domains.vector(real))
-    scale: Covariance = parameter(Covariance.of)
+    scale: Any = parameter(Covariance.of)
     labels: Any = parameter(domains.labels, default=None)
     _matrix: Covariance = derived(lambda self: self.scale)
     event_shape: Shape = derived(lambda self: shape_of_vector("loc", self.loc, self._matrix))
@@ -131,14 +131,14 @@ class MultivariateT(_Elliptical):
         return self._log_normal_peak() + log_rising(half_df, half_d) - half_d * np.log(half_df)
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         distance = self._distance(x)
         ratio = distance**2 / self.df
         fall = np.where(ratio < 1e300, np.log1p(ratio), 2 * np.log(distance) - np.log(self.df))
         return self._log_peak() - (self.df + self.scale.dimension) / 2 * fall
 
     @quiet
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         log_stretch = (np.log(self.df / 2) - log_gamma_draws(self.df / 2, shape, rng)) / 2
         # With a tiny df a draw can pass the largest float. It is held short of that.
         room = 680 - np.log(np.maximum(self.scale.sd().max(-1), 1.0))
@@ -157,13 +157,13 @@ class MultivariateT(_Elliptical):
     @quiet
     def var(self) -> Array:
         variances = per_vector(self._standard().var()) * self.scale.sd() ** 2
-        return self._per_member(variances, self.event_shape)
+        return self._filled(variances)
 
     @quiet
     def cov(self) -> Array:
         matrix = per_matrix(self._standard().var()) * self.scale.matrix()
         exists = per_matrix(self.df > 2) | np.eye(self.scale.dimension, dtype=bool)
-        return self._per_member(np.where(exists, matrix, np.nan), self.event_shape * 2)
+        return self._filled(np.where(exists, matrix, np.nan), rank=2)
 
     def entropy(self) -> Floats:
         """-E log p(X), in nats."""

@@ -47,7 +47,7 @@ class InverseWishart(Multivariate, HasDensity):
     """
 
     df: Real = parameter(positive)
-    scale: Covariance = parameter(Covariance.of)
+    scale: Any = parameter(Covariance.of)
     labels: Any = parameter(domains.labels, default=None)
     _d: int = derived(lambda self: self.scale.dimension)
     event_shape: Shape = derived(lambda self: (self._d, self._d))
@@ -61,7 +61,7 @@ class InverseWishart(Multivariate, HasDensity):
         super().__attrs_post_init__()
 
     @quiet
-    def log_density(self, x: Real) -> Floats:
+    def log_density(self, x: Real) -> Real:
         return self._log_density_of_factor(factor_or_nan(x))
 
     @quiet
@@ -79,7 +79,7 @@ class InverseWishart(Multivariate, HasDensity):
         found = on_diagonal.sum(-1) - above - d * (d - 1) / 4 * _LOG_PI - (d + 1) * log_det
         return np.where(np.isnan(found), -np.inf, found)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return positive_gram(self._draw_factor(shape, rng))
 
     def _draw_factor(self, shape: Shape, rng: np.random.Generator) -> Array:
@@ -91,8 +91,8 @@ class InverseWishart(Multivariate, HasDensity):
         bartlett[..., range(self._d), range(self._d)] = np.sqrt(2 * gammas)
         return triangular.solve(bartlett[..., None, :, :], self._factor.mT).mT
 
-    def centre(self) -> Floats:
-        return self._per_matrix(positive_gram(self._factor) / per_matrix(self.df))
+    def centre(self) -> Real:
+        return self._filled(positive_gram(self._factor) / per_matrix(self.df))
 
     def marginal(self, which: Any, column: Any = None, /) -> InverseGamma:
         """The distribution of a variance, the element ``[which, which]``."""
@@ -107,7 +107,7 @@ class InverseWishart(Multivariate, HasDensity):
     @quiet
     def mean(self) -> Array:
         spare = per_matrix(self.df - self._d - 1)
-        return self._per_matrix(np.where(spare > 0, self.scale.matrix() / spare, self._no_moment()))
+        return self._filled(np.where(spare > 0, self.scale.matrix() / spare, self._no_moment()))
 
     @quiet
     def var(self) -> Array:
@@ -124,7 +124,7 @@ class InverseWishart(Multivariate, HasDensity):
 
     def mode(self) -> Array:
         """Where the density is highest."""
-        return self._per_matrix(self.scale.matrix() / per_matrix(self.df + self._d + 1))
+        return self._filled(self.scale.matrix() / per_matrix(self.df + self._d + 1))
 
     def _mean_half_log_det(self) -> Real:
         """E log |X| / 2."""
@@ -151,9 +151,6 @@ class InverseWishart(Multivariate, HasDensity):
 
     def _counterpart(self, stats: Any) -> Any:
         return stats.invwishart(self.df, self.scale.matrix())
-
-    def _per_matrix(self, value: Array) -> Real:
-        return self._per_member(value, self.event_shape)
 
     def _no_moment(self) -> Array:
         """A variance is positive, so its moments diverge upward. A covariance has either sign."""
