@@ -72,9 +72,8 @@ class Domain(ABC):
         if self._is_one_column(given, known):
             return given
         labels = known.get("labels") if self.axes[-1] == DIMENSION else None
-        if labels and self.axes == (DIMENSION, DIMENSION) and names.index_of(given) is not None:
-            rows = names.by_name(given.T, labels, source).T  # a matrix has its rows named too
-            given = type(given)(rows, columns=given.columns)
+        if self.axes == (DIMENSION, DIMENSION):
+            return names.matrix_by_name(given, labels, source)
         return names.by_name(given, labels, source)
 
     def names_in(self, given: Any, known: Known) -> tuple[Any, ...] | None:
@@ -427,10 +426,10 @@ def read_number(
     return number
 
 
-def read_dimension(name: str, given: Any) -> int:
-    """The side of a prior's matrix, checked."""
+def read_dimension(name: str, given: Any, axes: int = 2) -> int:
+    """The side of a prior's matrix or, with one axis, the length of its vector, checked."""
     side = int(read_number(name, given, positive_count, InvalidPriorError))
-    require_room(f"a matrix of side {name}", side, side)
+    require_room(f"a prior with this {name}", *[side] * axes)
     return side
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from conjugate.data.schema import Field, Schema, Signature
 from conjugate.domains import Domain
-from conjugate.errors import UnsupportedError
+from conjugate.errors import FamilyDefinitionError, UnsupportedError
 from conjugate.numerics.arrays import Real, Shape
 from conjugate.probability import Distribution, adapt, where
 from conjugate.statistics import Pool
@@ -70,6 +70,8 @@ class Covariate:
 
     @plain_default.default
     def _check_default_once(self) -> float | None:
+        if not isinstance(self.domain, Domain):
+            raise FamilyDefinitionError("Covariate needs a domain, such as conjugate.domains.count")
         if isinstance(self.default, int | float) and self.domain.admits(self.default, {}):
             return float(self.default)
         return None

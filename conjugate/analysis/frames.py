@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from conjugate.errors import InvalidDataError, MissingExtraError, UnsupportedError
+from conjugate.tools import is_missing
 
 LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -22,7 +23,7 @@ def build_frame(columns: Mapping[Any, Any], library: Any = None, zones: Iterable
     if str(library) not in LIBRARIES:
         raise InvalidDataError(f"`library` is {library!r}, but must be one of {LIBRARIES}")
     try:
-        plain = {name: _of_one_type(column) for name, column in columns.items()}
+        plain = {name: _of_one_type(column, library) for name, column in columns.items()}
         frame = nw.from_dict(plain, backend=library)
     except ImportError as error:
         raise MissingExtraError(f"this needs {library}: install it, or give `library=`") from error
@@ -36,7 +37,7 @@ def build_frame(columns: Mapping[Any, Any], library: Any = None, zones: Iterable
     return frame.with_columns(nw.col(name).cast(nw.Float64) for name in with_nulls).to_native()
 
 
-def _of_one_type(column: Any) -> Any:
+def _of_one_type(column: Any, library: str) -> Any:
     """The column in a form that every library reads in the same way."""
     if isinstance(column, np.ndarray) and column.dtype != object:
         return column.tolist() if np.ma.is_masked(column) else np.array(column)
@@ -44,4 +45,13 @@ def _of_one_type(column: Any) -> Any:
     kinds = set(map(type, values))
     if kinds == {int} and min(values) >= 0 and 2**63 <= max(values) < 2**64:  # such as hashes
         return np.array(values, np.uint64)
-    return list(map(float, values)) if kinds == {int, float} else values
+    if kinds == {int, float}:
+        return list(map(float, values))
+    if library == "pandas":
+        return values
+    if len(kinds) > 1:
+        values = [None if is_missing(it) else it for it in values]
+    names = {type(it).__name__ for it in values} - {"NoneType"}
+    if len(names) > 1 or names & {"tuple", "Period", "Interval"}:  # which only pandas can hold
+        return [None if it is None else str(it) for it in values]
+    return values

@@ -23,7 +23,14 @@ class Beliefs(Domain):
         for part in given if several else [given]:
             if not isinstance(part, Family):
                 raise source.fault(f"holds {part!r}, which is not a belief")
-        return tuple(given) if several else given
+        if not several:
+            return given
+        # A fitted component may have labels that a vague one beside it lacks.
+        named = next((part.signature for part in given if part.signature.labels), None)
+        return tuple(
+            labelled(part, named.labels) if named and not named.difference(part.signature) else part
+            for part in given
+        )
 
     def batch_shape(self, values: Any) -> Shape:
         shapes = {part.batch_shape for part in _as_tuple(values)}

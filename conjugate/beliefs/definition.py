@@ -41,7 +41,7 @@ def define_family(family: Any, taken: set[str]) -> None:
     conditions = [getattr(family, it) is not getattr(Family, it) for it in _CONDITIONS]
     family.schema = Schema(family.__name__, fields, has_conditions=any(conditions))
     family.__signature__ = inspect.Signature(list(map(_as_parameter, fields.values())))
-    if isinstance(family.covariates, Mapping):  # a combinator's depend on its parts
+    if not isinstance(family.covariates, property):  # a combinator's depend on its parts
         _check_covariates(family)
         if not inspect.isabstract(family):
             _check_methods(family)
@@ -103,6 +103,8 @@ def _as_parameter(field: Field) -> inspect.Parameter:
 
 
 def _check_covariates(family: Any) -> None:
+    if not isinstance(family.covariates, Mapping):
+        raise FamilyDefinitionError(f"{family.__name__}.covariates must map names to Covariate")
     for name, covariate in family.covariates.items():
         place = f"the covariate {name!r} of {family.__name__}"
         if name in FRAMEWORK_KEYWORDS or name in family.schema.fields:

@@ -98,6 +98,11 @@ class Hurdle(ConjugatePair):
         parts = {"occurrence": self.occurrence.signature, "amount": self.amount.signature}
         return Signature(Hurdle, parts)
 
+    @property
+    def labels(self) -> Any:
+        """The names of the columns of the design, if ``amount`` has one."""
+        return self.amount.labels
+
     def statistics(self, x: Real, **covariates: Real) -> dict[str, Pool]:
         occurred, amounts = self._split(x, covariates)
         return {

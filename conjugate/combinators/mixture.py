@@ -134,6 +134,11 @@ class Mixture(ConjugatePair):
         return self._any.signature
 
     @property
+    def labels(self) -> Any:
+        """The names of the columns or categories. A mixture has them only if its components do."""
+        return self.components[0].labels
+
+    @property
     def unknown_name(self) -> str | None:  # type: ignore[override]
         return self._any.unknown_name
 

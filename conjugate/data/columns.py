@@ -59,7 +59,7 @@ class Source:
             value = value.item()
         if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
             value = int(value)
-        shown = reprlib.repr(value)
+        shown = reprlib.repr(value) if isinstance(value, str | list) else f"{value!r:.60}"
         if is_missing(value) and self.error is InvalidDataError:
             shown = f"missing ({shown})"
             if self.given_axes:
@@ -81,9 +81,26 @@ def is_missing(value: Any) -> bool:
     return type(value).__name__ in _MISSING_TYPES
 
 
+def library_of(value: Any) -> str | None:
+    """The data-frame library that a column or a table comes from, if any."""
+    library = type(value).__module__.partition(".")[0]
+    return library if library in ("pandas", "polars", "pyarrow") else None
+
+
 def is_frame(value: Any) -> bool:
     """Whether this is a table with named columns, of whatever library."""
     return hasattr(type(value), "columns")
+
+
+def type_of(column: Any) -> Any:
+    """The type of a pandas, polars or Arrow column's cells, if it is not one of NumPy's."""
+    kind = getattr(column, "type" if library_of(column) == "pyarrow" else "dtype", None)
+    return kind if library_of(kind) else None
+
+
+def sliced(container: Any, start: int, stop: int) -> Any:
+    """Some rows of a list, a column or a table, by position."""
+    return getattr(container, "iloc", container)[start:stop]
 
 
 def as_array(value: Any, source: Source) -> Array:
@@ -111,10 +128,15 @@ def _from_container(value: Any, source: Source) -> Array:
         return np.where(value.mask, np.array(None), _as_objects(value.data))
     if is_frame(value):
         return _from_frame(value, source)
-    if hasattr(type(value), "type") and hasattr(value.type, "index_type"):
+    kind: Any = type_of(value)
+    if hasattr(kind, "index_type"):
         # Arrow would give each null of a chunked dictionary column some other row's value.
-        value = value.cast(value.type.value_type)
-    if type(getattr(value, "dtype", None)).__name__.endswith("Int128"):  # NumPy has no such type
+        value = value.cast(kind.value_type)
+    elif str(kind) in ("boolean", "bool[pyarrow]"):  # with a null, these would become objects
+        value = value.astype(float)
+    elif str(kind) in ("Boolean", "bool"):  # the same in polars, and in Arrow
+        value = value.cast("float64" if str(kind) == "bool" else float)
+    elif str(kind).endswith("Int128"):  # NumPy has no such type
         value = value.to_list()
     if hasattr(type(value), "__array__"):
         return _from_cells(value.__array__())
@@ -124,6 +146,8 @@ def _from_container(value: Any, source: Source) -> Array:
 
 
 def _from_frame(frame: Any, source: Source) -> Array:
+    if hasattr(type(frame), "collect") or hasattr(type(frame), "compute"):
+        raise source.fault("is a lazy table: collect or compute it first")
     if not hasattr(frame, "items"):
         columns = frame.columns if hasattr(frame, "column_names") else frame.get_columns()
     elif len(types := set(frame.dtypes)) == 1 and isinstance(types.pop(), np.dtype):

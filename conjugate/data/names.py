@@ -1,26 +1,29 @@
 """The names that come with data: those of a table's columns, and pandas' index of its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from typing import Any
 
 import numpy as np
 
-from conjugate.data.columns import Source, as_array, is_frame
+from conjugate.data.columns import Source, as_array, is_frame, library_of, type_of
 from conjugate.errors import InvalidDataError, suggest
 
 _CATEGORICAL_TYPES = ("category", "dictionary", "Categorical", "Enum")
-
-
-def library_of(value: Any) -> str | None:
-    """The data-frame library that a column or a table comes from, if any."""
-    library = type(value).__module__.partition(".")[0]
-    return library if library in ("pandas", "polars", "pyarrow") else None
 
 
 def index_of(value: Any) -> Any:
     """The index of a pandas column or table, or else None."""
     index = getattr(value, "index", None)
     return index if library_of(index) == "pandas" else None
+
+
+def indexes_in(given: Any, name: str) -> dict[str, Any]:
+    """The pandas index of an argument, or that of each column in a dict, by name."""
+    parts = {name: given}
+    if isinstance(given, Mapping):
+        parts = {f"{name}[{key!r}]": column for key, column in given.items()}
+    return {name: index for name, it in parts.items() if (index := index_of(it)) is not None}
 
 
 def require_same_order(indexes: Mapping[str, Any]) -> None:
@@ -35,6 +38,17 @@ def require_same_order(indexes: Mapping[str, Any]) -> None:
                 f"so their rows would be paired wrongly: reindex {name}, or pass plain arrays",
                 argument=name,
             )
+
+
+def unpacked(given: Any) -> Any:
+    """Vectors in a container whose names can be seen: a list, a dict or a table."""
+    if isinstance(given, Iterator | deque | ValuesView):
+        return list(given)
+    if hasattr(type(given), "_asdict"):  # a named tuple, as `itertuples` gives
+        return given._asdict()
+    if str(type_of(given)).startswith("Struct"):
+        return given.struct.unnest()
+    return given
 
 
 def keys_of(given: Any) -> Any:
@@ -65,19 +79,44 @@ def is_numbered(keys: Any) -> bool:
 
 def own_names(given: Any) -> tuple[Any, ...] | None:
     """The names of the elements of these vectors, for a belief without labels to adopt."""
-    keys = keys_of(given[0] if _holds_records(given) else given)
+    if _holds_records(given):
+        return own_names(unpacked(next((it for it in given if _is_record(type(it))), given[0])))
+    keys = keys_of(given)
     return None if keys is None or is_numbered(keys) else tuple(keys)
 
 
 def by_name(given: Any, labels: Sequence[Any] | None, source: Source) -> Any:
     """Vectors with their elements in the order of the labels. Unnamed ones stay as they are."""
-    if _holds_records(given):
-        return [by_name(row, labels or own_names(given), source) for row in given]
+    if _holds_records(given := unpacked(given)):
+        labels = labels or own_names(given)
+        return [by_name(row, labels, source) for row in given]
     if (keys := keys_of(given)) is None:
         return given
-    if labels is None or (is_numbered(keys) and set(keys) != set(labels)):
-        return _side_by_side(given, source)
-    keys = list(keys)
+    order, values = _order(keys, labels, source), _side_by_side(given, source)
+    source.columns = order
+    return values if order is None else values[..., order]
+
+
+def matrix_by_name(given: Any, labels: Sequence[Any] | None, source: Source) -> Any:
+    """`by_name` for a square table. If its rows have no names, they follow its columns."""
+    if isinstance(given, Mapping):
+        raise source.fault("is a dict, but must be a list of rows, or a data frame")
+    values, index = by_name(given, labels, source), index_of(given)
+    if not is_frame(given) or values.shape[0] != values.shape[1]:
+        return values
+    has_names = index is not None and _go_by_name(_listed(index), labels)
+    order = _order(_listed(index), labels, source) if has_names else source.columns
+    return values if order is None else values[order]
+
+
+def _go_by_name(keys: Any, labels: Sequence[Any] | None) -> bool:
+    return labels is not None and (not is_numbered(keys) or set(keys) == set(labels))
+
+
+def _order(keys: Any, labels: Any, source: Source) -> list[int] | None:
+    """Where each label is among the keys, or None if nothing has to move."""
+    if not _go_by_name(keys, labels) or list(keys) == list(labels):
+        return None
     place = {key: position for position, key in enumerate(keys)}
     if len(place) < len(keys):
         raise source.fault(f"is keyed by {keys!r:.200}, which repeats a name")
@@ -85,18 +124,14 @@ def by_name(given: Any, labels: Sequence[Any] | None, source: Source) -> Any:
         raise source.fault(f"is keyed by {extra!r}, which is no label; {suggest(extra, labels)}")
     for absent in set(labels) - place.keys():
         raise source.fault(f"has nothing named {absent!r}, which is one of the labels")
-    values = _side_by_side(given, source)
-    if keys == list(labels):
-        return values
-    source.columns = [place[label] for label in labels]
-    return values[..., source.columns]
+    return [place[label] for label in labels]
 
 
 def tally_by_name(
     given: Any, labels: Sequence[Any] | None, size: int | None, source: Source
 ) -> Any:
     """`by_name` for counts of categories: a dict or a Series may leave out those never seen."""
-    if _holds_records(given):
+    if _holds_records(given := unpacked(given)):
         return [tally_by_name(row, labels, size, source) for row in given]
     if (keys := keys_of(given)) is None:
         return given
@@ -124,9 +159,10 @@ def refuse_categorical(given: Any, source: Source) -> None:
     if is_frame(given):
         types = given.schema.types if library_of(given) == "pyarrow" else given.dtypes
         columns = list(zip(keys_of(given), types, strict=True))
+    elif isinstance(given, Mapping):
+        columns = [(name, type_of(column)) for name, column in given.items()]
     else:
-        kind = getattr(given, "dtype", getattr(given, "type", None))
-        columns = [(getattr(given, "name", None) or source.name, kind)]
+        columns = [(getattr(given, "name", None) or source.name, type_of(given))]
     for name, kind in columns:
         if not isinstance(kind, np.dtype) and str(kind).startswith(_CATEGORICAL_TYPES):
             raise source.fault(
@@ -137,9 +173,13 @@ def refuse_categorical(given: Any, source: Source) -> None:
 
 def _holds_records(given: Any) -> bool:
     """Whether this is a list of rows that each carry their own names."""
-    if not isinstance(given, list | tuple) or not given:
+    if type(given) not in (list, tuple) or not given:
         return False
-    return isinstance(given[0], Mapping) or index_of(given[0]) is not None
+    return any(map(_is_record, set(map(type, given)))) or _holds_records(given[0])
+
+
+def _is_record(kind: type) -> bool:
+    return issubclass(kind, Mapping) or hasattr(kind, "iloc") or hasattr(kind, "_asdict")
 
 
 def _side_by_side(given: Any, source: Source) -> Any:

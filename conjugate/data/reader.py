@@ -8,6 +8,7 @@ converted and checked a block at a time.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,11 +16,12 @@ import numpy as np
 from conjugate.beliefs.batches import labelled
 from conjugate.data import missing as missing_rows
 from conjugate.data import names
-from conjugate.data.columns import NUMBER_TYPES, Source, as_array
+from conjugate.data.columns import NUMBER_TYPES, Source, as_array, is_frame, library_of, sliced
 from conjugate.data.rows import BLOCK, Rows
+from conjugate.data.shapes import lined_up
 from conjugate.domains import DIMENSION, Domain, Interval, non_negative
 from conjugate.errors import InvalidDataError, KeywordError, suggest
-from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.numerics.arrays import Real, Shape
 from conjugate.protocol import Family
 
 Arguments: TypeAlias = Mapping[str, Any]
@@ -46,20 +48,18 @@ def read_blocks(
     is_lone = type(data) in NUMBER_TYPES and not columns and not belief.batch_shape
     if is_lone and belief.observation.admits(data, known):
         return [Rows(float(data), known.get("weights"), numbers, (), belief)]
-    is_long = hasattr(data, "__next__") or (type(data) in (list, tuple) and len(data) > BLOCK)
-    if is_long and not (columns or one_row or belief.observation.axes):
-        return _piece_by_piece(belief, known, iter(data), missing, first_row)
+    if hasattr(data, "__next__") and not (columns or one_row or belief.observation.axes):
+        return _piece_by_piece(belief, known, data, missing, first_row)
     table = Table(belief, known, columns, data, missing, one_row=one_row)
-    table.first_row = first_row
     if table.shape == (1,):
-        return [table.lone_row()]
-    step = max(min(BLOCK, 8 * BLOCK // table.width), at_least)
-    if table.shape[0] <= step:
-        return [table.block(0, table.shape[0])]
+        return [_without_row_axis(table.block(0, 1, first_row))]
+    length, step = table.shape[0], max(min(BLOCK, 8 * BLOCK // table.width), at_least)
+    if length <= step:
+        return [table.block(0, length, first_row)]
     # Once a large array has been freed, the C library keeps the memory of the blocks between
     # uses. Otherwise it asks the system for each one again, which takes most of the time.
     np.empty(6 * BLOCK)
-    return (table.block(start, start + step) for start in range(0, table.shape[0], step))
+    return (table.block(start, start + step, first_row) for start in range(0, length, step))
 
 
 def read_rows(
@@ -168,18 +168,18 @@ def _sort_arguments(
 
 
 def _piece_by_piece(
-    belief: Family, known: Arguments, data: Any, missing: str, first_row: int
+    belief: Family, known: Arguments, data: Iterator[Any], missing: str, first_row: int
 ) -> Iterator[Rows]:
-    """A generator or a long list, converted without ever being one array."""
+    """A generator, read without ever being held whole."""
     done = 0
     while (piece := list(islice(data, BLOCK))) or not done:
         table = Table(belief, dict(known), {}, piece, missing)
-        table.first_row, done = first_row + done, done + BLOCK
-        yield table.block(0, len(piece))
+        yield table.block(0, len(piece), first_row + done)
+        done += BLOCK
 
 
 class Table:
-    """The caller's columns, lined up as ``(rows, *batch, *event)`` but not yet converted."""
+    """The caller's columns, with their names and shapes checked but not yet their values."""
 
     def __init__(
         self,
@@ -193,118 +193,87 @@ class Table:
         paired: bool = False,
         one_row: bool = False,
     ) -> None:
-        self.belief, self.known, self.first_row = belief, known, 0
-        self.drop, self.paired = missing == "drop", paired
-        self.batch = belief.batch_shape[1:] if paired else belief.batch_shape
-        self.lacks_row_axis = one_row and bool(self.batch)
-        self.shape: Shape = (n or 0, *self.batch)
+        self.belief, self.known, self.drop, self.paired = belief, known, missing == "drop", paired
+        batch = belief.batch_shape[1:] if paired else belief.batch_shape
+        self.shape: Shape = (n or 0, *batch)
+        self.lacks_row_axis = one_row and bool(batch)
         self.width = 1  # how many numbers a row has in its widest column
         self.library: str | None = None
         self.indexes: dict[str, Any] = {}
         self.derived: dict[str, Any] = {}
-        self.columns: dict[str, tuple[Domain, Array, Source]] = {}
+        self.columns: dict[str, tuple[Domain, Any, Source]] = {}
         if n is None:
-            observations = self._read(belief.observation, data, Source("data"))
+            observations = self._column(belief.observation, data, Source("data"))
         for name, (domain, value) in unread.items():
-            covariate = belief.covariates.get(name)
-            if covariate and callable(value) and value is covariate.default:
+            if name != "weights" and callable(value) and value is belief.covariates[name].default:
                 self.derived[name] = value
             elif value is None and self.shape[0]:
                 raise KeywordError(f"{belief.schema.name} needs the covariate {name!r}")
             else:
-                self.columns[name] = self._read(
-                    domain, () if value is None else value, Source(name)
-                )
+                given = () if value is None else value
+                self.columns[name] = self._column(domain, given, Source(name))
         if n is None:
             self.columns["x"] = observations  # checked last, as its domain may refer to the others
         if len(self.indexes) > 1:
             names.require_same_order(self.indexes)
 
-    def _read(self, domain: Domain, given: Any, source: Source) -> tuple[Domain, Array, Source]:
-        """One argument as a lined-up array. Its names and its pandas index are noted."""
+    def _column(self, domain: Domain, given: Any, source: Source) -> tuple[Domain, Any, Source]:
+        """One argument as a lined-up array or, if it is long, as it was given."""
         is_bare = type(given) is np.ndarray or (type(given) is list and not domain.axes)
-        if is_bare:
-            values = as_array(given, source)
-        else:
-            self._adopt_labels(domain, given)
-            self.library = self.library or names.library_of(given)
-            values = as_array(domain.arrange(given, source, self.known), source)
-        if self.lacks_row_axis and values.ndim:
+        if not is_bare:
+            given = self._note_names(domain, given)
+        is_long = len(self.shape) == 1 and type(given) is not np.ndarray and _is_long(domain, given)
+        first = sliced(given, 0, 1) if is_long else given
+        values = as_array(first if is_bare else domain.arrange(first, source, self.known), source)
+        if is_long:
+            values = np.broadcast_to(values, (len(given), *values.shape[1:]))
+        elif self.lacks_row_axis and values.ndim:
             values = values[None]
-        if values.ndim == 1 and not domain.axes and not self.batch:
+        if values.ndim == len(self.shape) == 1 and not domain.axes:
             source.given_axes = 1, 0  # a plain column, which is in line already
         else:
-            values = self._lined_up(values, domain.event_shape(self.known), source)
+            event = domain.event_shape(self.known)
+            values = lined_up(values, source, self.shape, event, self.paired)
+            if batch := self.shape[1:]:
+                batch = np.broadcast_shapes(batch, values.shape[1 : len(self.shape)])
+                self.shape = (self.shape[0], *batch)
+            self.width = max(self.width, math.prod(batch + event))
         if source.name == "data":
             self.shape = (len(values), *self.shape[1:])
         elif len(values) != self.shape[0]:
             raise source.fault(
-                f"has shape {np.shape(values)}, but the length of data is {self.shape[0]}"
+                f"has shape {values.shape}, but the length of data is {self.shape[0]}"
             )
-        has_row_axis = source.given_axes and source.given_axes[0] and not self.lacks_row_axis
-        if not is_bare and has_row_axis and (index := names.index_of(given)) is not None:
-            self.indexes[source.name] = index
-        return domain, values, source
+        if not is_bare and source.given_axes and source.given_axes[0] and not self.lacks_row_axis:
+            self.indexes |= names.indexes_in(given, source.name)
+        return domain, given if is_long else values, source
 
-    def _adopt_labels(self, domain: Domain, given: Any) -> None:
+    def _note_names(self, domain: Domain, given: Any) -> Any:
+        """Keep the argument's library, and adopt the names of its columns if there are none yet."""
+        self.library = self.library or library_of(given)
+        if domain.axes:
+            given = names.unpacked(given)
         is_unnamed = domain.axes == (DIMENSION,) and self.known.get("labels", ()) is None
         if is_unnamed and (labels := domain.names_in(given, self.known)):
-            self.belief = labelled(self.belief, labels)
-            self.known["labels"] = labels
+            self.belief, self.known["labels"] = labelled(self.belief, labels), labels
+        return given
 
-    def _lined_up(self, values: Array, event: Shape, source: Source) -> Array:
-        """The values with an axis for the rows, those of the batch, and then their own."""
-        given, is_data, rows = values.shape, source.name == "data", self.shape[0]
-        leading, full = len(given) - len(event), 1 + len(self.batch)
-        source.given_axes = leading, len(event)
-        if given == (0,) or (given == (rows,) and event == (1,) and not is_data):
-            values, leading, source.given_axes = values.reshape(len(values), *event), 1, (1, 0)
-        elif given[1:] == (1,) and not event and not self.batch:  # a table of one column
-            values, leading, source.given_axes = values[:, 0], 1, (1, 0)
-        elif leading == 0 and is_data and not (event and self.batch):
-            values, leading = values[None], 1
-        elif leading == 0 and not is_data and (rows == 1 or not event):
-            values, leading = values[None] if rows == 1 else np.broadcast_to(values, rows), 1
-        elif not 0 < leading <= full or (is_data and leading < full and not self.paired):
-            raise self._misshapen(source, given, event)
-        if values.shape[leading:] != event:
-            raise source.fault(
-                f"has rows of shape {values.shape[leading:]}, "
-                f"but the belief's dimension calls for {event}"
-            )
-        if self.batch:
-            values = values.reshape(values.shape[:leading] + (1,) * (full - leading) + event)
-            try:
-                batch = np.broadcast_shapes(self.shape[1:], values.shape[1:full])
-            except ValueError:
-                raise self._misshapen(source, given, event) from None
-            self.shape = (rows, *batch)
-        self.width = max(self.width, math.prod(self.shape[1:] + event))
-        return values
-
-    def _misshapen(self, source: Source, given: Shape, event: Shape) -> Exception:
-        wanted = str(("rows", *self.batch, *event)).replace("'", "")
-        complaint = f"has shape {given}, but must have shape {wanted}"
-        if source.name != "data":
-            complaint += f": the length of data is {self.shape[0]}"
-        elif self.batch and not self.paired:
-            complaint += (
-                f", for a batch of shape {self.batch}. Use update_each(data) to give each belief "
-                "its own row, or data[:, None] to give every row to all of them"
-            )
-        return source.fault(complaint)
-
-    def block(self, start: int, stop: int) -> Rows:
+    def block(self, start: int, stop: int, first_row: int = 0) -> Rows:
         """These rows as floats, or an error about the first value that is not allowed."""
-        known, doubtful, earlier = dict(self.known), [], self.first_row
+        known, doubtful, absent = dict(self.known), [], None
         for name, (domain, column, source) in self.columns.items():
-            values, source.first_row, source.stand_ins = column[start:stop], earlier + start, None
+            source.first_row, source.stand_ins = first_row + start, None
+            if type(column) is np.ndarray:
+                values = column[start:stop]
+            else:
+                values = domain.arrange(sliced(column, start, stop), source, known)
+                values = as_array(values, source)
+                values = lined_up(values, source, (len(values),), domain.event_shape(known), False)
             if domain.admits_all(values, known):
                 known[name] = values.astype(np.float64, copy=False)
             else:
                 known[name] = domain.encode(values, source, known)
                 doubtful.append(name)
-        absent = None
         if doubtful and self.drop:
             absent = missing_rows.fill_in(known, self.columns, len(self.shape))
         for name, derive in self.derived.items():
@@ -314,34 +283,41 @@ class Table:
                 domain, _, source = self.columns[name]
                 source.stand_ins = absent
                 domain.check(known[name], source, known)
-        covariates = {name: known[name] for name in self.belief.covariates}
-        positions = range(earlier + start, earlier + min(stop, self.shape[0]))
+        positions = range(first_row + start, first_row + min(stop, self.shape[0]))
         rows = Rows(
             known.get("x"),
             known.get("weights"),
-            covariates,
+            {name: known[name] for name in self.belief.covariates},
             (len(positions), *self.shape[1:]),
             self.belief,
             positions,
-            earlier + self.shape[0],
+            first_row + self.shape[0],
             next(iter(self.indexes.values()), None),
             self.library,
         )
         return rows if absent is None else missing_rows.without(rows, absent)
 
-    def lone_row(self) -> Rows:
-        """The only row, without its row axis, so that it is worked on as a lone number is."""
-        rows = self.block(0, 1)
-        if not rows.shape[0]:
-            return rows
-        rows.x, rows.shape = _only(rows.x, self.belief.observation), ()
-        rows.weights = _only(rows.weights, non_negative)
-        for name, covariate in self.belief.covariates.items():
-            rows.covariates[name] = _only(rows.covariates[name], covariate.domain)
-        return rows
+
+def _is_long(domain: Domain, given: Any) -> bool:
+    """Whether this container has many rows, and can be cut into blocks before it is converted."""
+    if domain.axes:
+        can_be_cut = is_frame(given) and library_of(given)
+    else:
+        can_be_cut = isinstance(given, list | tuple | range | np.ndarray) or library_of(given)
+    return bool(can_be_cut) and length_hint(given) > BLOCK
 
 
-def _only(column: Real, domain: Domain) -> Real:
-    if type(column) is not np.ndarray:
-        return column
-    return column.item() if column.ndim == 1 and isinstance(domain, Interval) else column[0]
+def _without_row_axis(rows: Rows) -> Rows:
+    """A single row, to be worked on as a lone number is."""
+
+    def only(column: Real, domain: Domain) -> Real:
+        if type(column) is not np.ndarray:
+            return column
+        return column.item() if column.ndim == 1 and isinstance(domain, Interval) else column[0]
+
+    if rows.shape == (1,):
+        rows.x, rows.shape = only(rows.x, rows.prior.observation), ()
+        rows.weights = only(rows.weights, non_negative)
+        for name, covariate in rows.prior.covariates.items():
+            rows.covariates[name] = only(rows.covariates[name], covariate.domain)
+    return rows

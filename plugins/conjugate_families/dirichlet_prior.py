@@ -14,7 +14,7 @@ from conjugate import (
     domains,
     hyperparameter,
 )
-from conjugate.domains import Source, per_category, positive
+from conjugate.domains import Source, per_category, positive, read_dimension
 from conjugate.probability import Dirichlet
 
 
@@ -50,4 +50,4 @@ class DirichletPrior(ConjugatePair):
             n_categories, labels = None, n_categories
         labels = domains.labels.read(labels, Source("labels", InvalidPriorError), {})
         size = len(labels) if labels and n_categories is None else n_categories
-        return cls(alpha=np.full(domains.read_dimension("n_categories", size), 0.5), labels=labels)
+        return cls(alpha=np.full(read_dimension("n_categories", size, axes=1), 0.5), labels=labels)

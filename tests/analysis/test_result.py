@@ -31,6 +31,21 @@ def test_a_frame_has_every_row_with_all_its_digits(library):
     assert "... and 60 more rows" in repr(result)
 
 
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+@pytest.mark.parametrize(
+    ("labels", "held"),
+    [
+        (["a", 1], ["a", "1"]),
+        (["a", float("nan")], ["a", None]),
+        ([("a", 1), ("b", 2)], ["('a', 1)", "('b', 2)"]),
+        ([pd.Period("2024-01")], ["2024-01"]),
+        ([pd.Interval(0, 5)], ["(0, 5]"]),
+    ],
+)
+def test_labels_that_only_pandas_can_hold_become_text(library, labels, held):
+    assert nw.from_native(Squares(labels).to_frame(library))["name"].to_list() == held
+
+
 def test_a_frame_is_in_the_library_of_the_data_or_else_in_pandas():
     assert isinstance(Squares(["a"]).to_frame(), pd.DataFrame)
     assert isinstance(Squares(["a"], "polars").to_frame(), pl.DataFrame)

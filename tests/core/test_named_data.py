@@ -2,6 +2,8 @@
 
 import datetime
 import pickle
+import tracemalloc
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -35,6 +37,8 @@ def held(draw, values, labels):
     frame = pd.DataFrame(columns)
     ways = [*[make(columns) for make in FRAMES], columns, frame.to_dict("records"), values]
     ways += [[row for _, row in frame.iterrows()], list(values), pa.array(values.tolist())]
+    ways += [(row for _, row in frame.iterrows()), frame.itertuples(index=False)]
+    ways += [pl.DataFrame(columns).to_struct(), [values[0], *frame.to_dict("records")[1:]]]
     return ways[draw(st.integers(0, len(ways) - 1))]
 
 
@@ -238,3 +242,84 @@ def test_collinear_columns_are_named():
 def test_many_labels_print_briefly():
     prior = f.DirichletCategorical(alpha=np.ones(10**5), labels=range(10**5))
     assert len(repr(prior)) < 500
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        lambda frame: (row for _, row in frame.iterrows()),
+        lambda frame: deque(frame.to_dict("records")),
+        lambda frame: frame.itertuples(index=False),
+        lambda frame: pl.from_pandas(frame).to_struct(),
+    ],
+)
+def test_records_go_by_name_in_any_container(records):
+    frame = pd.DataFrame(LINE).astype(float)
+    line = f.LinearRegression.reference(3).update(Y, design=records(frame))
+    assert line.labels == ("c", "x", "z")
+    fitted = frame.to_numpy() @ np.linalg.lstsq(frame.to_numpy(), Y)[0]
+    assert line.predictive(design=records(frame[["z", "c", "x"]])).mean() == pytest.approx(fitted)
+
+
+def test_the_columns_in_a_dict_are_checked_as_those_of_a_frame():
+    prior, columns = f.LinearRegression.reference(3), dict(pd.DataFrame(LINE).items())
+    with pytest.raises(cj.InvalidDataError, match="categorical column 'x'"):
+        prior.update(Y, design=columns | {"x": columns["x"].astype("category")})
+    with pytest.raises(cj.InvalidDataError, match=r"indexes of design\['c'\] and design\['x'\]"):
+        prior.update(Y, design=columns | {"x": columns["x"][::-1]})
+
+
+def test_a_mixture_shares_the_labels_of_any_component():
+    vague = f.LinearRegression(mean=np.zeros(3), precision=np.eye(3), alpha=1, beta=1)
+    fitted = vague.update(Y, design=LINE)
+    either = cj.Mixture(components=[vague, fitted], probabilities=[0.5, 0.5])
+    after = either.update(Y, design=in_order(LINE, "z", "c", "x"))
+    assert after.labels == ("c", "x", "z")
+    assert cj.allclose(after.components[1], fitted.update(Y, design=LINE))
+    assert cj.Hurdle(occurrence=FLAT, amount=fitted).labels == ("c", "x", "z")
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_the_unnamed_rows_of_a_square_table_follow_its_columns(frame):
+    arguments = {"mean": [0, 0], "kappa": 1, "df": 4, "labels": ["a", "b"]}
+    prior = f.NormalInverseWishart(scale=frame({"b": [9, 1], "a": [1, 4]}), **arguments)
+    assert prior.scale == pytest.approx(np.array([[4, 1], [1, 9]]))
+    with pytest.raises(cj.InvalidPriorError, match="list of rows"):  # of rows, or of columns?
+        f.NormalInverseWishart(scale={"a": [4, 1], "b": [1, 9]}, **arguments)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda flags: pd.Series(flags, dtype="boolean"),
+        lambda flags: pd.DataFrame({"x": flags}, dtype="Int8"),
+        pl.Series,
+        pa.array,
+        list,
+    ],
+)
+def test_a_long_column_is_converted_a_block_at_a_time(column):
+    flags, weights = column([True, False, None, True] * 250_000), np.full(10**6, 2, np.int8)
+    tracemalloc.start()
+    posterior = FLAT.update(flags, weights=weights, missing="drop")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (posterior.alpha, posterior.beta) == (1_000_001, 500_001)
+    assert peak < 7e6  # the column as floats would take 8e6
+
+
+def test_a_long_frame_goes_by_name_and_its_errors_count_every_row():
+    frame = pd.DataFrame({"x": np.arange(10**5) % 7, "c": True})
+    prior = f.LinearRegression.reference(2, labels=["c", "x"])
+    assert prior.update(2 * frame.x + 3, design=frame).mean == pytest.approx([3, 2])
+    with pytest.raises(cj.InvalidDataError, match=r"design\[99999, 0\] is missing"):
+        prior.update(frame.x, design=frame.assign(x=frame.x.shift(-1)))
+
+
+def test_a_lazy_table_is_refused_by_name():
+    with pytest.raises(cj.InvalidDataError, match="lazy table"):
+        FLAT.update(pl.LazyFrame({"x": [1]}))
+
+
+def test_a_reference_prior_may_have_many_categories():
+    assert f.DirichletCategorical.reference(10**5).alpha.sum() == 50_000

@@ -181,3 +181,10 @@ def test_a_vector_of_vectors_is_a_matrix():
     for cells, message in ([1, 2], "a matrix"), ([[1, 2, 3], [4, 5, 6]], "dimension"):
         with pytest.raises(cj.InvalidPriorError, match=message):
             Table(shape=1, rate=1, cells=cells)
+
+
+def test_covariates_are_a_dict_of_domains():
+    with pytest.raises(cj.FamilyDefinitionError, match="must map names to Covariate"):
+        type("Wrong", (f.GammaPoisson,), {"covariates": ["exposure"]})
+    with pytest.raises(cj.FamilyDefinitionError, match="needs a domain"):
+        cj.Covariate(float)

@@ -74,10 +74,6 @@ def _select(frame: nw.DataFrame[Any], source: Any) -> Any:
     if type(source) is tuple:  # by position, since polars takes some names for patterns
         return frame[:, [frame.columns.index(name) for name in source]].to_native()
     column = frame.get_column(source)
-    if column.dtype in (nw.Int128, nw.UInt128) or (
-        column.dtype == nw.Boolean and column.null_count()
-    ):
-        return column.cast(nw.Float64).to_native()  # NumPy has no such type
     integers = as_integers(column)
     return column.to_native() if integers is None else integers
 
