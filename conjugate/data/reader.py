@@ -300,10 +300,9 @@ class Table:
 
 def _is_long(domain: Domain, given: Any) -> bool:
     """Whether this container has many rows, and can be cut into blocks before it is converted."""
-    if domain.axes:
-        can_be_cut = is_frame(given) and library_of(given)
-    else:
-        can_be_cut = isinstance(given, list | tuple | range | np.ndarray) or library_of(given)
+    if domain.axes and not is_frame(given):  # it may be one long vector
+        return False
+    can_be_cut = isinstance(given, list | tuple | range | np.ndarray) or library_of(given)
     return bool(can_be_cut) and length_hint(given) > BLOCK
 
 

@@ -32,11 +32,11 @@ def lined_up(values: Array, source: Source, table: Shape, event: Shape, paired: 
         )
     if not batch:
         return values
-    values = values.reshape(values.shape[:leading] + (1,) * (len(table) - leading) + event)
-    for own, full in zip(values.shape[1:], batch, strict=False):
+    shape: Shape = values.shape[:leading] + (1,) * (len(table) - leading)
+    for own, full in zip(shape[1:], batch, strict=True):
         if own != full and 1 not in (own, full):
             raise _misshapen(source, given, table, event, paired)
-    return values
+    return values.reshape(shape + event)
 
 
 def _misshapen(source: Source, given: Shape, table: Shape, event: Shape, paired: bool) -> Exception:
