@@ -111,8 +111,8 @@ class ConjugatePair(Family):
         ``discount``, ``window`` and ``half_life`` forget old rows as a `SequentialUpdater` does,
         and ``at`` gives their times. A dropped row repeats the belief before it.
         """
-        blocks = read_blocks(self, data, weights, missing, covariates)
-        return trajectory(start(self, discount, window, half_life), blocks, at)
+        blank = start(self, discount, window, half_life)
+        return trajectory(blank, data, at, weights, missing, covariates)
 
     def _absorb_summary(self, summary: Summary, weights: Any, covariates: Any) -> Self:
         if weights is not None or covariates:

@@ -35,6 +35,8 @@ def read_times(at: Any) -> Times:
     """Python, NumPy, pandas, polars or Arrow times, or plain numbers. All must be of one kind."""
     if not isinstance(at, Iterable) or isinstance(at, str):
         return _read_one(at, "at")
+    if hasattr(at, "get_columns") and len(columns := at.get_columns()) == 1:  # a polars table
+        at = columns[0]
     # NumPy has no zones, so the column's own type is asked for one.
     dtype = getattr(at, "dtype", None) or getattr(at, "type", None)
     is_zoned = getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)

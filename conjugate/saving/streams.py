@@ -30,7 +30,7 @@ def write_stream(state: State[Any], discount: Any, window: Any, half_life: Any) 
         "discount": None if discount is None else float(discount),
         "window": _write_length(window, int),
         "count": clock.rows,
-        "log_evidence": None if np.isnan(total).any() else total,
+        "log_evidence": None if isinstance(total, str) else total,
         "posterior": posterior,
         "memory": _write_memory(memory, clock, prior.batch_shape),
     }
@@ -56,7 +56,7 @@ def read_state(node: Node, blank: State[Any]) -> State[Any]:
     clock = _read_clock(node, blank.clock)
     memory = _read_memory(node["memory"], blank, clock)
     saved = node.get("log_evidence")
-    total = saved.real(prior.batch_shape) if saved else math.nan
+    total = saved.real(prior.batch_shape) if saved else "That was before it was saved"
     score = blank.score and Score(total, blank.score.forgets, blank.score.limit)
     return State(prior, clock, memory, posterior, score)
 

@@ -44,9 +44,8 @@ class Bundle(Pool):
         return Bundle({name: pool.scan(rows, fade) for name, pool in self.pools.items()})
 
     def map(self, function: Callable[..., Real], *others: Any) -> Self:
-        return type(self)(
-            {
-                name: pool.map(function, *[other.pools[name] for other in others])
-                for name, pool in self.pools.items()
-            }
-        )
+        mapped = {}
+        for name, pool in self.pools.items():
+            theirs = [other.pools[name] for other in others] if others else ()
+            mapped[name] = pool.map(function, *theirs)
+        return type(self)(mapped)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from conjugate.numerics.arrays import Real
+from conjugate.numerics.branches import where
 from conjugate.statistics.grouping import AllRows
 from conjugate.statistics.pool import Over, Pool, share
 
@@ -39,11 +40,11 @@ class Moments(Pool):
         count = self.count + other.count
         gap = _plus(other.mean - self.mean, other.residue - self.residue)
         forward = share(other.count, count)
-        squares = _plus(gap * (gap * (forward * self.count)), other.squares + self.squares)
+        squares = _plus(gap * (gap * (forward * self.count)), _plus(other.squares, self.squares))
         swap = other.count > self.count
-        start = _choose(swap, other.mean, self.mean)
-        step = gap * _choose(swap, -share(self.count, count), forward)
-        residue = _choose(swap, other.residue, self.residue)
+        start = where(swap, other.mean, self.mean)
+        step = gap * where(swap, -share(self.count, count), forward)
+        residue = where(swap, other.residue, self.residue)
         return _with_mean_at(start, _plus(step, residue), count, squares)
 
     def scaled(self, weight: Real) -> Moments:
@@ -86,9 +87,3 @@ def _with_mean_at(start: Real, step: Real, count: Real, squares: Real) -> Moment
 def _plus(values: Real, more: Real) -> Real:
     """The sum, with no pass over an array to add the zeros that single observations have."""
     return values if type(more) is float and more == 0 else values + more
-
-
-def _choose(condition: Real, if_true: Real, if_false: Real) -> Real:
-    if isinstance(condition, np.ndarray):
-        return np.where(condition, if_true, if_false)
-    return if_true if condition else if_false

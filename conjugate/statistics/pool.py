@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from conjugate.numerics.arrays import Array, Real, Shape
+from conjugate.numerics.branches import some
 
 
 class Over(ABC):
@@ -65,7 +66,8 @@ class Pool(ABC):
         """Apply a function to each part, along with the same part of the others."""
         result = object.__new__(type(self))
         for name in self.__slots__:
-            setattr(result, name, function(*[getattr(pool, name) for pool in (self, *others)]))
+            theirs = [getattr(other, name) for other in others] if others else ()
+            setattr(result, name, function(getattr(self, name), *theirs))
         return result
 
     def __getitem__(self, index: Any) -> Self:
@@ -90,7 +92,7 @@ class Pool(ABC):
         the fade of every row, and a fade of 0 starts the total afresh. Merging neighbours halves
         the problem, so this takes 2n merges in 2 log n array steps.
         """
-        if rows < 2:
+        if rows < 2 or not some(fade != 0):
             return self
         firsts, seconds, later_firsts = slice(0, rows - 1, 2), slice(1, None, 2), slice(2, None, 2)
         pairs = self[firsts].faded(_take(fade, seconds)).merge(self[seconds])
@@ -109,9 +111,10 @@ def weigh(part: Real, weight: Real) -> Real:
     if type(weight) is float and weight:
         return part * weight
     weight = np.reshape(weight, np.shape(weight) + (1,) * (np.ndim(part) - np.ndim(weight)))
-    if not weight.all():
-        part = np.where(weight == 0, 0.0, part)  # a removed row may even have overflowed
-    return part * weight
+    with np.errstate(invalid="ignore"):
+        product = part * weight
+    # A removed row may even have overflowed.
+    return np.where(weight == 0, 0.0, product) if np.isnan(product).any() else product
 
 
 def share(part: Real, whole: Real) -> Real:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from conjugate.numerics.arrays import Real, Shape, require_room
+from conjugate.numerics.branches import where
 from conjugate.statistics.pool import Over, Pool, weigh
 
 
@@ -50,14 +51,10 @@ class Maximum(Pool):
         return False
 
     def merge(self, other: Maximum) -> Maximum:
-        if type(self.value) is type(other.value) is float:
-            return other if other.value > self.value else self
         return Maximum(np.maximum(self.value, other.value))
 
     def scaled(self, weight: Real) -> Maximum:
-        if type(weight) is float and weight > 0:
-            return self
-        return Maximum(np.where(weight > 0, self.value, -np.inf))
+        return Maximum(where(weight > 0, self.value, -np.inf))
 
     def pooled(self, over: Over) -> Maximum:
         return Maximum(over.max(self.value))

@@ -50,7 +50,7 @@ class Clock(NamedTuple):
             yield rows, times, clock
         if given is not None and isinstance(given.ticks, np.ndarray):
             if len(given.ticks) != rows.given:
-                raise _AT.fault(f"holds {len(given.ticks)} times, but data has {rows.given} rows")
+                raise _AT.fault(f"has length {len(given.ticks)}, but data has length {rows.given}")
             if rows.index is not None and (index := names.index_of(at)) is not None:
                 names.require_same_order({"data": rows.index, "at": index})
 
@@ -88,7 +88,7 @@ class Clock(NamedTuple):
             times = as_ticks([given.ticks]).repeat(len(rows)) if rows.shape else given.ticks
             return times, max(self.now, given.ticks)
         if len(given.ticks) < rows.given:
-            raise _AT.fault(f"holds {len(given.ticks)} times, but data has more rows")
+            raise _AT.fault(f"has length {len(given.ticks)}, but data is longer")
         positions = rows.positions
         times, missing = given.ticks[positions], given.missing[positions]
         if missing.any():

@@ -1,7 +1,6 @@
 """All that a stream knows at one moment, and where its options make it start."""
 
 import datetime as dt
-import math
 from typing import Any, Generic, NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,11 +37,9 @@ class State(NamedTuple, Generic[Belief]):
             raise ImproperPriorError(
                 f"there is no score, as the prior is improper: {impropriety(self.prior)}"
             )
-        if not isinstance(total := self.score.total(), float):
-            return total.copy()
-        if math.isnan(total):
-            raise ConvergenceError("the log probability of some row could not be computed")
-        return total
+        if isinstance(total := self.score.total(), str):
+            raise ConvergenceError(f"there is no score, as some row could not be scored. {total}")
+        return total if type(total) is float else total.copy()
 
 
 def start(prior: Belief, discount: Any, window: Any, half_life: Any) -> State[Belief]:

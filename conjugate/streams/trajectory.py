@@ -1,11 +1,13 @@
 """The belief after each row, by array operations."""
 
 from collections.abc import Iterable, Iterator
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
 from conjugate.beliefs import batches
+from conjugate.data.reader import read_blocks
 from conjugate.data.rows import BLOCK, Rows
 from conjugate.numerics.arrays import require_room
 from conjugate.numerics.elementwise import quiet
@@ -15,11 +17,15 @@ from conjugate.summary import absorb, row_statistics
 
 
 @quiet
-def trajectory(start: State[Belief], blocks: Iterable[Rows], at: Any) -> Belief:
+def trajectory(
+    start: State[Belief], data: Any, at: Any, weights: Any, missing: str, covariates: dict[str, Any]
+) -> Belief:
     """The prior, then the posterior after each row, as one batch. A dropped row changes nothing."""
     prior, clock, memory, _, _ = start
-    read = []
-    for rows in blocks:  # all are read first, so that too many are refused before any work
+    if not prior.observation.axes:  # or its length might be that of one vector
+        require_room("the trajectory", length_hint(data) + 1, batches.cells(prior))
+    read = []  # all are read first, so that too many are refused before any work
+    for rows in read_blocks(prior, data, weights, missing, covariates):
         require_room("the trajectory", rows.given + 1, batches.cells(prior))
         read.append(rows if rows.shape else rows[None])
     prior = read[0].prior

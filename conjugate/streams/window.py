@@ -92,9 +92,7 @@ class Window(NamedTuple):
 
     def faded(self, now: float) -> Window:
         """The window at a time that is not before its own."""
-        older, newer, cutoff = self.older, self.newer, now - self.length
-        if newer.first_time <= cutoff:
-            older, newer = Older.of(self.held(), older.nothing), Newer(older.nothing)
+        older, newer = self._parts_for(cutoff := now - self.length)
         start = int(older.run.times.searchsorted(cutoff, "right"))
         return Window(self.length, self.batch, older, newer, now, start)
 
@@ -112,14 +110,21 @@ class Window(NamedTuple):
         """The total as it is, and then after each of these expanded rows."""
         length = as_ticks([self.length])
         cutoffs = times - length
-        if int(cutoffs[-1]) < min(self.newer.first_time, int(times[0])):  # only older rows leave
-            starts = np.r_[self.start, self.older.run.times.searchsorted(cutoffs, "right")]
-            prefixes = concatenate([self.newer.total.as_row(), new]).scan(len(starts))
-            return self.older.suffixes[starts].merge(prefixes)
-        every = _join(self.held(), Run(new, times))
-        starts = every.times.searchsorted(every.times - length, "right")
-        after_each = _totals_from(starts, every.rows, len(self.batch))
-        return concatenate([self.total.as_row(), after_each[-len(times) :]])
+        if cutoffs.item(-1) < times.item(0):  # none of the new rows leaves
+            older, newer = self._parts_for(cutoffs.item(-1))
+            prefixes = concatenate([newer.total.as_row(), new]).scan(len(times) + 1)[1:]
+            after = older.suffixes[older.run.times.searchsorted(cutoffs, "right")].merge(prefixes)
+        else:
+            every = _join(self.held(), Run(new, times))
+            starts = every.times.searchsorted(every.times - length, "right")
+            after = _totals_from(starts, every.rows, len(self.batch))[-len(times) :]
+        return concatenate([self.total.as_row(), after])
+
+    def _parts_for(self, cutoff: float) -> tuple[Older, Newer]:
+        """The two parts, arranged so that no newer row is as old as the cutoff."""
+        if cutoff < self.newer.first_time:
+            return self.older, self.newer
+        return Older.of(self.held(), self.older.nothing), Newer(self.older.nothing)
 
 
 def _totals_from(starts: Array, rows: Pool, batch_axes: int) -> Pool:

@@ -1,6 +1,7 @@
 """Streams and trajectories against one weighted update for each step."""
 
 import copy
+import itertools
 import pickle
 import sys
 import threading
@@ -140,19 +141,37 @@ def test_rows_scored_together_score_as_they_do_alone(options):
         assert lazy.log_evidence == pytest.approx(score, rel=1e-11)
 
 
-def test_a_row_that_cannot_be_scored_costs_only_the_score(monkeypatch):
+@pytest.mark.parametrize("size", [1, 3, 300])
+@pytest.mark.parametrize("error", [cj.ConvergenceError, ZeroDivisionError])
+def test_a_row_that_cannot_be_scored_costs_only_the_score(monkeypatch, error, size):
     def fail(*_, **__):
-        raise cj.ConvergenceError("no")
+        raise error("the cause")
 
     stream = cj.SequentialUpdater(PRIOR, discount=0.5)
     with monkeypatch.context() as patch:
         patch.setattr(GammaPoisson, "closed_form_predictive", fail)
-        for _ in range(300):
-            stream.observe(1)
+        for _ in range(300 // size):
+            stream.extend([1] * size)
+    with pytest.raises(cj.ConvergenceError, match="the cause"):
+        _ = stream.log_evidence
     for each in (stream, cj.loads(cj.dumps(stream))):
         assert (each.count, each.posterior) == (300, GammaPoisson(shape=4, rate=2.5))
         with pytest.raises(cj.ConvergenceError, match="some row"):
             _ = each.log_evidence
+
+
+@pytest.mark.parametrize("options", FORGETTING[:4])
+def test_short_blocks_wait_to_be_scored_in_arrays_of_their_own(options, monkeypatch):
+    stream, reused = cj.SequentialUpdater(PRIOR, **options), np.empty((2, 5))
+    with monkeypatch.context() as patch:
+        for method in "likelihood", "closed_form_predictive":
+            patch.setattr(GammaPoisson, method, None)
+        for row in range(0, 60, 6):
+            stream.observe(COUNTS[row], exposure=EXPOSURES[row])
+            reused[:] = COUNTS[row + 1 : row + 6], EXPOSURES[row + 1 : row + 6]
+            stream.extend(reused[0], exposure=reused[1])
+    each = [after(n, **options).log_evidence(COUNTS[n], exposure=EXPOSURES[n]) for n in range(60)]
+    assert stream.log_evidence == pytest.approx(sum(each), rel=1e-12)
 
 
 @pytest.mark.parametrize("options", [{}, {"window": 100}])
@@ -186,6 +205,12 @@ def test_a_trajectory_past_the_limit_is_refused_before_any_work(container):
         assert tracemalloc.get_traced_memory()[1] < 2e7
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("data", [range(10**12), itertools.repeat(1, 10**12)])
+def test_a_trajectory_is_refused_by_the_length_of_data_that_are_not_yet_made(data):
+    with pytest.raises(cj.TooLargeError, match="trajectory"):
+        PRIOR.trajectory(data)
 
 
 def test_a_stream_adopts_the_names_of_its_first_table():

@@ -143,6 +143,14 @@ def test_every_kind_of_column_and_its_members(name):
     assert cj.dumps(whole).count("zoned") == cj.dumps(singly).count("zoned")
 
 
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame])
+def test_a_table_of_one_column_keeps_its_zone(table):
+    stream = cj.SequentialUpdater(PRIOR, half_life=HOUR)
+    stream.extend([8, 4], at=table({"at": COLUMNS["datetimes"][:2]}))
+    stream.observe(1, at=UTC[2])
+    assert stream.posterior == f.GammaPoisson(shape=5, rate=1.875)
+
+
 DAYS = [dt.date(1066, 10, 14), dt.date(9999, 12, 30), dt.date(9999, 12, 31)]
 
 
@@ -218,8 +226,8 @@ def test_a_long_generator_keeps_step_with_its_times():
         (HALF_LIFE, UTC[:2], "an earlier row had a time with no zone"),
         (HALF_LIFE, ["2024-01-01"] * 2, "parse"),
         (HALF_LIFE, [HOUR] * 2, "must be a datetime"),
-        (HALF_LIFE, [START], "holds 1 times"),
-        (HALF_LIFE, [START] * 3, "holds 3 times"),
+        (HALF_LIFE, [START], "has length 1"),
+        (HALF_LIFE, [START] * 3, "has length 3"),
         (HALF_LIFE, pd.Series(times([1, 2]), index=[1, 0]), "different orders"),
         (WINDOW, times([2, 1]), r"at\[1\] is before"),
         (WINDOW, times([-1, 1]), r"at\[0\] is before"),

@@ -18,7 +18,7 @@ ROUGH_TOTAL = 1e8  # a pass whose logs grow past this has lost the eighth digit 
 
 
 class DetectorState(NamedTuple):
-    """Where a detector stands. The weights of its runs are probabilities."""
+    """Where a detector stands. Each call replaces it whole. The runs' weights sum to 1."""
 
     model: Model
     taken: int
@@ -31,7 +31,8 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
     """Follow the length of the current segment, in O(max_run) memory and time for each row.
 
     Before each observation but the first, a new segment starts with probability `hazard`, and
-    draws a fresh value of the unknown from the prior.
+    draws a fresh value of the unknown from the prior. While one thread feeds a detector, others
+    may read, copy or save it.
 
     Parameters
     ----------
@@ -42,12 +43,6 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
     max_run
         Runs up to this length are followed exactly. Of the longer ones the most promising live
         on, with all their data. None follows every run, for up to 20,000 rows.
-
-    Attributes
-    ----------
-    state
-        Everything that the detector has learnt. Each call replaces it whole, so another thread may
-        read, copy or save the detector at any time. Assigning an earlier value goes back to it.
 
     Examples
     --------
@@ -63,32 +58,32 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
         self, prior: ConjugatePair, hazard: float = 0.01, max_run: int | None = 1000
     ) -> None:
         model = Model.read(prior, hazard, max_run)
-        self.state = DetectorState(model, 0, 0, 0.0, Runs.none(model))
+        self._state = DetectorState(model, 0, 0, 0.0, Runs.none(model))
 
     @property
     def prior(self) -> ConjugatePair:
         """The belief with which each segment starts."""
-        return self.state.model.prior
+        return self._state.model.prior
 
     @property
     def hazard(self) -> float:
         """The prior probability that a row starts a segment."""
-        return self.state.model.hazard
+        return self._state.model.hazard
 
     @property
     def max_run(self) -> int | None:
         """The longest run that is followed exactly."""
-        return self.state.model.max_run
+        return self._state.model.max_run
 
     @property
     def count(self) -> int:
         """The number of rows taken. Those that were dropped or have weight 0 do not count."""
-        return self.state.taken
+        return self._state.taken
 
     @property
     def log_evidence(self) -> float:
         """The log probability of the rows so far, summed over their segmentations."""
-        return self.state.log_evidence
+        return self._state.log_evidence
 
     @property
     def run_length_probability(self) -> Array:
@@ -96,7 +91,7 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
 
         So entry 0 is that of a change at the latest row. Entry `max_run` holds all longer runs.
         """
-        model, taken, _, _, runs = self.state
+        model, taken, _, _, runs = self._state
         longest = min(model.max_run or taken, taken - 1)
         lengths = np.minimum(taken - 1 - runs.starts, longest)
         return np.bincount(lengths, np.exp(runs.log_weights), longest + 1).astype(float)
@@ -104,20 +99,20 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
     @property
     def run_length(self) -> int:
         """How many rows before the latest the most probable run began. It may pass `max_run`."""
-        _, taken, _, _, runs = self.state
+        _, taken, _, _, runs = self._state
         return taken - 1 - int(runs.starts[runs.best()]) if taken else 0
 
     @property
     def start(self) -> int:
         """The position at which that run began, among all the rows given, dropped ones included."""
-        _, taken, _, _, runs = self.state
+        _, taken, _, _, runs = self._state
         is_change = taken and runs.starts[runs.best()] > 0
         return int(runs.positions[runs.best()]) if is_change else 0
 
     @property
     def posterior(self) -> ConjugatePair:
         """The belief about the current segment, given the most probable run."""
-        model, taken, _, _, runs = self.state
+        model, taken, _, _, runs = self._state
         if not taken:
             return model.prior
         return tools.absorb(model.prior, runs.statistics[runs.best()].value)
@@ -127,10 +122,10 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
     ) -> None:
         """Take one observation. If it is refused, nothing changes."""
         row = tools.read_row(self.prior, x, weights, missing, covariates)
-        state = _ready_for(self.state, row)
+        state = _ready_for(self._state, row)
         if len(row) and row.weights != 0:
             state = _step(state, attrs.evolve(row, weights=None) if row.weights == 1 else row, 0)
-        self.state = state._replace(given=state.given + 1)
+        self._state = state._replace(given=state.given + 1)
 
     def extend(
         self,
@@ -143,12 +138,12 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
     ) -> None:
         """Take many observations, oldest first. If any is refused, nothing changes."""
         rows = read_series(self.prior, xs, weights, missing, covariates)
-        state = _steps(_ready_for(self.state, rows), rows, progress)
-        self.state = state._replace(given=state.given + rows.given)
+        state = _steps(_ready_for(self._state, rows), rows, progress)
+        self._state = state._replace(given=state.given + rows.given)
 
     def to_record(self) -> dict[str, Any]:
         """All that the detector needs in order to carry on."""
-        model, taken, given, log_evidence, runs = self.state
+        model, taken, given, log_evidence, runs = self._state
         record = {
             "prior": model.prior,
             "hazard": model.hazard,
@@ -171,12 +166,12 @@ class ChangepointDetector(saving.Saveable, kind="detector"):
         """A detector that goes on as the saved one does."""
         max_run = None if node["max_run"].value is None else node["max_run"].whole(least=1)
         detector = cls(saving.read_belief(node["prior"]), node["hazard"].real(()), max_run)
-        model, taken = detector.state.model, node["count"].whole()
+        model, taken = detector._state.model, node["count"].whole()
         given = node["given"].whole(least=taken) if node.get("given") else taken
         if not np.isfinite(log_evidence := node["log_evidence"].real(())):
             node["log_evidence"].refuse("finite")
         runs = _read_runs(node, model, taken, given)
-        detector.state = DetectorState(model, taken, given, log_evidence, runs)
+        detector._state = DetectorState(model, taken, given, log_evidence, runs)
         return detector
 
     def __repr__(self) -> str:
