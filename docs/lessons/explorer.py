@@ -108,7 +108,8 @@ def _(boxes, data, explorer, sliders):
             for path, _ in case.posterior.parameter.marginals()
         ]
         _working = cj.explain(case.prior, case.data, **case.covariates)
-        view = mo.vstack([*_pictures, mo.md(_working.markdown)])
+        _steps = mo.md(_working.markdown).style({"overflow-x": "auto"})
+        view = mo.vstack([*_pictures, _steps])
     except cj.ConjugateError as _error:
         view = mo.callout(
             str(_error), "warn"

@@ -12,7 +12,7 @@ from scipy import special, stats
 
 import conjugate as cj
 import conjugate_families as f
-from conjugate.domains import Interval, positive
+from conjugate.domains import Interval, category, positive
 from conjugate.teaching.derivation import check_derivation
 from tests.examples import EXAMPLES
 from tests.teaching.unusual import Latency, Signal
@@ -302,3 +302,21 @@ def test_an_exponential_family_with_two_unknowns():
     text = words(cj.explain(f.GammaShapeRate.reference(), data))
     for expected in "θ is (shape, rate)", "mean of shape is 4.15779", "mean of rate is 1.58622":
         assert expected in text
+
+
+def test_a_category_among_the_covariates_is_shown_by_its_label():
+    class Sided(f.DirichletCategorical):
+        covariates = {"side": cj.Covariate(category)}
+
+        def statistics(self, x, side):
+            return super().statistics(x)
+
+        def likelihood(self, theta, side):
+            return super().likelihood(theta)
+
+        def closed_form_predictive(self, side):
+            return self.likelihood(self.parameter.mean(), side)
+
+    text = words(cj.explain(Sided(alpha=[1, 1], labels=[1, 0]), [1, 0, 0], side=[1, 1, 0]))
+    assert "side = 1, 1, 0" in text
+    assert "Take side = 0" in text

@@ -161,7 +161,7 @@ class Account:
             return [say("The data come as a summary, whose sums count each row by its weight.")]
         size, first = len(self.rows), self.rows[:SHOWN]
         words = f"There are {size:,} rows" if size > 1 else "There is one row"
-        columns = {"x": first.x, **first.covariates}
+        columns = {"x": first.x, **self._decoded(first.covariates)}
         if self.weighted:
             words += ", with weights #1 that add up to #2"
             columns["w"] = first.weights
@@ -172,6 +172,14 @@ class Account:
         lines = [say(words + ".", symbol("w"), self.count, categories)]
         equations = [equation("#1 &= #2", symbol(k), _column(columns[k], size)) for k in columns]
         return [*lines, display(*equations)] if equations else lines
+
+    def _decoded(self, covariates: Mapping[str, Any]) -> dict[str, Any]:
+        """Covariates with each category under its label, and not its index."""
+        shown, names = dict(covariates), self.prior.known.get("labels")
+        for name, covariate in self.prior.covariates.items():
+            if names and isinstance(covariate.domain, Category):
+                shown[name] = np.fromiter(names, object)[np.asarray(shown[name], int)]
+        return shown
 
     def _alone(self) -> list[Line]:
         parts = self.marginals(self.posterior.parameter)
@@ -198,7 +206,8 @@ class Account:
                 call = labels(f"posterior.predictive({keywords})")
                 return [*lines, say("It depends on the new row: ask #1.", call)]
             covariates, words = covariates_of(self.rows, -1), "Take #1, as in the last row."
-        if settings := [math("#1 = #2", symbol(name), it) for name, it in covariates.items()]:
+        shown = self._decoded(covariates)
+        if settings := [math("#1 = #2", symbol(name), it) for name, it in shown.items()]:
             lines.append(say(words, listing(settings)))
         try:
             predictive = tools.predictive(self.posterior, covariates)
@@ -239,7 +248,7 @@ def _some(names: Sequence[Any], length: int) -> Line:
 
 
 def _column(values: Any, size: int) -> Math:
-    if not np.ndim(values):
+    if not isinstance(values, np.ndarray):
         return math("#1 in every row", values)
     if np.ndim(values) > 1 and size > 3:  # vectors fill a line sooner
         return math("#1, ...", listing(list(values[:3])))

@@ -9,6 +9,7 @@ from typing import Any
 
 from conjugate import ConjugatePair, tools
 from conjugate.errors import FamilyDefinitionError, suggest
+from conjugate.notation import symbol
 from conjugate.teaching.derivation import formulas
 from conjugate.teaching.derivation.formulas import PRIME, Formula, Values, evaluate, parse, symbols
 
@@ -117,8 +118,10 @@ def general_text(family: Any) -> str:
     row, count = (f"x, {names}", f"c({names})") if names else ("x", "1")
     term = f"h(ROW) * exp(T(ROW) @ eta(theta) - {'COUNT * ' if names else ''}A(theta))"
     text = _GENERAL.replace("ROW_TERM", term).replace("ROW", row).replace("COUNT", count)
-    is_pair = isinstance(family.unknown, Mapping)
-    return text.replace("PARTS", f"{{theta}} is ({', '.join(family.unknown)})." if is_pair else "")
+    if isinstance(family.unknown, Mapping):
+        parts = ", ".join(symbol(name).plain for name in family.unknown)
+        return text.replace("PARTS", f"{{theta}} is ({parts}).")
+    return text.replace("PARTS", "")
 
 
 def _lines(text: Any) -> dict[str, str]:
