@@ -60,6 +60,7 @@ nav:
       - plugin-reference.md
       - derivation-language.md
       - laws.md
+      - tools.md
       - accuracy.md
       - speed.md
       - architecture.md

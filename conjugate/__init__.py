@@ -61,7 +61,7 @@ if TYPE_CHECKING:
         plot_update,
     )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BatchIndexError",
     "Boundary",

@@ -2,7 +2,7 @@
 
 from conjugate.statistics.bundle import Bundle
 from conjugate.statistics.grouping import AllRows, EachGroup
-from conjugate.statistics.least_squares import Fit, LeastSquares, combine_estimates, refit
+from conjugate.statistics.least_squares import Fit, LeastSquares, Triangle, combine_estimates, refit
 from conjugate.statistics.moments import Moments
 from conjugate.statistics.pool import Over, Pool, concatenate, share, weigh
 from conjugate.statistics.sums import Maximum, Sum, Tally
@@ -20,6 +20,7 @@ __all__ = [
     "Pool",
     "Sum",
     "Tally",
+    "Triangle",
     "VectorMoments",
     "add_scatter",
     "combine_estimates",

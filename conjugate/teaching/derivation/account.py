@@ -12,7 +12,7 @@ from conjugate.domains import Category
 from conjugate.errors import ConjugateError, KeywordError
 from conjugate.notation import DIGITS, SHOWN, Math, listing, number, symbol, typed, written
 from conjugate.probability import Compound, Univariate
-from conjugate.statistics import Bundle, Moments, VectorMoments
+from conjugate.statistics import Bundle, LeastSquares, Moments, Triangle, VectorMoments
 from conjugate.teaching import rounding
 from conjugate.teaching.derivation.page import Line, Step, display, equation, labels, math, say
 from conjugate.tools import Rows
@@ -237,7 +237,7 @@ def in_figures(pool: Any) -> Any:
     if isinstance(pool, VectorMoments):
         factor = pool.factor if np.ndim(pool.factor) == 2 else np.zeros((1, len(pool.mean)))
         return {"count": pool.count, "mean": pool.mean, "scatter": factor.T @ factor}
-    if isinstance(pool, tools.LeastSquares | tools.Triangle):
+    if isinstance(pool, LeastSquares | Triangle):
         products = pool.value.T @ pool.value
         return {"gram": products[:-1, :-1], "cross": products[:-1, -1], "squares": products[-1, -1]}
     return pool.value
