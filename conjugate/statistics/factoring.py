@@ -19,9 +19,13 @@ def by_normal_equations(design: Array, response: Array) -> Array | None:
     """
     if design.ndim != 2 or len(design) < MANY_ROWS or response.shape != design.shape[:1]:
         return None
+    # A sample of the rows spares most hopeless designs the cost of the attempt.
+    sample = design[:: max(len(design) // (8 * design.shape[1]), 1)]
+    if _safe_factor(sample.T @ sample, 3 * _TOLERABLE_INFLATION) is None:
+        return None
     products = design.T @ design
     unused = products.diagonal() == 0
-    if (upper := _safe_factor(products)) is None or design[:, unused].any():
+    if (upper := _safe_factor(products, _TOLERABLE_INFLATION)) is None or design[:, unused].any():
         return None
     fitted, total = triangular.solve(upper, response @ design, transposed=True), response @ response
     squares = total - fitted @ fitted
@@ -50,15 +54,15 @@ def by_plain_qr(rows: Array, weight: Real) -> Array | None:
     return triangular.triangulate(rows)
 
 
-def _safe_factor(products: Array) -> Array | None:
-    """The Cholesky factor of X'X, if its inflation is tolerable. A zero column gets pivot 1."""
+def _safe_factor(products: Array, limit: float) -> Array | None:
+    """The Cholesky factor of X'X, if no inflation passes ``limit``. A zero column gets pivot 1."""
     products = products + np.diag(products.diagonal() == 0)
     sizes = products.diagonal()
     factor, failed = triangular.lapack().dpotrf(products)
     if failed or not 1e-200 < sizes.min() <= sizes.max() < 1e200:
         return None
     inverse = triangular.lapack().dtrtri(factor)[0]
-    return factor if (np.vecdot(inverse, inverse) * sizes).max() <= _TOLERABLE_INFLATION else None
+    return factor if (np.vecdot(inverse, inverse) * sizes).max() <= limit else None
 
 
 def centre(parts: list[Array], weight: Real, residue: Real = 0.0) -> tuple[Array, Array, Array]:

@@ -8,8 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjugate.numerics.arrays import Real, Shape, require_room
-from conjugate.numerics.branches import where
+from conjugate.numerics.arrays import Real, Shape, plain, require_room
 from conjugate.statistics.pool import Over, Pool, weigh
 
 
@@ -54,7 +53,7 @@ class Maximum(Pool):
         return Maximum(np.maximum(self.value, other.value))
 
     def scaled(self, weight: Real) -> Maximum:
-        return Maximum(where(weight > 0, self.value, -np.inf))
+        return Maximum(plain(np.where(weight > 0, self.value, -np.inf)))
 
     def pooled(self, over: Over) -> Maximum:
         return Maximum(over.max(self.value))
