@@ -221,7 +221,7 @@ class ConjugatePair(Family):
             self.__dict__.update(self.schema.read(fields))
             if not is_ordinary(self):
                 self.__dict__.update(batches.settled(self).__dict__)
-            self.validate()
+            properness.validate(self)
 
     def __len__(self) -> int:
         if not (shape := self.batch_shape):

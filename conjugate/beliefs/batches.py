@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,11 @@ class Beliefs(Domain):
 
     def describe(self, known: Known) -> str:
         return "a proper belief"
+
+
+def borrowed(path: str) -> Any:
+    """A combinator's attribute that is really one of its part's, such as "amount.covariates"."""
+    return property(attrgetter(path))
 
 
 def _as_tuple(parts: Any) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """Whether a belief is a distribution, and what keeps it from being one."""
 
 import inspect
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -77,6 +78,17 @@ def proper_members(beliefs: Family, shape: int | Shape) -> Array:
     return proper
 
 
+def validate(belief: Family) -> None:
+    """The family's ``validate``, put to each member in turn if it cannot take a batch."""
+    try:
+        belief.validate()
+    except (TypeError, ValueError) as error:  # as `math` and `if` raise, given an array
+        if isinstance(error, InvalidPriorError) or not belief.batch_shape:
+            raise
+        for member in _each(belief):
+            member.validate()
+
+
 def _is_inside(domain: Domain, value: Real, known: Known) -> bool:
     if isinstance(value, float):
         return domain.admits(value, known) or bool(domain.contains(value, known))
@@ -100,18 +112,14 @@ def _declared_proper(belief: Family) -> Array:
 def _objection(belief: Family) -> str | None:
     """What the family's ``validate`` has against any member."""
     try:
-        belief.validate()
-    except InvalidPriorError as error:
+        validate(belief)
+    except ValueError as error:
         return str(error)
-    except ValueError:  # it uses `if`, so it takes one belief at a time
-        if not belief.batch_shape:
-            raise
-        return next(filter(None, map(_objection, _each(belief))), None)
     return None
 
 
-def _each(batch: Family) -> list[Family]:
-    return [batches.select(batch, index) for index in np.ndindex(batch.batch_shape)]
+def _each(batch: Family) -> Iterator[Family]:
+    return (batches.select(batch, index) for index in np.ndindex(batch.batch_shape))
 
 
 def _with_labels(distribution: Any, labels: tuple[Any, ...]) -> Any:

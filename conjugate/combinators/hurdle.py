@@ -6,7 +6,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from conjugate.beliefs.batches import Beliefs
+from conjugate.beliefs.batches import Beliefs, borrowed
 from conjugate.data.reader import read_covariates
 from conjugate.data.schema import Signature
 from conjugate.domains import Domain, Interval, Known
@@ -15,7 +15,7 @@ from conjugate.numerics.arrays import Real
 from conjugate.pair import ConjugatePair
 from conjugate.predictive import predictive
 from conjugate.probability import Independent, ZeroInflated, adapt
-from conjugate.protocol import Covariate, hyperparameter
+from conjugate.protocol import hyperparameter
 from conjugate.statistics import Bundle, Pool
 from conjugate.summary import Summary
 
@@ -59,6 +59,10 @@ class Hurdle(ConjugatePair):
 
     occurrence: Any = hyperparameter(Beliefs())
     amount: Any = hyperparameter(Beliefs())
+    covariates = borrowed("amount.covariates")
+    known = borrowed("amount.known")
+    labels = borrowed("amount.labels")
+    censoring = borrowed("amount.censoring")
 
     def validate(self) -> None:
         if type(self.occurrence) is tuple or type(self.amount) is tuple:
@@ -86,22 +90,9 @@ class Hurdle(ConjugatePair):
         return OrZero(self.amount.observation)
 
     @property
-    def covariates(self) -> Mapping[str, Covariate]:  # type: ignore[override]
-        return dict(self.amount.covariates)
-
-    @property
-    def known(self) -> dict[str, Any]:
-        return dict(self.amount.known)
-
-    @property
     def signature(self) -> Signature:
         parts = {"occurrence": self.occurrence.signature, "amount": self.amount.signature}
         return Signature(Hurdle, parts)
-
-    @property
-    def labels(self) -> Any:
-        """The names of the columns of the design, if ``amount`` has one."""
-        return self.amount.labels
 
     def statistics(self, x: Real, **covariates: Real) -> dict[str, Pool]:
         occurred, amounts = self._split(x, covariates)
@@ -136,9 +127,6 @@ class Hurdle(ConjugatePair):
         occurs = self.occurrence.predictive()
         amounts: Any = predictive(self.amount, covariates)
         return ZeroInflated(occurs.pmf(1), amounts, probability_zero=occurs.pmf(0))
-
-    def censoring(self) -> dict[str, str]:
-        return dict(self.amount.censoring())
 
     def summary_from(self, *, occurrence: Mapping[str, Any], amount: Mapping[str, Any]) -> Summary:
         """The published figures of each part, as its own ``summary_from`` takes them.

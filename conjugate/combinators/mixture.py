@@ -1,22 +1,18 @@
 """A prior that is one of several, each with some probability."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from conjugate.beliefs.batches import Beliefs
+from conjugate.beliefs.batches import Beliefs, borrowed
 from conjugate.data.columns import Source, as_floats, first_true
-from conjugate.data.schema import Signature
 from conjugate.domains import Domain, Known, probability
 from conjugate.errors import ImproperPriorError, InvalidPriorError
 from conjugate.numerics.arrays import Array, Real
 from conjugate.pair import ConjugatePair
 from conjugate.probability import Distribution, MixtureOf, adapt
-from conjugate.protocol import Covariate, hyperparameter
-from conjugate.statistics import Pool
-from conjugate.summary import Summary
+from conjugate.protocol import hyperparameter
 
 
 class LogShares(Domain):
@@ -110,62 +106,29 @@ class Mixture(ConjugatePair):
         mixed: Distribution = MixtureOf.from_logs(parts, self.log_probabilities)
         return mixed
 
-    # The likelihood is that of any component.
+    # The likelihood is that of any component, and so is all that goes with it.
 
     @property
-    def _any(self) -> ConjugatePair:
-        first: ConjugatePair = self.components[0]
-        return first
+    def _any(self) -> Any:
+        return self.components[0]
 
-    @property
-    def observation(self) -> Domain:  # type: ignore[override]
-        return self._any.observation
-
-    @property
-    def covariates(self) -> Mapping[str, Covariate]:  # type: ignore[override]
-        return self._any.covariates
-
-    @property
-    def known(self) -> dict[str, Any]:
-        return self._any.known
-
-    @property
-    def signature(self) -> Signature:
-        return self._any.signature
-
-    @property
-    def labels(self) -> Any:
-        """The names of the columns or categories. A mixture has them only if its components do."""
-        return self.components[0].labels
-
-    @property
-    def unknown_name(self) -> str | None:  # type: ignore[override]
-        return self._any.unknown_name
-
-    @property
-    def quantity(self) -> Any:
-        """What ``compare`` ranks the components by. A mixture has it only if they do."""
-        return self.components[0].quantity
-
-    def statistics(self, x: Real, **covariates: Real) -> Mapping[str, Pool]:
-        return self._any.statistics(x, **covariates)
-
-    def likelihood(self, theta: Real, **covariates: Real) -> Any:
-        return self._any.likelihood(theta, **covariates)
-
-    def log_likelihood(self, theta: Real, x: Real, **covariates: Real) -> Real:
-        return self._any.log_likelihood(theta, x, **covariates)
-
-    def summary_from(self, **figures: Any) -> Summary:
-        return self._any.summary_from(**figures)
+    observation = borrowed("_any.observation")
+    covariates = borrowed("_any.covariates")
+    known = borrowed("_any.known")
+    labels = borrowed("_any.labels")
+    signature = borrowed("_any.signature")
+    unknown_name = borrowed("_any.unknown_name")
+    quantity = borrowed("_any.quantity")
+    statistics = borrowed("_any.statistics")
+    likelihood = borrowed("_any.likelihood")
+    log_likelihood = borrowed("_any.log_likelihood")
+    summary_from = borrowed("_any.summary_from")
+    censoring = borrowed("_any.censoring")
 
     def overrides(self, method: str) -> bool:
         if method == "log_likelihood":
-            return self._any.overrides(method)
+            return bool(self._any.overrides(method))
         return super().overrides(method)
-
-    def censoring(self) -> dict[str, str]:
-        return self._any.censoring()
 
 
 def _weighted_evidence(

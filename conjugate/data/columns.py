@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from itertools import chain, filterfalse
 from numbers import Real as RealNumber
+from operator import length_hint
 from typing import Any, NoReturn
 
 import attrs
 import numpy as np
 
+from conjugate.data.rows import BLOCK
 from conjugate.errors import ConjugateError, InvalidDataError
 from conjugate.numerics.arrays import Array
 
@@ -98,6 +100,18 @@ def type_of(column: Any) -> Any:
     return kind if library_of(kind) else None
 
 
+def needs_cutting(value: Any, of_vectors: bool) -> bool:
+    """Whether converting this would make a large copy, which cutting it into blocks avoids."""
+    if length_hint(value) <= BLOCK:
+        return False
+    if of_vectors and not is_frame(value):  # it may be one long vector
+        return False
+    if library_of(value) == "pandas":  # columns of one NumPy type are an array already
+        types = set(value.dtypes) if is_frame(value) else {value.dtype}
+        return len(types) > 1 or not all(isinstance(it, np.dtype) for it in types)
+    return isinstance(value, list | tuple | range | np.ndarray) or library_of(value) is not None
+
+
 def sliced(container: Any, start: int, stop: int) -> Any:
     """Some rows of a list, a column or a table, by position."""
     return getattr(container, "iloc", container)[start:stop]
@@ -150,8 +164,8 @@ def _from_frame(frame: Any, source: Source) -> Array:
         raise source.fault("is a lazy table: collect or compute it first")
     if not hasattr(frame, "items"):
         columns = frame.columns if hasattr(frame, "column_names") else frame.get_columns()
-    elif len(types := set(frame.dtypes)) == 1 and isinstance(types.pop(), np.dtype):
-        return np.asarray(frame.to_numpy())  # pandas holds these as one array already
+    elif all(isinstance(it, np.dtype) and it.kind in "biuf" for it in set(frame.dtypes)):
+        return np.asarray(frame.to_numpy(np.result_type(bool, *set(frame.dtypes))))
     else:
         columns = [column for _, column in frame.items()]
     return as_array([as_array(column, source) for column in columns], source).T
@@ -175,7 +189,7 @@ def _from_nested(rows: list[Any] | tuple[Any, ...], source: Source) -> Array:
 def _from_cells(value: Any) -> Array:
     array = np.asarray(value)
     if array.dtype.kind == "O" and array.ndim == 1:
-        return unnested(array, (list, np.ndarray))  # a tuple may be one label
+        return _unnested(array)
     # NumPy would turn the 1 of [1, "a"] into text, and the message would blame it.
     return np.asarray(value, dtype=object) if array.dtype.kind in "USc" else array
 
@@ -187,10 +201,10 @@ def _as_objects(array: Array) -> Array:
     return np.fromiter(array.flat, object).reshape(array.shape)
 
 
-def unnested(cells: Array, containers: tuple[type, ...]) -> Array:
-    """A column whose cells are such containers, as a table. A missing cell becomes a row of NaN."""
+def _unnested(cells: Array) -> Array:
+    """A column whose cells are vectors, as a table. A missing cell becomes a row of NaN."""
     first = next(filterfalse(is_missing, cells), None)
-    if not isinstance(first, containers):
+    if not isinstance(first, list | np.ndarray):  # a tuple may be one label
         return cells
     blank = np.full(np.asarray(first, object).shape, np.nan)
     rows = [blank if is_missing(cell) else as_array(cell, Source("data")) for cell in cells]

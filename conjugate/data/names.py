@@ -164,7 +164,7 @@ def refuse_categorical(given: Any, source: Source) -> None:
     else:
         columns = [(getattr(given, "name", None) or source.name, type_of(given))]
     for name, kind in columns:
-        if not isinstance(kind, np.dtype) and str(kind).startswith(_CATEGORICAL_TYPES):
+        if library_of(kind) and str(kind).startswith(_CATEGORICAL_TYPES):
             raise source.fault(
                 f"has the categorical column {name!r}: encode it as columns of 0 and 1, "
                 "as pandas.get_dummies does"

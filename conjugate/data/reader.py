@@ -8,7 +8,6 @@ converted and checked a block at a time.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,12 +15,12 @@ import numpy as np
 from conjugate.beliefs.batches import labelled
 from conjugate.data import missing as missing_rows
 from conjugate.data import names
-from conjugate.data.columns import NUMBER_TYPES, Source, as_array, is_frame, library_of, sliced
+from conjugate.data.columns import NUMBER_TYPES, Source, as_array, library_of, needs_cutting, sliced
 from conjugate.data.rows import BLOCK, Rows
 from conjugate.data.shapes import lined_up
 from conjugate.domains import DIMENSION, Domain, Interval, non_negative
 from conjugate.errors import InvalidDataError, KeywordError, suggest
-from conjugate.numerics.arrays import Real, Shape
+from conjugate.numerics.arrays import Array, Real, Shape
 from conjugate.protocol import Family
 
 Arguments: TypeAlias = Mapping[str, Any]
@@ -219,34 +218,39 @@ class Table:
 
     def _column(self, domain: Domain, given: Any, source: Source) -> tuple[Domain, Any, Source]:
         """One argument as a lined-up array or, if it is long, as it was given."""
-        is_bare = type(given) is np.ndarray or (type(given) is list and not domain.axes)
+        if type(given) is np.ndarray:
+            return domain, self._in_line(domain, given, source), source
+        is_bare = type(given) is list and not domain.axes  # it cannot have names
         if not is_bare:
             given = self._note_names(domain, given)
-        is_long = len(self.shape) == 1 and type(given) is not np.ndarray and _is_long(domain, given)
-        first = sliced(given, 0, 1) if is_long else given
-        values = as_array(first if is_bare else domain.arrange(first, source, self.known), source)
-        if is_long:
-            values = np.broadcast_to(values, (len(given), *values.shape[1:]))
-        elif self.lacks_row_axis and values.ndim:
+        if len(self.shape) == 1 and needs_cutting(given, of_vectors=bool(domain.axes)):
+            first = as_array(domain.arrange(sliced(given, 0, 1), source, self.known), source)
+            self._in_line(domain, np.broadcast_to(first, (len(given), *first.shape[1:])), source)
+            column = given
+        else:
+            arranged = given if is_bare else domain.arrange(given, source, self.known)
+            column = self._in_line(domain, as_array(arranged, source), source)
+        if not is_bare and source.given_axes and source.given_axes[0] and not self.lacks_row_axis:
+            self.indexes |= names.indexes_in(given, source.name)
+        return domain, column, source
+
+    def _in_line(self, domain: Domain, values: Array, source: Source) -> Array:
+        """The values as ``(rows, *batch, *event)``. The data set the table's number of rows."""
+        rows, batch = self.shape[0], self.shape[1:]
+        if self.lacks_row_axis and values.ndim:
             values = values[None]
-        if values.ndim == len(self.shape) == 1 and not domain.axes:
+        if values.ndim == 1 and not domain.axes and not batch:
             source.given_axes = 1, 0  # a plain column, which is in line already
         else:
             event = domain.event_shape(self.known)
             values = lined_up(values, source, self.shape, event, self.paired)
-            if batch := self.shape[1:]:
-                batch = np.broadcast_shapes(batch, values.shape[1 : len(self.shape)])
-                self.shape = (self.shape[0], *batch)
+            if batch:
+                batch = np.broadcast_shapes(batch, values.shape[1 : 1 + len(batch)])
             self.width = max(self.width, math.prod(batch + event))
-        if source.name == "data":
-            self.shape = (len(values), *self.shape[1:])
-        elif len(values) != self.shape[0]:
-            raise source.fault(
-                f"has shape {values.shape}, but the length of data is {self.shape[0]}"
-            )
-        if not is_bare and source.given_axes and source.given_axes[0] and not self.lacks_row_axis:
-            self.indexes |= names.indexes_in(given, source.name)
-        return domain, given if is_long else values, source
+        if source.name != "data" and len(values) != rows:
+            raise source.fault(f"has shape {values.shape}, but the length of data is {rows}")
+        self.shape = (len(values), *batch)
+        return values
 
     def _note_names(self, domain: Domain, given: Any) -> Any:
         """Keep the argument's library, and adopt the names of its columns if there are none yet."""
@@ -296,14 +300,6 @@ class Table:
             self.library,
         )
         return rows if absent is None else missing_rows.without(rows, absent)
-
-
-def _is_long(domain: Domain, given: Any) -> bool:
-    """Whether this container has many rows, and can be cut into blocks before it is converted."""
-    if domain.axes and not is_frame(given):  # it may be one long vector
-        return False
-    can_be_cut = isinstance(given, list | tuple | range | np.ndarray) or library_of(given)
-    return bool(can_be_cut) and length_hint(given) > BLOCK
 
 
 def _without_row_axis(rows: Rows) -> Rows:

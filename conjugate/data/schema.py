@@ -147,6 +147,8 @@ class Signature:
     def require(self, other: Signature) -> Signature:
         """Refuse a signature that differs. Otherwise return whichever of the two has labels."""
         if difference := self.difference(other):
+            if self.labels and other.labels != self.labels:
+                difference += ": summarize with a prior that has the labels"
             raise InvalidDataError(f"the summary is for {difference}")
         return self if self.labels else other
 

@@ -321,6 +321,8 @@ def test_every_result_has_a_frame():
     frame = outcome.to_frame()
     assert frame["row"].tolist() == outcome.positions.tolist() == list(range(0, 38, 2))
     assert frame["day"].tolist() == data.index[:38:2].tolist()
+    frame = RULE.run(PRIOR, data.rename_axis("n"), missing="drop").to_frame()
+    assert (frame["n"][1], frame["index"][1]) == (2, data.index[2])
     assert frame["score"].iloc[-1] == pytest.approx(stats.beta(5, 24).cdf(0.3))
     assert RULE.boundary(PRIOR).to_frame().loc[60, "accept_high"] == 10
     frame = RULE.operating_characteristics(PRIOR, [0.2, 0.3]).to_frame().set_index("theta")

@@ -145,6 +145,12 @@ def test_properness_that_depends_on_several_fields(family):
         _ = path[1].parameter
 
 
+def test_the_constructor_validates_each_member_of_a_batch():
+    assert ValidatedSpan(left=[1, 2], right=3).is_proper
+    with pytest.raises(cj.InvalidPriorError, match="left must be below right"):
+        ValidatedSpan(left=[1, 4], right=3)
+
+
 class Shift(cj.ConjugatePair):
     mean: cj.Numbers = cj.hyperparameter(vector(real))
     worth: cj.Numbers = cj.hyperparameter(positive)

@@ -118,7 +118,9 @@ class Outcome(Result):
         """A row for each observation used."""
         columns: dict[str, Any] = {"n": np.arange(1, self.n + 1), "row": self.positions}
         if self.index is not None:
-            columns[self.index.name or "index"] = self.index[self.positions].tolist()
+            is_taken = self.index.name in (None, "n", "row", "score", "score_se")
+            name = "index" if is_taken else str(self.index.name)
+            columns[name] = self.index[self.positions].tolist()
         return columns | {"score": self.scores[1:], "score_se": self.scores_se[1:]}
 
     def table(self) -> Table:
