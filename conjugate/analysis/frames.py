@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -35,6 +37,15 @@ def build_frame(columns: Mapping[Any, Any], library: Any = None, zones: Iterable
                 frame = frame.with_columns(nw.col(name).dt.convert_time_zone(zone))
     with_nulls = [name for name, column in columns.items() if np.ma.is_masked(column)]
     return frame.with_columns(nw.col(name).cast(nw.Float64) for name in with_nulls).to_native()
+
+
+def on_local_clock(label: Any, zone: str | None) -> Any:
+    """A time, which is held in UTC, as it reads in its column's zone: a name, or an offset."""
+    if zone and isinstance(label, datetime):
+        with suppress(KeyError, ValueError):  # in a zone that Python lacks, times stay in UTC
+            clock = ZoneInfo(zone) if zone[0].isalpha() else datetime.strptime(zone, "%z").tzinfo
+            return label.astimezone(clock)
+    return label
 
 
 def _of_one_type(column: Any, library: str) -> Any:

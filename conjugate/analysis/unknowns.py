@@ -14,7 +14,7 @@ import numpy as np
 from conjugate import ConjugatePair, Hurdle, Real
 from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.probability import Univariate, adapt
-from conjugate.tools import Array, Seed, Shape, evaluate, generator, quiet, require_room
+from conjugate.tools import Array, Seed, Shape, evaluate, generator, map_values, quiet, require_room
 
 EXPECTED_VALUE = "expected_value"
 BLOCK = 2**17
@@ -78,8 +78,8 @@ def in_words(belief: ConjugatePair, on: Any) -> str:
         return "the expected value"
     if function_of(belief, on):
         return "a function of theta"
-    if path_of(on):
-        return f"the marginal {on!r}"
+    if path := path_of(on):
+        return f"the marginal {', '.join(map(repr, path))}"
     return f"the {getattr(belief, 'unknown_name', None) or 'unknown theta'}"
 
 
@@ -178,18 +178,6 @@ def component(belief: ConjugatePair, theta: Any, on: Any, vectorized: bool = Fal
         raise UnknownNameError(f"`on` is {on!r}, but names no number in {theta!r:.80}") from None
 
 
-def in_label_order(belief: ConjugatePair, theta: Any) -> Any:
-    """One value of the unknown. Shares that come with labels are put in the belief's order."""
-    labels = belief.known.get("labels")
-    if labels is None or not hasattr(theta, "keys"):
-        return theta
-    if set(theta.keys()) != set(labels):
-        raise UnknownNameError(f"its keys must be the labels {labels!r:.80}")
-    return [theta[label] for label in labels]
-
-
 def _flattened(thetas: Any, axes: int) -> Any:
     """Values of the unknown, which may be nested dicts, with their leading axes made one."""
-    if isinstance(thetas, Mapping):
-        return {name: _flattened(values, axes) for name, values in thetas.items()}
-    return np.reshape(thetas, (-1, *np.shape(thetas)[axes:]))
+    return map_values(lambda it: np.reshape(it, (-1, *np.shape(it)[axes:])), thetas)

@@ -13,6 +13,7 @@ from scipy import special
 import conjugate as cj
 import conjugate_families as families
 from conjugate.analysis.arms import adaptive, fixed_rule
+from conjugate.analysis.arms.reading import ranked
 from tests.plugins import BetaTriple, GammaMaxwell
 
 
@@ -157,6 +158,13 @@ def test_clear_winners_need_only_the_fixed_rule(monkeypatch):
     result = cj.compare([normal(0, 0.6), normal(gaps, 0.8)])
     assert result.prob_best[0] == close(special.ndtr(-gaps))
     assert result.expected_loss[0][1:] == close(gaps[1:])
+
+
+def test_a_plan_of_heavy_tails_needs_only_the_fixed_rule(monkeypatch):
+    monkeypatch.setattr(adaptive, "integrate", None)
+    gaps = np.array([0.1, 2, 300])
+    (found, _), _ = ranked([student(1), student(1, gaps)], "mean").prob_best_and_loss(1, 1e-3)
+    assert found[1] == close(0.5 + np.arctan(gaps / 2) / np.pi, 1e-7)
 
 
 def test_hundreds_of_arms_that_do_not_overlap():

@@ -199,3 +199,11 @@ def test_a_generous_max_n_gives_the_same_size():
 def test_a_probability_equal_to_the_confidence_is_enough():
     # P(Beta(3, 1) > Beta(1, 3)) is 19/20.
     assert cj.plan_comparison(FLAT, (1, 0), max_n=2, confidence=0.95).prob_winner[0] == 1
+
+
+def test_the_range_of_a_size_includes_the_noise_of_a_calibrated_confidence():
+    prior = families.NormalKnownVariance(mean=0, sd=1e3, noise_sd=1)
+    plan = cj.plan_comparison(prior, (0, 0.1), max_n=3000, simulations=400, rng=0)
+    low, high = plan.n_needed_range
+    assert low < plan.n_for(0.76) < plan.n_for(0.84) < high  # two errors of the power alone
+    assert low < 2 * (1.959964 + 0.841621) ** 2 / 0.1**2 < high

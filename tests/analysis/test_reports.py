@@ -99,12 +99,24 @@ def test_revenue_by_segment(amount, names):
     assert report.loc[1, "prob_beats_control"] == pytest.approx(result["desktop"].prob_best["B"])
 
 
-def test_segments_of_time_keep_their_zone():
-    days = pd.date_range("2024-01-01", periods=3, tz="Europe/Paris")
+@pytest.mark.parametrize("zone", ["Europe/Paris", "+01:00"])
+def test_segments_and_arms_of_time_keep_their_zone(zone):
+    days = pd.date_range("2024-01-01", periods=3, tz=zone)
     frame = visitors()
     frame["day"] = days[frame["device"].factorize()[0]]
-    report = cj.compare(groups(frame, ["variant", "day"]), within="day").to_frame()
-    assert report["day"].dt.day.tolist() == [1, 1, 2, 2, 2, 3, 3]
+    by_day = cj.compare(groups(frame, ["variant", "day"]), within=np.array(["day"]))
+    assert by_day.to_frame()["day"].dt.day.tolist() == [1, 1, 2, 2, 2, 3, 3]
+    of_days = [cj.compare(groups(frame, ["day"]))]
+    of_days.append(cj.compare(groups(frame, ["day", "site"]), within="site"))
+    for result in of_days:
+        assert result.to_frame(control=days[0])["arm"].dt.day.tolist() == [1, 2, 3]
+    for result in by_day, *of_days:
+        assert "2024-01-01 00:00:00+01:00" in str(result)
+
+
+def test_a_pandas_report_carries_the_notes():
+    report = cj.compare(groups(visitors()), within="device").to_frame(control="A")
+    assert "may be zero" in report.attrs["notes"][0]
 
 
 def test_a_batch_has_a_row_for_each_member_and_arm():
@@ -117,7 +129,8 @@ def test_bad_input_names_the_cause():
     found = groups(visitors())
     result, improper = cj.compare(found, within="device"), NormalInverseGamma.reference()
     for call, message in [
-        (lambda: result.to_frame(control="C"), "segment 'desktop' has no such arm"),
+        (lambda: result.to_frame(control="C"), "in segment 'desktop', there is no arm 'C'"),
+        (lambda: result.to_frame(control=np.array(["A", "B"])), "there is no arm"),
         (lambda: result["phone"].to_frame(control="a"), "did you mean 'A'"),
         (lambda: result.to_frame(control="A", mass=95), "mass.? is 95"),
         (lambda: result.to_frame(control="A", min_lift="5%"), "min_lift"),

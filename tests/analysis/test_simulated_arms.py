@@ -7,7 +7,12 @@ import pytest
 from scipy import stats
 
 import conjugate as cj
-from conjugate_families import DirichletCategorical, GammaExponential, LogNormal
+from conjugate_families import (
+    DirichletCategorical,
+    GammaExponential,
+    LogNormal,
+    NormalKnownVariance,
+)
 from tests.analysis.test_comparing import answers, beta, gamma, normal, student
 from tests.examples import EXAMPLES
 from tests.plugins import GammaMaxwell
@@ -123,6 +128,29 @@ def test_log_normal_revenue_has_an_infinite_loss(alpha):
     assert all(0 <= loss < math.inf for loss in result.capped_loss.values())
     assert math.isfinite(result.distributions["sales"].median())
     assert result.ratio("sales", "none").mean() == math.inf
+
+
+def test_infinite_draws_are_capped_where_the_finite_ones_end():
+    def on(p):
+        return np.where(p > 0.9, np.inf, p)
+
+    result = cj.compare([beta(1, 1)] * 2, on=on, rng=0, vectorized=True)
+    # For uniform arms clipped at c, the loss is the integral of x (1 - x) from 0 to c.
+    assert result.capped_loss[0] == pytest.approx(0.9**2 / 2 - 0.9**3 / 3, abs=0.003)
+
+
+def test_a_quantity_that_meets_the_mean_at_one_point_is_not_taken_for_it():
+    class Distance(NormalKnownVariance):
+        def quantity(self, theta):
+            return abs(theta)
+
+    arms = [Distance(mean=0, sd=sd, noise_sd=1) for sd in (1, 3)]
+    found = cj.compare(arms, rng=0, draws=10_000).prob_best[1]
+    assert found == pytest.approx(math.atan(3) / (math.pi / 2), abs=0.02)
+
+
+def test_an_empty_batch_prints():
+    assert "2 arms" in str(cj.compare([beta(np.ones(0), 1), beta(1, 1)], on="expected_value"))
 
 
 def test_draws_that_overflow_alike_widen_the_error():

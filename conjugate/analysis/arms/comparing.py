@@ -17,7 +17,7 @@ from conjugate.analysis.arms.notes import notes_on
 from conjugate.analysis.arms.prob_best import MAX_CAPPED_ARMS
 from conjugate.analysis.arms.reading import Arms, ByArm
 from conjugate.analysis.arms.simulated import SimulatedArms
-from conjugate.analysis.frames import build_frame
+from conjugate.analysis.frames import build_frame, on_local_clock
 from conjugate.analysis.result import BY_VALUE, SHOWN_ROWS, Result, Table, counted
 from conjugate.domains import non_negative, open_unit, read_number, real
 from conjugate.errors import InvalidDataError, UnknownNameError, suggest
@@ -62,6 +62,7 @@ class Comparison(Result):
     ranked: str
     _arms: Arms = attrs.field(eq=False)
     library: str | None = attrs.field(default=None, eq=False)
+    _zones: Sequence[str | None] = attrs.field(default=(), eq=False)  # if the arms are times
 
     @property
     def draws(self) -> int:
@@ -129,11 +130,11 @@ class Comparison(Result):
             "pandas", "polars" or "pyarrow". By default that of the data, or else pandas.
         """
         columns = self._keys() | self._report(_figure_names([self]), control, mass, min_lift)
-        return _frame(columns, self.library if library is None else library)
+        return _frame(self, columns, library)
 
     def table(self) -> Table:
         title = self._title(f"Comparison of {len(self.prob_best):,} arms")
-        return _table(title, self._keys() | self._report(_shown_names([self])), self.notes)
+        return _table(self, title, self._keys() | self._report(_shown_names([self])))
 
     def _title(self, subject: str) -> str:
         better = "larger" if self.best == "max" else "smaller"
@@ -198,7 +199,7 @@ class Comparisons(Result, Mapping[Any, Comparison]):
     _batches: list[tuple[list[Any], Comparison]]  # segments that have the same arms
     _places: dict[Any, tuple[int, int]]  # each segment's batch, and its position in that
     library: str | None = None
-    _zones: tuple[str | None, ...] = ()
+    _zones: Sequence[str | None] = ()  # the time zones of the segment's columns, and of the arm
 
     def __getitem__(self, segment: Any) -> Comparison:
         try:
@@ -228,23 +229,22 @@ class Comparisons(Result, Mapping[Any, Comparison]):
         self, control: Any = None, mass: float = 0.95, min_lift: float = 0.0, library: Any = None
     ) -> Any:
         """`Comparison.to_frame` of every segment, after the columns that name the segment."""
-        for segments, batch in self._batches:
-            if control is not None and control not in list(batch.prob_best):
-                raise UnknownNameError(
-                    f"`control` is {control!r}, but segment {segments[0]!r} has no such arm; "
-                    + suggest(control, batch.prob_best)
-                )
         names = _figure_names([batch for _, batch in self._batches])
         columns = self._report(names, control, mass, min_lift)
-        return _frame(columns, self.library if library is None else library, self._zones)
+        return _frame(self, columns, library)
 
     def table(self) -> Table:
         batches = [batch for _, batch in self._batches]
         title = batches[0]._title(f"Comparisons in {counted(len(self), 'segment')}")
-        return _table(title, self._report(_shown_names(batches)), self.notes)
+        return _table(self, title, self._report(_shown_names(batches)))
 
     def _report(self, names: Sequence[str], *options: Any) -> dict[Any, Any]:
-        reports = [batch._report(names, *options) for _, batch in self._batches]
+        reports = []
+        for some, batch in self._batches:
+            try:
+                reports.append(batch._report(names, *options))
+            except UnknownNameError as error:
+                raise UnknownNameError(f"in segment {some[0]!r}, {error}") from None
         rows = [row for some, batch in self._batches for row in product(some, batch.prob_best)]
         ranks = {segment: rank for rank, segment in enumerate(self)}
         order = np.argsort([ranks[segment] for segment, _ in rows], kind="stable")
@@ -308,24 +308,27 @@ def compare(  # type: ignore[misc]
     """
     sign, random = unknowns.sign_of(best), None if rng is None else generator(rng)
     count = None if draws is None else whole_number("draws", draws, least=1000)
-    library = arms.library if isinstance(arms, Result) else None
+    library, zones = None, {}
+    if isinstance(arms, Result) and hasattr(arms, "by"):  # groups, whose module loads narwhals
+        library, zones = arms.library, dict(zip(arms.by, arms.zones, strict=False))
 
     def comparison(beliefs: Mapping[Any, ConjugatePair], count: int | None) -> Comparison:
         reading.require_comparable(beliefs, on)
         listed = list(beliefs.values())
         found = reading.ranked(listed, on, vectorized=vectorized, draws=count, rng=random)
-        values, errors = found.figures_and_errors(sign)
+        values, errors = found.prob_best_and_loss(sign)
         wins, losses, wins_se, losses_se = (_by_arm(beliefs, it) for it in (*values, *errors))
         ranked = unknowns.in_words(listed[0], on)
-        return Comparison(wins, losses, wins_se, losses_se, best, ranked, found, library)
+        zone = [*zones.values()] if len(zones) == 1 else []
+        return Comparison(wins, losses, wins_se, losses_se, best, ranked, found, library, zone)
 
     if within is None:
         return comparison(reading.read_arms(arms), count)
     names, batches, places = reading.read_segments(arms, within)
     count = reading.default_draws(len(arms)) if count is None else count
+    of_segments = [zones.pop(name, None) for name in names]
     compared = [(segments, comparison(beliefs, count)) for segments, beliefs in batches]
-    zones = dict(zip(arms.by, arms.zones, strict=False))
-    return Comparisons(names, compared, places, library, tuple(map(zones.get, names)))
+    return Comparisons(names, compared, places, library, [*of_segments, *compared[0][1]._zones])
 
 
 def _by_arm(labels: Iterable[Any], figures: Array) -> ByArm:
@@ -355,13 +358,18 @@ def _plain_labels(labels: Sequence[Any]) -> list[Any]:
     return list(map(str, labels) if len(kinds) > 1 or tuple in kinds else labels)
 
 
-def _frame(columns: dict[Any, Any], library: Any, zones: Iterable[Any] = ()) -> Any:
+def _frame(result: Comparison | Comparisons, columns: dict[Any, Any], library: Any) -> Any:
     for name in columns.keys() & LIFTS:  # the control's own row is null
         columns[name] = np.ma.array(columns[name], mask=np.isnan(columns[name]))
-    return build_frame(columns, library, zones)
+    frame = build_frame(columns, result.library if library is None else library, result._zones)
+    if hasattr(frame, "attrs") and result.notes:  # only pandas has a place for them
+        frame.attrs["notes"] = result.notes
+    return frame
 
 
-def _table(title: str, columns: Mapping[Any, Any], notes: Sequence[str]) -> Table:
-    rows = list(zip(*[column[:SHOWN_ROWS] for column in columns.values()], strict=True))
-    header = [HEADERS.get(name, str(name)) for name in columns]
-    return Table(title, header, rows, notes, total_rows=len(columns["arm"]))
+def _table(result: Comparison | Comparisons, title: str, columns: Mapping[Any, Any]) -> Table:
+    shown = [column[:SHOWN_ROWS] for column in columns.values()]
+    for place, zone in enumerate(result._zones):
+        shown[place] = [on_local_clock(label, zone) for label in shown[place]]
+    header, rows = [HEADERS.get(name, str(name)) for name in columns], zip(*shown, strict=True)
+    return Table(title, header, list(rows), result.notes, total_rows=len(columns["arm"]))

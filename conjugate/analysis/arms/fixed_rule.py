@@ -45,8 +45,8 @@ GRIDS = [
     Grid(np.sinh(np.linspace(-3, 3, 25)), is_shared=True),
     Grid(np.sinh(np.linspace(-3.5, 3.5, 15)), is_shared=False),  # arms that never meet
     Grid(np.sinh(np.linspace(-4, 4, 65)), is_shared=True),
+    Grid(np.sinh(np.linspace(-30, 30, 81)), is_shared=False),  # tails that fall like a power
     Grid(np.linspace(-14, 14, 193), is_shared=False),  # arms that meet far out in their tails
-    Grid(np.sinh(np.linspace(-14, 14, 193)), is_shared=True),  # tails that fall like a power
 ]
 """In the order in which to try them."""
 

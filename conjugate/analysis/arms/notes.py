@@ -28,10 +28,10 @@ def notes_on(labels: list[Any], arms: Arms, sign: int) -> list[str]:
         if heavy := named([*map(has_heavy_tail, draws)] & ~is_infinite):
             notes.append(f"For {heavy}, {HEAVY_TAIL}")
         near_zero = [has_heavy_tail(1 / it) for it in draws]
-        if tied := np.mean(arms.best_and_winners(sign)[1] > 1):
+        if (is_tied := arms.best_and_winners(sign)[1] > 1).any():
             notes.append(
-                f"In {tied:.3%} of the draws the best arms were equal, and shared the win. "
-                "If that is overflow or underflow, rank by a function on the log scale."
+                f"In {is_tied.mean():.3%} of the draws the best arms were equal, and shared the "
+                "win. If that is overflow or underflow, rank by a function on the log scale."
             )
     else:
         near_zero = [

@@ -72,17 +72,13 @@ class ExactArms:
         return ExactArms(tuple(it[chosen] for it in self.beliefs), self.on, np.shape(index))
 
     @quiet
-    def prob_best_and_loss(self, sign: int, floor: float = SMALLEST) -> Array:
-        """Both by arm, to a relative error of 1e-9. ``sign`` is -1 if smaller is better.
+    def prob_best_and_loss(self, sign: int, floor: float = SMALLEST) -> tuple[Array, Array]:
+        """Both by arm, to a relative error of 1e-9; and their standard errors, which are 0.
 
-        A higher ``floor`` is quicker: a probability of that size then has only four digits, and so
-        has a loss that is that share of all the losses.
+        ``sign`` is -1 if smaller is better. A higher ``floor`` is quicker: a probability of that
+        size then has only four digits, and so has a loss that is that share of all the losses.
         """
-        return self._integrate(sign, floor, is_capped=False)
-
-    def figures_and_errors(self, sign: int) -> tuple[Array, Array]:
-        """`prob_best_and_loss`, and their standard errors, which are 0."""
-        figures = self.prob_best_and_loss(sign)
+        figures = self._integrate(sign, floor, is_capped=False)
         return figures, np.zeros(figures.shape)
 
     @quiet

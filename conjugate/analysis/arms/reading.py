@@ -157,7 +157,7 @@ def read_segments(
     """
     if not hasattr(groups, "by"):
         raise InvalidDataError("with `within=`, `arms` must be what `update_groups` returns")
-    names = tuple(within) if isinstance(within, list | tuple) else (within,)
+    names = tuple(within) if np.iterable(within) and not isinstance(within, str) else (within,)
     for name in names:
         if name not in groups.by:
             raise UnknownNameError(f"`within` is {name!r}, not a key; {suggest(name, groups.by)}")

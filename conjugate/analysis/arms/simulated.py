@@ -153,6 +153,13 @@ class Sampled(Continuous):
         """The middle of the shortest interval that holds a tenth of the draws."""
         return np.mean(self.hdi(0.1)[0], axis=0)
 
+    def capped_draws(self) -> Array:
+        """The draws, clipped to the central 99.99% of those that are finite."""
+        first, last = self._count_up_to(-inf), self._count_up_to(HUGE) - 1
+        tail = np.floor(CAPPED_TAIL * (last - first))
+        caps = self._at_rank(np.array([first + tail, last - tail]))
+        return self.draws.clip(*caps.clip(-HUGE, HUGE))
+
     def cdf_se(self, x: Any) -> Real:
         """The standard error of ``cdf(x)``, and of ``sf(x)``."""
         return share_error(self.cdf(x), len(self.draws))
@@ -209,17 +216,9 @@ class SimulatedArms:
         chosen = [Sampled(it.draws[:, position], it.infinite_mean[position]) for it in arms]
         return SimulatedArms(chosen, self.means[:, position])
 
-    def prob_best_and_loss(self, sign: int, floor: float = 0.0) -> Array:
-        """Both by arm. Arms that are equally best in a draw share the win."""
-        return self.figures_and_errors(sign)[0]
-
     def capped_loss(self, sign: int, floor: float = 0.0) -> Array:
-        """The loss with each arm clipped to the central 99.99% of its draws."""
-        clipped = [
-            sign
-            * np.clip(arm.draws, *np.array(arm.interval(1 - 2 * CAPPED_TAIL)).clip(-HUGE, HUGE))
-            for arm in self.distributions
-        ]
+        """The loss with each arm clipped to the central 99.99% of its finite draws."""
+        clipped = [sign * arm.capped_draws() for arm in self.distributions]
         best = reduce(np.maximum, clipped)
         return np.array([((best - draws) / self.draws).sum(axis=0) for draws in clipped])
 
@@ -229,8 +228,8 @@ class SimulatedArms:
         return best, np.asarray(sum(sign * arm.draws == best for arm in self.distributions))
 
     @quiet
-    def figures_and_errors(self, sign: int) -> tuple[Array, Array]:
-        """`prob_best_and_loss`, and their standard errors."""
+    def prob_best_and_loss(self, sign: int, floor: float = 0.0) -> tuple[Array, Array]:
+        """Both by arm, and their standard errors. Arms that are equally best share the win."""
         count, arms, (best, winners) = self.draws, self.distributions, self.best_and_winners(sign)
         figures, errors = np.empty((2, 2, *self.means.shape))
         for position, arm in enumerate(arms):

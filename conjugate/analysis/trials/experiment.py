@@ -11,13 +11,13 @@ import numpy as np
 
 from conjugate import ConjugatePair, Real
 from conjugate.analysis.series import no_data, parts_of
-from conjugate.analysis.unknowns import in_label_order
 from conjugate.errors import InvalidDataError, TooLargeError, UnsupportedError
 from conjugate.probability import adapt
 from conjugate.statistics import Pool
 from conjugate.tools import (
     Array,
     Rows,
+    map_values,
     read_covariates,
     require_room,
     require_single,
@@ -90,11 +90,15 @@ class Experiment:
 
     def read_theta(self, name: str, theta: Any, many: bool = False) -> Any:
         """A true value of the unknown, checked. With `many`, an array of them gives a list."""
+        value, labels = theta, self.prior.known.get("labels")
         try:
-            value = in_label_order(self.prior, theta)
+            if labels is not None and hasattr(theta, "keys"):
+                if set(theta.keys()) != set(labels):
+                    raise InvalidDataError(f"its keys must be the labels {labels!r:.80}")
+                value = [theta[label] for label in labels]
             if self.prior.is_proper:
                 value = self.prior.parameter.checked_value(value)
-            value = map_parts(lambda it: np.asarray(it).astype(float, casting="safe")[()], value)
+            value = map_values(lambda it: np.asarray(it).astype(float, casting="safe")[()], value)
             if not (shape := self.likelihood(value).batch_shape):
                 return value
             if many and len(shape) == 1 and shape[0]:
@@ -110,14 +114,7 @@ class Experiment:
 
 def member(thetas: Any, index: Any) -> Any:
     """Index an array of values of the unknown. A part that is one number serves for them all."""
-    return map_parts(lambda part: part[index] if np.ndim(part) else part, thetas)
-
-
-def map_parts(function: Callable[[Any], Any], theta: Any) -> Any:
-    """Apply a function to each array in a value of the unknown, which may be nested dicts."""
-    if isinstance(theta, Mapping):
-        return {name: map_parts(function, part) for name, part in theta.items()}
-    return function(theta)
+    return map_values(lambda part: part[index] if np.ndim(part) else part, thetas)
 
 
 def size(states: Pool) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from scipy.special import ndtri
 
 from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
@@ -70,8 +71,13 @@ class ComparisonPlan(Result):
     @property
     def n_needed_range(self) -> tuple[Any, Any]:
         """`n_needed` for a probability two standard errors lower, and two higher."""
-        margin = 2 * standard_error(self.probability, self.simulations)
-        low, high = self.probability - margin, self.probability + margin
+        error, rule = standard_error(self.probability, self.simulations), self._test.rule
+        if rule.confidence is None and rule.loss_below is None:
+            # The confidence was simulated too. A Normal statistic says how far its noise carries.
+            z_false, z_right = ndtri([rule.false_winner / 2, self.probability])
+            slope = math.exp((z_false**2 - z_right**2) / 2) / 2
+            error = math.hypot(error, slope * standard_error(rule.false_winner, self.simulations))
+        low, high = self.probability - 2 * error, self.probability + 2 * error
         return self._test.n_for(low), self._test.n_for(high)
 
     @property

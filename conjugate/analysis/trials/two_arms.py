@@ -194,7 +194,7 @@ class TwoArms:
         step = 2**21 // (self._draws or 1)
         for block in (proper[start : start + step] for start in range(0, len(proper), step)):
             pairs = compare([it[block] for it in beliefs], rng=self.rng)
-            (lead[block], _), losses[:, block] = pairs.prob_best_and_loss(rule.sign, floor=1e-3)
+            (lead[block], _), losses[:, block] = pairs.prob_best_and_loss(rule.sign, 1e-3)[0]
             if rule.loss_below and (infinite := np.isinf(losses[:, block]).any(axis=0)).any():
                 losses[:, block[infinite]] = pairs.capped_loss(rule.sign, floor=1e-3)[:, infinite]
         # Small counts can give a lead of exactly 0.95, which must not fall short by rounding.
