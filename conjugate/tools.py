@@ -20,7 +20,7 @@ from conjugate.evidence import censored, log_evidence, log_likelihoods, log_scor
 from conjugate.numerics.arrays import Array, Seed, Shape, generator, require_room, whole_number
 from conjugate.numerics.elementwise import log_complement, quiet
 from conjugate.numerics.fixed_rule import gauss_rule
-from conjugate.numerics.functions import evaluate
+from conjugate.numerics.functions import evaluate, map_values
 from conjugate.numerics.quadrature import log_integral, quantile_edges
 from conjugate.numerics.roots import find_root, first_integer
 from conjugate.predictive import predictive
@@ -62,6 +62,7 @@ __all__ = [
     "log_likelihoods",
     "log_scores",
     "map_hyperparameters",
+    "map_values",
     "no_rows",
     "predictive",
     "proper_members",

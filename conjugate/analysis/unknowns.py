@@ -14,7 +14,7 @@ import numpy as np
 from conjugate import ConjugatePair, Hurdle, Real
 from conjugate.errors import ConjugateError, InvalidDataError, UnknownNameError, UnsupportedError
 from conjugate.probability import Univariate, adapt
-from conjugate.tools import Array, Seed, Shape, evaluate, generator, map_values, quiet, require_room
+from conjugate.tools import Array, Shape, evaluate, generator, map_values, quiet, require_room
 
 EXPECTED_VALUE = "expected_value"
 BLOCK = 2**17
@@ -131,19 +131,12 @@ def exact_mean(belief: ConjugatePair, on: Any) -> Real | None:
         return None
 
 
-def estimate(
-    beliefs: ConjugatePair, on: Any = None, vectorized: bool = False, rng: Seed = 0
-) -> tuple[str, Array]:
-    """What a flat batch is ranked by: ("mean", the means), or the medians if a mean is infinite."""
-    is_simulated = function_of(beliefs, on) is not None
-    means = exact_mean(beliefs, on)
-    if means is not None and np.isfinite(means).all():
-        return "mean", np.broadcast_to(means, len(beliefs))
-    if not is_simulated:
-        return "median", np.broadcast_to(marginal(beliefs, on).median(), len(beliefs))
+def medians(beliefs: ConjugatePair, on: Any) -> Real:
+    """The median of what ``on`` chooses, for each of a flat batch. It is the same at every call."""
+    if function_of(beliefs, on) is None:
+        return marginal(beliefs, on).median()
     count = int(np.clip(20_000_000 // len(beliefs), 200, 100_000))
-    draws = draws_of(beliefs, on, (count, len(beliefs)), generator(rng), vectorized)
-    return ("mean", draws.mean(axis=0)) if means is None else ("median", np.median(draws, axis=0))
+    return np.median(draws_of(beliefs, on, (count, len(beliefs)), generator(0)), axis=0)
 
 
 @quiet

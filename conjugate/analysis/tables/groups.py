@@ -273,7 +273,7 @@ def _to_rank_by(on: Any, mass: float, beliefs: ConjugatePair) -> dict[str, Real]
     found = _estimates(on, mass, True, beliefs)
     if np.isfinite(next(iter(found.values()))).all():
         return found
-    return {"median": unknowns.estimate(beliefs, on)[1], **found}
+    return {"median": unknowns.medians(beliefs, on), **found}
 
 
 def _whole_if_possible(count: Array) -> Array:
