@@ -19,7 +19,7 @@ def find_root(
     start: Real,
     low: Real,
     high: Real,
-    tolerance: float = 1e-11,
+    tolerance: Real = 1e-11,
     first_slope: Real = nan,
 ) -> Real:
     """Where an increasing function comes within `tolerance` of zero, or jumps across it.

@@ -9,6 +9,7 @@ from conjugate.errors import ConvergenceError, UnsupportedError
 from conjugate.numerics.arrays import Array, Real, plain, require_room
 from conjugate.numerics.branches import some, where
 from conjugate.numerics.elementwise import exp, quiet
+from conjugate.numerics.quadrature import Function
 from conjugate.numerics.roots import find_root, first_integer
 from conjugate.probability.parameters import broadcast
 
@@ -33,8 +34,8 @@ def highest_density(distribution: Any, mass: Real) -> Region:
         return [_shortest_interval(distribution, mass)]
     if shape:
         raise UnsupportedError(
-            f"the region of highest density of a {type(distribution).__name__} may have any number "
-            f"of pieces, so hdi takes one distribution and one mass, not a batch of shape {shape}"
+            f"`hdi` of this {type(distribution).__name__} takes one distribution and one mass, not "
+            f"a batch of shape {shape}: only a density that is known to have one peak takes a batch"
         )
     if mass == 0:
         return [(distribution.mode(), distribution.mode())]
@@ -42,22 +43,10 @@ def highest_density(distribution: Any, mass: Real) -> Region:
 
 
 def _shortest_interval(distribution: Any, mass: Real) -> tuple[Real, Real]:
-    """Share out the two tails so that both ends are equally high, or one is at the boundary."""
-
-    def ends(log_odds: Real) -> tuple[Real, Real]:
-        below, above = (1 - mass) / (1 + exp(-log_odds)), (1 - mass) / (1 + exp(log_odds))
-        return distribution.quantile(below, False), distribution.quantile(above, True)
-
-    def tilt(log_odds: Real) -> tuple[Real, None]:
-        low, high = map(plain, map(distribution.log_density, ends(log_odds)))
-        return where(known | (low == high), 0.0, low - high), None
+    """Both ends are equally high, unless one is at an end of the support."""
 
     def touches(end: Real, upper: bool) -> Real:
-        """Whether the interval reaches an end of the support."""
-        if not some(abs(end) < inf):
-            return False
-        top = distribution.log_density(end)
-        if not some(top > -inf):
+        if not some(abs(end) < inf) or not some((top := distribution.log_density(end)) > -inf):
             return False
         other = distribution.quantile(mass, upper)
         return (abs(end) < inf) & ((top > distribution.log_density(other) + 1e-12) | (other == end))
@@ -66,12 +55,31 @@ def _shortest_interval(distribution: Any, mass: Real) -> tuple[Real, Real]:
     at_least, at_most = touches(least, False), touches(most, True)
     known = at_least | at_most | (mass == 0) | (mass == 1)
     log_odds = 0.0
-    if some(where(known, False, True)):  # for a Normal, the tilt has a slope near 0.9 mass
-        log_odds = find_root(tilt, 0.0, -inf, inf, tolerance=1e-7, first_slope=0.9 * mass)
-    low, high = ends(where(at_least, -inf, where(at_most, inf, log_odds)))
+    if some(where(known, False, True)):
+        log_odds = balance_tails(distribution, 1 - mass, distribution.log_density, known)
+    log_odds = where(at_least, -inf, where(at_most, inf, log_odds))
+    low, high = cut_tails(distribution, 1 - mass, log_odds)
     if some(mass == 0):
         low, high = (plain(where(mass == 0, distribution.mode(), end)) for end in (low, high))
     return low, high
+
+
+def cut_tails(distribution: Any, total: Real, log_odds: Real) -> tuple[Real, Real]:
+    """The points that cut off two tails, given their total and the log of lower / upper."""
+    below, above = total / (1 + exp(-log_odds)), total / (1 + exp(log_odds))
+    return distribution.quantile(below, False), distribution.quantile(above, True)
+
+
+def balance_tails(distribution: Any, total: Real, height: Function, skip: Real = False) -> Real:
+    """The log odds at which `cut_tails` gives two points of equal `height`, which has one peak."""
+
+    def tilt(log_odds: Real) -> tuple[Real, None]:
+        low, high = map(plain, map(height, cut_tails(distribution, total, log_odds)))
+        return where(skip | (low == high), 0.0, low - high), None
+
+    # The slope is a Normal's. The last step, taken within the tolerance, leaves about 1e-9.
+    slope = 0.9 * (1 - total)
+    return find_root(tilt, 0.0, -inf, inf, tolerance=1e-5 * slope, first_slope=slope)
 
 
 class _Profile:
@@ -107,10 +115,12 @@ class _Profile:
         knots, heights = self.knots[usable], self.heights[usable]
         if len(knots) < 2:
             return heights.max(initial=0.0)
-        order = np.argsort(-heights)
-        held = np.cumsum((np.exp(heights) * np.gradient(knots))[order])
-        wanted = mass if self.distribution.discrete else held[-1] - (1 - mass)
-        return heights[order[min(np.searchsorted(held, wanted), len(held) - 1)]]
+        # In a heavy tail the next knot lies far beyond all that this one can stand for.
+        widths = np.minimum(np.gradient(knots), np.abs(knots) + np.median(np.diff(knots)))
+        order = np.argsort(heights)
+        left_out = np.cumsum((np.exp(heights) * widths)[order])
+        wanted = left_out[-1] - mass if self.distribution.discrete else 1 - mass
+        return heights[order[min(np.searchsorted(left_out, wanted), len(order) - 1)]]
 
     def crossings(self, level: float) -> Real:
         """The ends, in order, of the runs in which the log density is at least `level`."""

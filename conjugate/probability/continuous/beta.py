@@ -13,10 +13,10 @@ from conjugate.numerics.beta_quantile import checked_quantile, first_guess, logi
 from conjugate.numerics.branches import in_blocks, patch, some, where
 from conjugate.numerics.elementwise import clip, divide, exp, log, log1p, quiet
 from conjugate.numerics.incomplete import log_beta_tail
-from conjugate.numerics.roots import find_root
 from conjugate.numerics.special import MODEST, log_beta_kernel, log_ratio, product_difference
 from conjugate.probability.continuous.base import Continuous, Line, Positive
 from conjugate.probability.continuous.gamma import SHARP, LogGamma, log_gamma_draws
+from conjugate.probability.highest_density import balance_tails, cut_tails
 from conjugate.probability.parameters import broadcast, frozen, parameter, positive, probabilities
 from conjugate.probability.transforms import Scaled
 
@@ -123,20 +123,12 @@ class Beta(Continuous):
         if some((a >= 1) | (b >= 1) | (mass == 0) | (mass == 1)):
             return super().hdi(mass)
 
-        # A U shape: share the mass between the two ends, in logits, since x may round to 0 or 1.
-        line = LogitBeta(a, b)
+        def depth(u: Real) -> Real:  # minus the log density, at the logit u
+            return (1 - a) * special.log_expit(u) + (1 - b) * special.log_expit(-u)
 
-        def cuts(log_odds: Real) -> list[Real]:
-            below, above = mass / (1 + exp(-log_odds)), mass / (1 + exp(log_odds))
-            return [line.quantile(below, False), line.quantile(above, True)]
-
-        def tilt(log_odds: Real) -> tuple[Real, None]:
-            log_expit = special.log_expit
-            left, right = ((a - 1) * log_expit(u) + (b - 1) * log_expit(-u) for u in cuts(log_odds))
-            return right - left, None
-
-        zeros = np.zeros(broadcast("mass", np.shape(mass), self.batch_shape))
-        left, right = map(special.expit, cuts(find_root(tilt, zeros, -inf, inf, 1e-9, 1.0)))
+        # A U shape: the region is the two tails. They are cut in logits, as x may round to 0 or 1.
+        line, zeros = LogitBeta(a, b), np.zeros(broadcast("mass", np.shape(mass), self.batch_shape))
+        left, right = map(special.expit, cut_tails(line, mass, balance_tails(line, mass, depth)))
         return [(plain(zeros), plain(left)), (plain(right), plain(zeros + 1))]
 
     def entropy(self) -> Floats:
