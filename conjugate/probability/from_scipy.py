@@ -14,6 +14,7 @@ from conjugate.numerics.elementwise import quiet
 from conjugate.probability.continuous.base import Continuous
 from conjugate.probability.continuous.beta import Beta
 from conjugate.probability.continuous.gamma import Gamma
+from conjugate.probability.continuous.von_mises import VonMises
 from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.discrete.categorical import Atoms
 from conjugate.probability.distribution import Distribution, HasDensity, HasMass
@@ -50,13 +51,21 @@ def adapt(distribution: Any) -> Distribution:
         if "DiscreteDistribution" in names:
             return ScipyDiscrete(distribution)
         if "rv_continuous_frozen" in names or (names and hasattr(distribution, "iccdf")):
-            return ScipyContinuous(distribution)
+            return _continuous(ScipyContinuous(distribution))
         if names and names[0].endswith("_frozen"):
             return _multivariate(names[0].removesuffix("_frozen"), distribution)
     raise FamilyDefinitionError(
         f"the family gave {distribution!r}, but must give a distribution from "
         f"conjugate.probability, or a frozen one such as scipy.stats.beta(2, 3)"
     )
+
+
+def _continuous(wrapped: "ScipyContinuous") -> Continuous:
+    """scipy's von Mises density goes on for ever, and so does its cdf. Ours takes one turn."""
+    given = wrapped._keywords
+    if given and wrapped._name == "vonmises" and np.all(given.get("scale", 1) == 1):
+        return VonMises(given.get("loc", 0.0), given["kappa"])
+    return wrapped
 
 
 def _discrete(given: Any) -> Discrete:

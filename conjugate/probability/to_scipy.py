@@ -31,6 +31,8 @@ def freeze(distribution: Any) -> Any:
     kind = stats.rv_discrete if distribution.discrete else stats.rv_continuous
     name = type(distribution).__name__
     low, high = distribution.support()
+    if not distribution.discrete and distribution.cdf(low) > 0:  # scipy would miss the atom there
+        low = np.nextafter(low, -np.inf)
     frozen = type(name, (kind,), methods)(a=low, b=high, name=name)()
     frozen.__reduce_ex__ = lambda _: (freeze, (distribution,))  # pickle cannot name the new class
     return frozen

@@ -43,7 +43,7 @@ class Univariate(Distribution):
 
     @abstractmethod
     def support(self) -> tuple[Floats, Floats]:
-        """The lowest and the highest possible value. For categories, these are indices."""
+        """The lowest and the highest possible value. Labels that are text give their indices."""
 
     @abstractmethod
     def log_tail(self, x: Real, upper: bool) -> Real:
@@ -126,7 +126,7 @@ class Univariate(Distribution):
         if type(q) is float and 0 < q < 1:
             p, upper = (q, upper) if q <= 0.5 else (1 - q + slack, not upper)
             return plain(self.tail_quantile(p, upper))
-        batch, (low, high) = self.batch_shape, self.support()
+        batch, (low, high) = self.batch_shape, self.without_labels().support()
         if type(q) is float and not batch:
             return float(high if (q == 0) == upper else low)
         q = np.broadcast_to(q, broadcast("q", np.shape(q), batch))

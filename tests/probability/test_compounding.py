@@ -1,6 +1,7 @@
 """The predictive integrator against closed forms that share none of its arithmetic."""
 
 import math
+import pickle
 from functools import partial
 
 import mpmath as mp
@@ -20,6 +21,7 @@ from conjugate.probability import (
     Independent,
     InverseGamma,
     Lomax,
+    MeanAndVariance,
     MixtureOf,
     MultivariateNormal,
     NegativeBinomial,
@@ -31,8 +33,10 @@ from conjugate.probability import (
     UniformPareto,
     VonMises,
     VonMisesPredictive,
+    ZeroInflated,
     compound,
 )
+from tests.examples import EXAMPLES
 from tests.probability.sweep import noted, tail_error
 
 
@@ -295,3 +299,43 @@ def test_a_support_that_moves_with_a_joint_unknown():
     numeric = compound(unknown, lambda t: Uniform(0, t["top"]), closed.log_density)
     assert numeric.support() == (0, math.inf)
     assert_allclose(numeric.sf([1, 50]), closed.sf([1, 50]), rtol=1e-8)
+
+
+def spend(rate):
+    return ZeroInflated(0.3, Exponential(rate))
+
+
+def shift(mean):
+    return ZeroInflated(0.3, Normal(mean, 4))
+
+
+HURDLE = EXAMPLES["Hurdle"][0]
+
+
+@pytest.mark.parametrize(
+    ("numeric", "closed"),
+    [
+        (compound(Gamma(3, 2), spend), ZeroInflated(0.3, Lomax(3, 2))),
+        (compound(Normal(0, 3), shift), ZeroInflated(0.3, Normal(0, 5))),
+        (HURDLE.predictive(method="numeric"), HURDLE.predictive()),
+    ],
+)
+def test_an_atom_at_zero(numeric, closed):
+    x, q = [-1, 0, 0.4, 50], [0.01, 0.5, 0.99]
+    assert_allclose([numeric.cdf(x), numeric.pdf(x)], [closed.cdf(x), closed.pdf(x)], rtol=1e-8)
+    assert_allclose(numeric.ppf(q), closed.ppf(q), rtol=1e-8)
+    assert_allclose(numeric.hdi(0.9), closed.hdi(0.9), rtol=1e-7)
+    assert_allclose([numeric.var(), numeric.mode()], [closed.var(), 0], rtol=1e-8)
+    assert numeric.entropy() == pytest.approx(closed.entropy(), rel=1e-8)
+    assert pickle.loads(pickle.dumps(numeric)) == numeric
+    assert closed.to_scipy().cdf(0) == pytest.approx(closed.cdf(0))
+
+
+def test_scipys_von_mises_is_an_angle():
+    numeric = compound(stats.vonmises(2, loc=3), lambda direction: stats.vonmises(5, direction))
+    assert numeric.cdf(4) == pytest.approx(VonMisesPredictive(3, 2, 5).cdf(4), rel=1e-8)
+
+
+def test_a_joint_unknown_may_have_parts_from_scipy_and_a_list_of_names():
+    assert Independent({"share": stats.beta(2, 6)}).mean() == {"share": 0.25}
+    assert MeanAndVariance(1, 2, 3, 4, names=["m", "v"]).mean() == {"m": 1, "v": 2}

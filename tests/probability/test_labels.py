@@ -24,6 +24,7 @@ def test_star_ratings(labels, method, mixed):
     assert stars.var() == pytest.approx(p @ (np.arange(1, 6) - 480 / 105) ** 2)
     assert stars.expect(lambda x: x >= 4) == pytest.approx(97 / 105)
     assert (stars.median(), stars.mode(), stars.interval(0.9)) == (5, 5, (1, 5))
+    assert stars.support() == (1, 5)
     assert stars.hdi(0.9) == [(4, 5)]
     assert_allclose(stars.cdf([0, 1, 3.5, 5]), [0, 6 / 105, 8 / 105, 1])
     assert stars.pmf(4) == pytest.approx(16 / 105)
@@ -33,7 +34,11 @@ def test_star_ratings(labels, method, mixed):
 
 def test_the_unchecked_methods_stay_on_the_index():
     die = Categorical([0.2, 0.8], labels=[7.5, -1])
-    assert die.support() == (0, 1)
+    assert (
+        die.without_labels().support()
+        == (die.quantile(0.0, False), die.quantile(0.0, True))
+        == (0, 1)
+    )
     assert (die.quantile(0.1, False), die.ppf(0.1)) == (0, -1)
     assert np.exp([die.log_density(0.0), die.log_tail(0.0, False)]) == pytest.approx(0.2)
     assert set(die.draw((50,), np.random.default_rng(0))) == {0, 1}

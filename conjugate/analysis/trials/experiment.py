@@ -142,7 +142,7 @@ def outcomes(observation: Any, limit: int = MAX_OUTCOMES) -> Array | None:
     if not observation.discrete or np.max(observation.centre()) > 2**52:
         return None
     if not observation.event_shape:
-        low, high = observation.support()
+        low, high = observation.without_labels().support()
         if high - low > 16:
             low, high = (observation.quantile(NEGLIGIBLE, upper) for upper in (False, True))
         return np.arange(low, high + 1) if high - low < limit else None

@@ -237,7 +237,7 @@ def _possible_values(experiment: Experiment) -> Array:
             f"`optimal_stopping` needs observations with finite support, but those of {family} "
             "have infinitely many values. A `StoppingRule` works for any family"
         )
-    low, high = observation.support()
+    low, high = observation.without_labels().support()
     # There is a state for each total of n observations, at least, so this refuses early.
     fewest_states = (high - low) * math.comb(experiment.max_n, 2) + 1
     require_few_moves(fewest_states * (high - low + 1), experiment.max_n)

@@ -41,7 +41,7 @@ class Totals:
         count = experiment.likelihood(theta, None)
         if not (count.discrete and isinstance(count, Univariate) and isinstance(theta, float)):
             return None
-        (low, high), mean = count.support(), count.without_labels().mean()
+        (low, high), mean = count.without_labels().support(), count.without_labels().mean()
         if np.max(mean) > HIGHEST:
             return None
         x = np.minimum(low + OFFSETS, high)

@@ -95,7 +95,8 @@ class Finite(Discrete):
         return self._values[np.asarray(index, dtype=np.intp)]
 
     def support(self) -> tuple[Floats, Floats]:
-        return self._per_member(self._values[0]), self._per_member(self._values[-1])
+        values = self._values if self._has_text else np.array(self.labels or self._values, float)
+        return self._per_member(values.min()), self._per_member(values.max())
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         ends = self.p.cumsum(-1)

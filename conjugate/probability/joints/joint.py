@@ -5,18 +5,20 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
+import attrs
 import numpy as np
 from scipy.special import digamma
 
 from conjugate.domains import real
 from conjugate.errors import InvalidDataError, InvalidPriorError, UnknownNameError, suggest
 from conjugate.numerics.arrays import Floats, Real, Shape
-from conjugate.numerics.branches import some, where
+from conjugate.numerics.branches import some
 from conjugate.numerics.elementwise import log, quiet, sqrt
 from conjugate.numerics.special import HALF_LOG_2PI
 from conjugate.probability.continuous.gamma import InverseGamma
 from conjugate.probability.continuous.normal import Normal, StudentT
 from conjugate.probability.distribution import Distribution, HasDensity
+from conjugate.probability.from_scipy import adapt
 from conjugate.probability.parameters import broadcast, derived, frozen, parameter, positive
 from conjugate.probability.vectors.base import Multivariate
 
@@ -128,14 +130,9 @@ class TwoSteps(Joint):
 
 
 def _named_distributions(name: str, parts: Any) -> dict[str, Distribution]:
-    if not isinstance(parts, Mapping) or not parts:
+    if not isinstance(parts, Mapping) or not parts or not all(isinstance(it, str) for it in parts):
         raise InvalidPriorError(f"{name} is {parts!r}, but must map names to distributions")
-    for key, part in parts.items():
-        if not isinstance(key, str) or not isinstance(part, Distribution):
-            raise InvalidPriorError(
-                f"{name}[{key!r}] is {part!r}, but must be a distribution, named by a string"
-            )
-    return dict(parts)
+    return {key: adapt(part) for key, part in parts.items()}
 
 
 @frozen
@@ -203,7 +200,7 @@ class MeanAndVariance(TwoSteps):
     kappa: Real = parameter(positive)
     alpha: Real = parameter(positive)
     beta: Real = parameter(positive)
-    names: tuple[str, str] = ("mean", "variance")
+    names: tuple[str, str] = attrs.field(default=("mean", "variance"), converter=tuple)
     _first_index = 1
 
     def part(self, name: str) -> Any:
@@ -227,11 +224,6 @@ class MeanAndVariance(TwoSteps):
 
     def _counterpart(self, stats: Any) -> Any:
         return stats.normal_inverse_gamma(self.loc, self.kappa, self.alpha, self.beta)
-
-
-def usable(variance: Real) -> Real:
-    """The variance, or 1 where it is impossible and its own density is 0 anyway."""
-    return where((variance > 0) & (variance < np.inf), variance, 1.0)
 
 
 def entropy_of_variance(alpha: Real, beta: Real, dimension: int) -> Real:

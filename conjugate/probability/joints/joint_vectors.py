@@ -6,11 +6,11 @@ import numpy as np
 
 from conjugate import domains
 from conjugate.domains import real
-from conjugate.numerics.arrays import Floats, Real, Shape
-from conjugate.numerics.elementwise import log, log1p, quiet, sqrt
+from conjugate.numerics.arrays import HUGE, TINY, Floats, Real, Shape
+from conjugate.numerics.elementwise import clip, log, log1p, quiet, sqrt
 from conjugate.numerics.special import HALF_LOG_2PI, log_rising
 from conjugate.probability.continuous.gamma import InverseGamma
-from conjugate.probability.joints.joint import Joint, entropy_of_variance, usable
+from conjugate.probability.joints.joint import Joint, entropy_of_variance
 from conjugate.probability.parameters import derived, frozen, parameter, positive, require_labels
 from conjugate.probability.vectors.base import per_matrix, per_vector, shape_of_vector
 from conjugate.probability.vectors.covariance import Covariance
@@ -41,7 +41,7 @@ class CoefficientsAndVariance(Joint):
 
     names = ("coefficients", "variance")
     loc: Real = parameter(domains.vector(real))
-    scale: Covariance = parameter(Covariance.of)
+    scale: Any = parameter(Covariance.of)
     alpha: Real = parameter(positive)
     beta: Real = parameter(positive)
     labels: Any = parameter(domains.labels, default=None)
@@ -60,7 +60,7 @@ class CoefficientsAndVariance(Joint):
 
     @quiet
     def log_density(self, x: Real) -> Real:
-        sd = sqrt(usable(x["variance"]))
+        sd = sqrt(clip(x["variance"], TINY, HUGE))  # beyond, the variance's own density is 0
         standard = (x["coefficients"] - self.loc) / per_vector(sd)
         of_coefficients = self._standard().log_density(standard) - self.scale.dimension * log(sd)
         return self.part("variance").log_density(x["variance"]) + of_coefficients
@@ -116,7 +116,7 @@ class MeanAndCovariance(Joint):
     loc: Real = parameter(domains.vector(real))
     kappa: Real = parameter(positive)
     df: Real = parameter(positive)
-    scale: Covariance = parameter(Covariance.of)
+    scale: Any = parameter(Covariance.of)
     labels: Any = parameter(domains.labels, default=None)
     _covariance: InverseWishart = derived(lambda self: InverseWishart(self.df, self.scale))
 

@@ -17,7 +17,9 @@ from conjugate.probability.mixtures.compound_kinds import (
     ContinuousCompound,
     DiscreteCompound,
     FiniteCompound,
+    ZeroInflatedCompound,
 )
+from conjugate.probability.mixtures.zero_inflated import ZeroInflated
 from conjugate.probability.univariate import Univariate
 from conjugate.probability.vectors.base import Multivariate
 
@@ -67,6 +69,8 @@ def compound(
     kind: type[Compound] = VectorCompound
     if isinstance(typical, Finite):
         kind = FiniteCompound
+    elif isinstance(typical, ZeroInflated) and not typical.discrete:
+        kind = ZeroInflatedCompound
     elif isinstance(typical, Univariate):
         kind = DiscreteCompound if typical.discrete else ContinuousCompound
     return kind(parameter, given, typical, integral, log_density, bounds)

@@ -17,7 +17,7 @@ from conjugate.errors import (
     TooLargeError,
     UnsupportedError,
 )
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain
+from conjugate.numerics.arrays import TINY, Array, Floats, Real, Shape, column, plain
 from conjugate.numerics.branches import patch
 from conjugate.numerics.elementwise import log_complement, quiet
 from conjugate.numerics.quadrature import Function
@@ -28,6 +28,7 @@ from conjugate.probability.distribution import Distribution, HasDensity, HasMass
 from conjugate.probability.kernels.from_kernel import FromKernel
 from conjugate.probability.kernels.kernel import Kernel, in_rows
 from conjugate.probability.mixtures.averaging import Averager, Integral
+from conjugate.probability.mixtures.zero_inflated import ZeroInflated
 from conjugate.probability.parameters import frozen
 from conjugate.probability.univariate import Univariate
 
@@ -62,6 +63,9 @@ class Compound(HasDensity, HasMass):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(parameter={self.parameter!r}, typical={self.typical!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:  # without the tables that it has worked out
+        return type(self), tuple(getattr(self, name) for name in self.parameters)
 
     def _notation_(self) -> notation.Math:
         latex = r"\int p(x \mid \theta)\,p(\theta)\,d\theta,\ \theta \sim #1"
@@ -109,6 +113,9 @@ class _UnivariateCompound(Compound, Univariate):
         """The same distribution as an integral of its density, or None if that is not needed."""
         if self._averager and not self.period and not isinstance(self.typical, FromKernel):
             return None
+        return self._from_density()
+
+    def _from_density(self) -> Any:
         if self.given_log_density is None:
             self._require_few("a tail")
         lenient, (low, high) = self._with(strict=False), self._support
@@ -259,6 +266,36 @@ class ContinuousCompound(_UnivariateCompound, Continuous):
             return draws
         low = self.support()[0]
         return low + (draws - low) % self.period
+
+
+class ZeroInflatedCompound(_UnivariateCompound):
+    """A compound with an atom at 0. The rest of it is an integral of its density."""
+
+    @cached_property
+    def _tabulated(self) -> ZeroInflated:
+        log_density = self.given_log_density or self.log_density
+        log_zero = log_density(np.zeros(self.batch_shape))
+
+        def of_amount(x: Real) -> Real:
+            return log_density(np.where(x == 0, TINY, x)) - log_complement(log_zero)
+
+        amount = self._with(typical=self.typical.amount, given_log_density=of_amount)
+        return ZeroInflated(-np.expm1(log_zero), amount._from_density(), np.exp(log_zero))
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return self._tabulated.tail_quantile(p, upper)
+
+    def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
+        return self._tabulated._average(f, shape, breakpoints)
+
+    def mode(self) -> Floats:
+        return self._tabulated.mode()
+
+    def entropy(self) -> Floats:
+        return self._tabulated.entropy()
+
+    def hdi(self, mass: Any = 0.95) -> list[tuple[Floats, Floats]]:
+        return self._tabulated.hdi(mass)
 
 
 class DiscreteCompound(_UnivariateCompound, Discrete):
