@@ -187,7 +187,8 @@ class ConjugatePair(Family):
     @classmethod
     def from_mean(cls: type[Pair], mean: Any, strength: Any, **constants: Any) -> Pair:
         """The prior with this mean that is worth ``strength`` observations."""
-        return elicitation.from_mean(cls, cls.with_mean, mean, strength, constants)
+        prior: Pair = elicitation.from_mean(cls, mean, strength, constants)
+        return prior
 
     @classmethod
     @hook

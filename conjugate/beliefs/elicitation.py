@@ -16,20 +16,14 @@ from conjugate.probability import Continuous
 from conjugate.protocol import Belief
 
 
-def from_mean(
-    family: type[Belief],
-    with_mean: Callable[..., Any],
-    mean: Any,
-    strength: Any,
-    given: Mapping[str, Any],
-) -> Belief:
+def from_mean(family: Any, mean: Any, strength: Any, given: Mapping[str, Any]) -> Any:
     """The family's own ``with_mean``, with its arguments and its answer checked."""
     mean = real.read(mean, Source("mean", InvalidPriorError), {})
     strength = positive.read(strength, Source("strength", InvalidPriorError), {})
     constants = _constants(family, given)
     try:
         with np.errstate(all="ignore"):
-            return family(**with_mean(np.asarray(mean), strength, **constants), **given)
+            return family(**family.with_mean(np.asarray(mean), strength, **constants), **given)
     except UnsupportedError:
         raise
     except (ValueError, ArithmeticError) as error:
