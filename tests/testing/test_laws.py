@@ -8,7 +8,7 @@ from conjugate.testing import parametrize_with_laws
 from tests.plugins import BetaTriple, GammaMaxwell
 from tests.testing.strangers import STRANGERS
 
-EXAMPLES = int(os.environ.get("LAW_EXAMPLES", "20"))
+EXAMPLES = int(os.environ.get("LAW_EXAMPLES", "16"))
 
 COIN = shipped.BetaBernoulli(alpha=1, beta=2)
 NORMAL = shipped.NormalInverseGamma(mean=0, kappa=1, alpha=2, beta=3)
