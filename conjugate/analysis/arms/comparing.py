@@ -309,7 +309,7 @@ def compare(  # type: ignore[misc]
     sign, random = unknowns.sign_of(best), None if rng is None else generator(rng)
     count = None if draws is None else whole_number("draws", draws, least=1000)
     library, zones = None, {}
-    if isinstance(arms, Result) and hasattr(arms, "by"):  # groups, whose module loads narwhals
+    if reading.are_groups(arms):
         library, zones = arms.library, dict(zip(arms.by, arms.zones, strict=False))
 
     def comparison(beliefs: Mapping[Any, ConjugatePair], count: int | None) -> Comparison:

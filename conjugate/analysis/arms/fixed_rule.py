@@ -39,13 +39,18 @@ class Grid(NamedTuple):
     is_shared: bool
 
 
+def _stretched(reach: float, count: int) -> Array:
+    return np.sinh(np.linspace(-reach, reach, count))
+
+
 GRIDS = [
-    Grid(np.sinh(np.linspace(-2.2, 2.2, 7)), is_shared=True),
-    Grid(np.sinh(np.linspace(-3, 3, 13)), is_shared=True),
-    Grid(np.sinh(np.linspace(-3, 3, 25)), is_shared=True),
-    Grid(np.sinh(np.linspace(-3.5, 3.5, 15)), is_shared=False),  # arms that never meet
-    Grid(np.sinh(np.linspace(-4, 4, 65)), is_shared=True),
-    Grid(np.sinh(np.linspace(-30, 30, 81)), is_shared=False),  # tails that fall like a power
+    Grid(_stretched(2.2, 7), is_shared=True),
+    Grid(_stretched(3, 13), is_shared=True),
+    Grid(_stretched(3, 25), is_shared=True),
+    Grid(np.sinh(1.5 * _stretched(3.7, 33)), is_shared=True),  # tails that fall like a power
+    Grid(_stretched(3.5, 15), is_shared=False),  # arms that never meet
+    Grid(_stretched(4, 65), is_shared=True),  # hundreds of arms
+    Grid(np.sinh(1.5 * _stretched(3.7, 61)), is_shared=False),  # powers, of very different widths
     Grid(np.linspace(-14, 14, 193), is_shared=False),  # arms that meet far out in their tails
 ]
 """In the order in which to try them."""

@@ -11,6 +11,7 @@ from conjugate import ConjugatePair
 from conjugate.analysis import unknowns
 from conjugate.analysis.arms.prob_best import ExactArms
 from conjugate.analysis.arms.simulated import SimulatedArms
+from conjugate.analysis.result import Result
 from conjugate.errors import (
     ImproperPriorError,
     InvalidDataError,
@@ -147,6 +148,11 @@ def _kind(distribution: Distribution) -> object:
     return type(distribution), *[_kind(part) for part in parts if isinstance(part, Distribution)]
 
 
+def are_groups(arms: Any) -> bool:
+    """Whether `update_groups` made these. To import their class would load narwhals."""
+    return isinstance(arms, Result) and hasattr(arms, "by")
+
+
 def read_segments(
     groups: Any, within: Any
 ) -> tuple[tuple[Any, ...], list[Batch], dict[Any, tuple[int, int]]]:
@@ -155,7 +161,7 @@ def read_segments(
     Gives the names in ``within``; the segments of each batch, with a batch of beliefs for each
     arm; and for each segment its batch and its position there.
     """
-    if not hasattr(groups, "by"):
+    if not are_groups(groups):
         raise InvalidDataError("with `within=`, `arms` must be what `update_groups` returns")
     names = tuple(within) if np.iterable(within) and not isinstance(within, str) else (within,)
     for name in names:

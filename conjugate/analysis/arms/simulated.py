@@ -158,7 +158,7 @@ class Sampled(Continuous):
         first, last = self._count_up_to(-inf), self._count_up_to(HUGE) - 1
         tail = np.floor(CAPPED_TAIL * (last - first))
         caps = self._at_rank(np.array([first + tail, last - tail]))
-        return self.draws.clip(*caps.clip(-HUGE, HUGE))
+        return np.asarray(self.draws.clip(*caps.clip(-HUGE, HUGE)))
 
     def cdf_se(self, x: Any) -> Real:
         """The standard error of ``cdf(x)``, and of ``sf(x)``."""
