@@ -65,6 +65,8 @@ def refine(
     ends = np.stack([edges[:-1], edges[1:]])
     table = measure(integrand, ends[0], ends[1], degrees, np.size(tolerance))
     shared_axes = tuple(range(edges.ndim, table.ndim - 1))
+    # Many edges mark many jumps, and closing in on each takes panels of its own.
+    most = _MAX_PANELS + len(edges) + min(30 * len(edges), 40_000)
     while True:
         count, log_scale = table.shape[1], np.fmax(table[0].max(axis=0), log_floor)
         shift = _or_zero(log_scale)
@@ -77,7 +79,7 @@ def refine(
         failing = (tolerance < np.inf) & ~(np.sqrt((error**2).sum(axis=0)) <= allowed)
         if not failing.any():
             return ends, table, (log_scale, value.sum(axis=0), size)
-        if count > _MAX_PANELS + len(edges) or np.any(failing & np.isnan(error)):
+        if count > most or np.any(failing & np.isnan(error)):
             raise ConvergenceError(
                 f"the integral did not reach a relative error of {NOISY_TOLERANCE:g} in "
                 f"{count} panels: its integrand is singular, too rough, or not a number"

@@ -20,6 +20,8 @@ Reader: TypeAlias = Callable[[str, Any], Any]
 positive = Interval(0.0, 1e307, open=True)
 """Positive numbers, small enough that a few of them can be added."""
 
+_NUMBERS = (float, int)
+
 SLACK = 1e-6
 """How far from 1 the total of some probabilities may be. It lets float32 through."""
 
@@ -50,24 +52,22 @@ def _with_converters(cls: type, fields: list[Any]) -> list[Any]:
     def converted(field: Any) -> Any:
         allowed = field.metadata["allowed"]
         if isinstance(allowed, Domain):
-            return field.evolve(converter=converter(field.name, allowed))
+            return field.evolve(converter=_converter(field.name, allowed))
         return field.evolve(converter=partial(allowed, field.name))
 
     return [converted(field) if "allowed" in field.metadata else field for field in fields]
 
 
-def converter(
-    name: str, domain: Domain, error: type[ConjugateError] = InvalidPriorError
-) -> Callable[[Any], Any]:
+def _converter(name: str, domain: Domain) -> Callable[[Any], Any]:
     """A function that reads `name` from a domain, and is quick for one number."""
     if not isinstance(domain, Interval) or domain.axes:
-        return partial(read, name, domain, error=error)
+        return partial(read, name, domain)
     least, most, whole = domain.least, domain.most, domain.whole
 
     def convert(value: Any) -> Real:
-        if isinstance(value, (float, int)) and least <= value <= most and not (whole and value % 1):
+        if isinstance(value, _NUMBERS) and least <= value <= most and not (whole and value % 1):
             return float(value)
-        return read(name, domain, value, error)
+        return read(name, domain, value)
 
     return convert
 

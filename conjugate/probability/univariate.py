@@ -121,11 +121,12 @@ class Univariate(Distribution):
 
     def quantile(self, q: Real, upper: bool) -> Floats:
         """`isf` if `upper`, else `ppf`, of an unchecked `q`, with a category as its index."""
+        if type(q) is float and 0 < q <= 0.5:
+            return plain(self.tail_quantile(q, upper))
         # A step of the cdf must still be found after rounding q, or ppf(cdf(k)) would miss k.
         slack = 2.0**-53 if self.discrete else 0.0
-        if type(q) is float and 0 < q < 1:
-            p, upper = (q, upper) if q <= 0.5 else (1 - q + slack, not upper)
-            return plain(self.tail_quantile(p, upper))
+        if type(q) is float and 0.5 < q < 1:
+            return plain(self.tail_quantile(1 - q + slack, not upper))
         batch, (low, high) = self.batch_shape, self.without_labels().support()
         if type(q) is float and not batch:
             return float(high if (q == 0) == upper else low)

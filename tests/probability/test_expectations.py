@@ -114,3 +114,9 @@ def test_a_function_gets_one_value_unless_it_is_declared_vectorized():
 def test_a_function_that_gives_no_number_is_refused(f):
     with pytest.raises(InvalidDataError, match="`f` must give one real number"):
         Beta(2, 3).expect(f)
+
+
+def test_a_staircase_of_hundreds_of_steps():
+    minutes = Gamma(50, 0.1)
+    started = minutes.sf(np.arange(5000)).sum()  # E ceil(X) is the sum of P(X > k)
+    assert minutes.expect(np.ceil, vectorized=True) == pytest.approx(started, rel=1e-8)

@@ -222,10 +222,6 @@ class InverseGamma(Positive):
         z, excess, log_z = self._standard(x)
         return log_gamma_tail(self.shape, z, not upper, excess, log_z)
 
-    @quiet
-    def centre(self) -> Real:
-        return clip(self.scale / self.shape, TINY, HUGE)
-
     def mean(self) -> Floats:
         return plain(divide(self.scale, clip(self.shape - 1, 0.0, inf)))
 
