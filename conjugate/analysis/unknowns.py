@@ -168,7 +168,8 @@ def component(belief: ConjugatePair, theta: Any, on: Any, vectorized: bool = Fal
             value = value[labels.index(step) if is_label else step]
         return float(value)
     except (TypeError, LookupError):  # an improper prior has no marginals to check `on` against
-        raise UnknownNameError(f"`on` is {on!r}, but names no number in {theta!r:.80}") from None
+        shown = map_values(lambda it: np.asarray(it).tolist(), theta)
+        raise UnknownNameError(f"`on` is {on!r}, but must name a number in {shown!r:.80}") from None
 
 
 def _flattened(thetas: Any, axes: int) -> Any:

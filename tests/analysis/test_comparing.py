@@ -315,6 +315,14 @@ def test_marginals_by_name_label_index_and_path():
     assert answers(hurdles, on=("amount", "log_mean")) == close(expected)
 
 
+def test_labels_in_another_order_are_compared_by_name_alone():
+    arms = [families.DirichletCategorical(alpha=[1, 2], labels=[*it]) for it in ("xy", "yx")]
+    assert answers(arms, on="x") == close([1 / 6, 5 / 6, 11 / 30, 1 / 30])
+    for on in 0, max:
+        with pytest.raises(cj.InvalidPriorError, match="labels differ"):
+            cj.compare(arms, on=on)
+
+
 def test_plugins():
     arms = [GammaMaxwell(shape=3, rate=2), GammaMaxwell(shape=4, rate=2)]
     assert answers(arms)[0] == close(11 / 32)

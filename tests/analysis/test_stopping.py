@@ -138,6 +138,24 @@ def test_shares_may_be_given_by_label():
     assert found.prob_accept == pytest.approx(0.521992628224, abs=1e-11)
 
 
+@pytest.mark.parametrize(
+    "coefficients", [[0, 0.4], {"treat": 0.4, "const": 0}, pd.Series({"treat": 0.4, "const": 0})]
+)
+def test_a_named_design_names_the_coefficients(coefficients):
+    design = pd.DataFrame({"const": 1.0, "treat": np.arange(30) % 2})
+    prior, options = families.LinearRegression.reference(2), {"rng": 0, "simulations": 100}
+    by_position = cj.StoppingRule(above=0, max_n=30, on=("coefficients", 1))
+    expected = by_position.operating_characteristics(
+        prior, {"coefficients": [0, 0.4], "variance": 1}, design=design.to_numpy(), **options
+    )
+    rule = cj.StoppingRule(above=0, max_n=30, on=("coefficients", "treat"))
+    theta = {"coefficients": coefficients, "variance": 1}
+    assert rule.operating_characteristics(prior, theta, design=design, **options) == expected
+    labelled = families.LinearRegression.reference(2, labels=["const", "treat"])
+    swapped = design[["treat", "const"]]
+    assert rule.operating_characteristics(labelled, theta, design=swapped, **options) == expected
+
+
 def test_simulation_agrees_with_the_recursion():
     exact = RULE.operating_characteristics(MIXED, 0.25)
     found = RULE.operating_characteristics(MIXED, 0.25, rng=0, method="simulate", simulations=2000)
@@ -203,7 +221,7 @@ def test_no_look_is_taken_while_the_belief_is_improper():
 @pytest.mark.parametrize("on", [None, "maen", ("mean", 0)])
 def test_a_wrong_marginal_of_an_improper_prior_is_named(on):
     rule, prior = cj.StoppingRule(above=0, max_n=3, on=on), families.NormalInverseGamma.reference()
-    with pytest.raises(cj.UnknownNameError, match="names no number"):
+    with pytest.raises(cj.UnknownNameError, match="must name a number"):
         rule.operating_characteristics(prior, {"mean": 0, "variance": 1})
 
 

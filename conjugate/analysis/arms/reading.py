@@ -123,7 +123,7 @@ def require_comparable(beliefs: Mapping[Any, ConjugatePair], on: Any) -> None:
             continue
         if _meaning(first) != _meaning(other):
             reason = "their unknowns mean different things"
-        elif first.known.get("labels") != other.known.get("labels"):
+        elif _labels(first, on) != _labels(other, on):
             reason = "their labels differ"
         else:
             continue
@@ -131,6 +131,13 @@ def require_comparable(beliefs: Mapping[Any, ConjugatePair], on: Any) -> None:
             f"arms[{label!r}], {first!r:.100}, cannot be compared with arms[{other_label!r}], "
             f"{other!r:.100}: {reason}. The arms must be beliefs about one kind of likelihood"
         )
+
+
+def _labels(belief: ConjugatePair, on: Any) -> object:
+    """The labels, whose order matters unless ``on`` goes by name."""
+    labels = belief.known.get("labels") or ()
+    is_by_name = all(isinstance(step, str) or step in labels for step in unknowns.path_of(on))
+    return set(labels) if is_by_name and on is not None else labels
 
 
 def _meaning(belief: ConjugatePair) -> object:

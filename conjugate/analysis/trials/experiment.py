@@ -19,6 +19,7 @@ from conjugate.tools import (
     Rows,
     map_values,
     read_covariates,
+    read_rows,
     require_room,
     require_single,
     row_statistics,
@@ -46,6 +47,10 @@ class Experiment:
             for name, declared in prior.covariates.items()
         )
         self.all_covariates = read_covariates(prior, max_n if self.varies else 1, covariates)
+        has_vectors = any(it.domain.axes for it in prior.covariates.values())
+        if self.varies and has_vectors and not prior.observation.axes:
+            # A table with no observations yet, from which the prior adopts the design's names.
+            self.prior = read_rows(prior, np.full(max_n, np.nan), None, "drop", covariates).prior
         if any(np.any(self.all_covariates[name]) for name in prior.censoring()):
             raise UnsupportedError(
                 "censored rows cannot be simulated: the model does not say when censoring happens"
@@ -90,12 +95,8 @@ class Experiment:
 
     def read_theta(self, name: str, theta: Any, many: bool = False) -> Any:
         """A true value of the unknown, checked. With `many`, an array of them gives a list."""
-        value, labels = theta, self.prior.known.get("labels")
         try:
-            if labels is not None and hasattr(theta, "keys"):
-                if set(theta.keys()) != set(labels):
-                    raise InvalidDataError(f"its keys must be the labels {labels!r:.80}")
-                value = [theta[label] for label in labels]
+            value = _in_label_order(theta, self.prior.known.get("labels"))
             if self.prior.is_proper:
                 value = self.prior.parameter.checked_value(value)
             value = map_values(lambda it: np.asarray(it).astype(float, casting="safe")[()], value)
@@ -110,6 +111,19 @@ class Experiment:
             ) from None
         wanted = "one value, or a flat array of them" if many else "one value"
         raise InvalidDataError(f"{name} has shape {shape}, but must be {wanted}")
+
+
+def _in_label_order(value: Any, labels: Any) -> Any:
+    """A value of the unknown, in which each vector that has names is put in the labels' order."""
+    if labels is None or not hasattr(value, "keys"):
+        return value
+    if (keys := set(value.keys())) == set(labels):
+        return [_in_label_order(value[label], labels) for label in labels]
+    if isinstance(value, Mapping) and keys.isdisjoint(labels):  # the parts of a joint unknown
+        return {name: _in_label_order(part, labels) for name, part in value.items()}
+    if list(value.keys()) != list(range(len(labels))):  # pandas' own numbers go by position
+        raise InvalidDataError(f"its keys must be the labels {labels!r:.80}")
+    return value
 
 
 def member(thetas: Any, index: Any) -> Any:

@@ -115,7 +115,8 @@ class StoppingRule:
         actions = np.append(decisions.CONTINUE, decisions.decide(found[0, 1:], self.confidence))
         n = np.flatnonzero(actions).min(initial=min(n, max_n))
         found[0], walked = np.exp(found[0]), tools.concatenate([prior[None], *path])
-        subject = "f(theta)" if callable(self.on) else "theta" if self.on is None else self.on
+        steps = ["f(theta)"] if callable(self.on) else unknowns.path_of(self.on)
+        subject = " ".join(map(str, steps)) or "theta"
         claim = f"P({subject} {'<' if self.above is None else '>'} {self.threshold:g})"
         return Outcome.of(actions[n], blocks, walked[: n + 1], claim, found[:, : n + 1])
 
@@ -148,7 +149,7 @@ class StoppingRule:
         if not isinstance(method, str) or method not in METHODS:
             raise InvalidDataError(f"`method` is {method!r}, but must be one of {METHODS}")
         experiment, rng = self._experiment(prior, covariates), tools.generator(rng)
-        is_sampled = bool(unknowns.function_of(prior, self.on))
+        prior, is_sampled = experiment.prior, bool(unknowns.function_of(prior, self.on))
         if is_sampled and method == "exact":
             raise UnsupportedError('the claim is about a function: use method="simulate"')
         runs = 1000 if is_sampled else 10_000
@@ -212,7 +213,8 @@ class StoppingRule:
             raise InvalidDataError("`max_n` is None, but must be set to work out what a rule does")
         require_few_moves(0, self.max_n)
         experiment = Experiment(prior, self.max_n, covariates)
-        self._claims(prior[None], 1, tools.generator(0))  # report a wrong `on` before a wrong theta
+        # Report a wrong `on` before a wrong theta.
+        self._claims(experiment.prior[None], 1, tools.generator(0))
         return experiment
 
     def _holds(self, prior: ConjugatePair, theta: Any, rng: Any) -> Callable[[Pool], Any]:
