@@ -1,7 +1,8 @@
 """A batch of posteriors, one from each row."""
 
 from conjugate.beliefs import batches
-from conjugate.data.rows import BLOCK, Rows
+from conjugate.data.columns import BLOCK
+from conjugate.data.rows import Rows
 from conjugate.errors import InvalidDataError
 from conjugate.numerics.arrays import Array, require_room
 from conjugate.protocol import Belief

@@ -12,9 +12,11 @@ from typing import Any, NoReturn
 import attrs
 import numpy as np
 
-from conjugate.data.rows import BLOCK
 from conjugate.errors import ConjugateError, InvalidDataError
 from conjugate.numerics.arrays import Array
+
+BLOCK = 2**16
+"""Numbers handled at a time: few enough to stay in the processor's cache between passes."""
 
 NUMBER_TYPES = frozenset({bool, int, float, np.bool_, np.int32, np.int64, np.float64})
 """The types of a lone number that can be checked as it is, without becoming an array."""

@@ -15,8 +15,16 @@ import numpy as np
 from conjugate.beliefs.batches import labelled
 from conjugate.data import missing as missing_rows
 from conjugate.data import names
-from conjugate.data.columns import NUMBER_TYPES, Source, as_array, library_of, needs_cutting, sliced
-from conjugate.data.rows import BLOCK, Rows
+from conjugate.data.columns import (
+    BLOCK,
+    NUMBER_TYPES,
+    Source,
+    as_array,
+    library_of,
+    needs_cutting,
+    sliced,
+)
+from conjugate.data.rows import Rows
 from conjugate.data.shapes import lined_up
 from conjugate.domains import DIMENSION, Domain, Interval, non_negative
 from conjugate.errors import InvalidDataError, KeywordError, suggest

@@ -9,9 +9,6 @@ import numpy as np
 
 from conjugate.numerics.arrays import Array, Real, Shape
 
-BLOCK = 2**16
-"""Numbers handled at a time: few enough to stay in the processor's cache between passes."""
-
 
 @attrs.define(eq=False)
 class Rows:

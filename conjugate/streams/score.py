@@ -12,7 +12,8 @@ import numpy as np
 
 from conjugate.beliefs import batches
 from conjugate.beliefs.properness import impropriety
-from conjugate.data.rows import BLOCK, Rows
+from conjugate.data.columns import BLOCK
+from conjugate.data.rows import Rows
 from conjugate.evidence import log_evidence, log_scores
 from conjugate.numerics.arrays import Real, plain
 from conjugate.protocol import Family

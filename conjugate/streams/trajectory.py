@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from conjugate.beliefs import batches
+from conjugate.data.columns import BLOCK
 from conjugate.data.reader import read_blocks
-from conjugate.data.rows import BLOCK, Rows
+from conjugate.data.rows import Rows
 from conjugate.numerics.arrays import require_room
 from conjugate.numerics.elementwise import quiet
 from conjugate.protocol import Belief
