@@ -14,8 +14,7 @@ class GammaShapeRate(ExponentialFamily):
     To state a prior, update ``reference()`` with imagined observations. Two different values
     make it proper. The mean of one more observation is then finite, and equals the average of
     the real and the imagined ones, so a ``Hurdle`` over this family has a finite mean too. The
-    variance is infinite, since the shape may be near 0. After about 100 observations that chance
-    is too remote for quadrature to see, and ``var()`` leaves it out.
+    variance is infinite, since the shape may be near 0.
 
     Parameters
     ----------

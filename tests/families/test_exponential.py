@@ -237,6 +237,38 @@ def test_a_covariate_counts_toward_the_strength():
     assert not Successes.reference().update(10, trials=10).is_proper
 
 
+class Zeta(cj.ExponentialFamily):
+    observation = cj.domains.positive_count
+    unknown = cj.domains.Interval(low=1, open=True)
+
+    def sufficient(self, x):
+        return np.log(x)
+
+    def natural(self, theta):
+        return -theta
+
+    def log_partition(self, theta):
+        return np.log(special.zeta(theta))
+
+    def log_base(self, x):
+        return 0.0
+
+
+def test_counts_with_a_heavy_tail_have_tails_and_draws():
+    def evidence(logs, n):
+        return mpmath.quad(lambda s: mpmath.exp(-s * logs) / mpmath.zeta(s) ** n, [1, 2, 5, 40])
+
+    exact = float(1 - sum(evidence(np.log(30 * k), 7) for k in (1, 2)) / evidence(np.log(30), 6))
+    posterior = Zeta.reference().update([1, 2, 1, 5, 1, 3])
+    assert Zeta(total=[np.log(30)] * 2, strength=6).predictive().sf(2) == close([exact] * 2)
+    assert np.mean(posterior.predictive().rvs(2000, rng=0) > 2) == pytest.approx(exact, abs=0.03)
+
+
+def test_a_mean_is_infinite_where_the_tail_is_a_power_until_floats_fail():
+    """A drift near 0 leaves the predictive a tail like 1 / x^2."""
+    assert MANUAL["PassageTimes"].reference().update(AMOUNTS).predictive().mean() == np.inf
+
+
 def test_two_statistics_for_one_unknown():
     class Direction(cj.ExponentialFamily):
         noise: float = cj.constant(positive)

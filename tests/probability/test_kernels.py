@@ -2,6 +2,7 @@
 
 import pickle
 
+import attrs
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -116,6 +117,7 @@ def test_two_unknowns_on_a_narrow_ridge():
         (lambda x: np.full_like(x, -np.inf), real),
         (lambda k: -np.log(k), positive_count),
         (lambda k: k, count),
+        (lambda k: 1e-3 * k * k - k, count),
         (lambda x: -((x["a"] - x["b"]) ** 2), PLANE),
     ],
 )
@@ -156,3 +158,56 @@ def test_a_conditional_is_not_asked_about_an_impossible_value():
     assert joint.pdf({"rate": -1.0, "wait": 1.0}) == 0
     with pytest.raises(cj.InvalidPriorError, match="function"):
         Conditional({"rate": Gamma(3, 2), "wait": Gamma(1, 1)})
+
+
+@pytest.mark.parametrize(("distance", "width"), [(1000, 1), (1e6, 1), (10, 0.01)])
+def test_a_remote_second_peak_is_found(distance, width):
+    peaks = stats.norm([-distance, distance], width)
+    both = FromKernel(lambda x: special.logsumexp(peaks.logpdf(x[..., None]), axis=-1), real)
+    assert both.cdf([0, distance]) == pytest.approx([0.5, 0.75], rel=1e-8)
+    assert both.var() == pytest.approx(distance**2 + width**2, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("log_kernel", "support", "exact"),
+    [
+        (lambda x: np.log(stats.norm.pdf(x, 500)), real, stats.norm(500)),
+        (lambda x: 1000 - x - np.exp(1000 - x), real, stats.gumbel_r(1000)),
+        (lambda x: np.where(x > 20, -x, -np.inf), positive, stats.expon(20)),
+        (lambda k: np.where(k >= 50, -k * np.log(2), -np.inf), count, stats.geom(0.5, 49)),
+    ],
+)
+def test_a_kernel_may_be_0_until_near_its_mass(log_kernel, support, exact):
+    found, points = FromKernel(log_kernel, support), exact.ppf([0.1, 0.9])
+    assert found.cdf(points) == pytest.approx(exact.cdf(points), rel=1e-8)
+    assert found.var() == pytest.approx(exact.var(), rel=1e-8)
+
+
+def test_counts_with_two_peaks_are_summed_or_refused():
+    def both(second):
+        return lambda k: np.logaddexp(stats.poisson.logpmf(k, 2), stats.poisson.logpmf(k, second))
+
+    assert FromKernel(both(2000), count).mean() == pytest.approx(1001, rel=1e-8)
+    valley = FromKernel(lambda k: 0.01 * (k - 500) ** 2, Interval(0, 1000, whole=True))
+    assert valley.cdf(500) == pytest.approx(0.5, rel=1e-8)
+    with pytest.raises(cj.ConvergenceError, match="one peak"):
+        FromKernel(both(3e4), count)
+
+
+def test_draws_of_counts_that_are_too_spread_to_list():
+    powers = np.array([1.2, 2.5])
+    draws = FromKernel(lambda k: -powers * np.log(k), positive_count).rvs((20_000, 2), rng=0)
+    for k in 1, 10, 1e4, 1e12:
+        exact = special.zeta(powers, k + 1) / special.zeta(powers)
+        assert np.mean(draws > k, axis=0) == pytest.approx(exact, abs=0.01)
+    draws = FromKernel(lambda k: -abs(k - 5e5) / 1e4, count).rvs(20_000, rng=0)
+    assert stats.kstest(draws, stats.laplace(5e5, 1e4).cdf).pvalue > 1e-3
+
+
+def test_a_kernel_is_a_frozen_value():
+    waits = FromKernel(gamma_kernel(3, 2), positive)
+    assert attrs.evolve(waits, log_kernel=gamma_kernel(8, 2)).mean() == pytest.approx(4)
+    with pytest.raises(AttributeError):
+        waits.domain = real
+    with pytest.raises(cj.InvalidPriorError, match="another kind"):
+        attrs.evolve(waits, support=count)

@@ -19,7 +19,8 @@ from conjugate.probability.kernels.scale import Scale
 
 _STEPS = np.arange(-8.0, 9.0)
 _EDGES = np.array([0, 1.3, 2.2, 3, 3.8, 4.8, 6.5, 9, 13, 20, 32, 60, 120, 200])
-_THOROUGH = np.union1d(np.arange(0, 6.5, 0.05), _EDGES)
+_THOROUGH = np.union1d(np.r_[0:6.5:0.05, 6.5:20:0.3].round(2), _EDGES)
+_HALVES = 0.5 ** np.arange(0, 31, 2)
 _FINE = np.outer(0.37 + 3e-4 * np.arange(10), [-1, 1])
 _FIT_POINTS = chebyshev.chebpts1(64)
 _FIT_BASIS = chebyshev.chebvander(_FIT_POINTS, 16)
@@ -62,7 +63,9 @@ class Area:
         self.peak = scale.from_line(self.centre)
         self._polynomial: Array | None = None
 
-        blur = EPSILON * np.abs(self.centre) / self.width
+        # Rounding x moves u, most of all near an end such as 1. A wide kernel is straight there.
+        near_end = np.where(self.width < 3, self.peak / np.exp(scale.log_slope(self.centre)), 0)
+        blur = EPSILON * np.fmax(np.abs(self.centre), np.abs(near_end)) / self.width
         if coarse:  # a slice through a ridge that runs off to infinity gets too thin for floats
             blur = np.where(blur < 1e-4, blur, np.nan)
         self.noise = kernel.rounding(self.peak) + blur
@@ -133,6 +136,10 @@ class Area:
         """Zoom a grid in or out until it fits the mass. Returns the mean, sd and peak height."""
         steps, found = column(_STEPS, self.shape), np.False_
         centre, width, top = (np.full(self.shape, it) for it in (centre, width, -np.inf))
+        if self.kernel.is_cheap and not np.all(self._on_line(centre[None]) > -np.inf):
+            scan = np.sinh(np.linspace(-15, 15, 3000))  # the kernel may be 0 until near its mass
+            heights = in_rows(self._on_line, column(scan, self.shape), self.shape, 200_000)
+            centre = scan[np.fmax(heights, -np.inf).argmax(axis=0)]
         for _ in range(70):
             heights = np.fmax(self._on_line(centre + width * steps), -np.inf)
             earlier, top = top, np.where(found, top, heights.max(axis=0))
@@ -174,8 +181,8 @@ class Area:
         self._polynomial, self._radius = polynomial, np.where(fits, radius, 0.0)
         self.noise = np.where(fits, self.noise * (12 / radius + 1e-3), self.noise)
 
-    def _reach(self, log_f: Function) -> tuple[Array, Array]:
-        """How far in t an integrand matters on each side, and its log height there."""
+    def _reach(self, log_f: Function) -> tuple[Array, Array, Array]:
+        """How far in t an integrand matters on each side, its log height there, and other peaks."""
         sides = column([-1, 1], self.shape)
 
         def heights_at(t: Array) -> Real:
@@ -193,15 +200,18 @@ class Area:
         heights = heights_at(t if self.kernel.is_cheap else t[:4])
         while len(heights) < len(t) and np.any(heights[-1] > -DEPTH):
             heights = np.concatenate([heights, heights_at(t[len(heights)][None])])
+        peaks = np.zeros(0)
+        if self.kernel.is_cheap:
+            peaks, heights = _climb_peaks(heights_at, t, heights, sides)
         last, reach, height = last_that_matters(t[: len(heights)], heights)
         if np.isnan(height).any():  # it may yet die away before it overflows
             t = np.linspace(last, reach, 17)
             _, reach, height = last_that_matters(t, heights_at(t))
-        return reach, height
+        return reach, height, peaks
 
     def integrate(self, log_f: Function, tolerance: Real = 1e-10) -> Panels:
         """The integral of exp(log_f(t)), which must be near 1 around t = 0."""
-        reach, height = self._reach(log_f)
+        reach, height, peaks = self._reach(log_f)
         diverges = (height > -DEPTH).any(axis=0) | (self._top == np.inf)
         unknown = np.isnan(height).any(axis=0) | np.isnan(self.noise)
         wanted = ~diverges & ~unknown
@@ -216,6 +226,9 @@ class Area:
 
         left, right = np.searchsorted(_EDGES, [below.max(initial=1), above.max(initial=1)])
         edges = np.concatenate([-_EDGES[left:0:-1], _EDGES[: right + 1]])
+        if peaks.size:  # ever smaller panels around each, or the nodes might step over it
+            around = (np.round(peaks[:, None, None] / _HALVES) + column([-1, 1], (1,))) * _HALVES
+            edges = np.union1d(edges, np.clip(around, edges[0], edges[-1]))
         tolerance = np.where(wanted, np.maximum(tolerance, 2 * self.noise), np.inf)
         edges, log_scales, coefficients = shared_panels(log_integrand, edges, tolerance)
         log_total = np.logaddexp.reduce(log_scales + np.log(coefficients[0]))
@@ -223,3 +236,26 @@ class Area:
         log_total = np.where(diverges | unknown, np.nan, log_total)
         log_total = np.where(diverges & (self.noise < 1), np.inf, log_total)  # or it may be noise
         return Panels(edges, scales, coefficients, log_total)
+
+
+def _climb_peaks(log_f: Function, t: Array, heights: Array, sides: Array) -> tuple[Array, Array]:
+    """Where the sharp peaks of a scan really are, and the scan with their true heights.
+
+    A peak between two points shows only as a bump, which may seem far too low to matter.
+    """
+    steps, heights, peaks = np.diff(heights, axis=0), heights.copy(), []
+    is_bump = (steps[:-1] > 0) & (steps[1:] <= 0) & (steps[:-1] - steps[1:] > 1)
+    members = np.indices(heights.shape[1:], sparse=True)
+    while (wanted := is_bump.any(axis=0)).any():
+        row = is_bump.argmax(axis=0) + 1
+        low, high = t.ravel()[row - 1], t.ravel()[row + 1]
+        for _ in range(10):
+            grid = np.linspace(low, high, 17)
+            zoomed = np.fmax(log_f(grid), -np.inf)
+            best, step = grid[zoomed.argmax(axis=0), *members], (high - low) / 16
+            low, high = best - step, best + step
+        top = zoomed.max(axis=0)
+        is_bump[row - 1, *members] = False
+        heights[row, *members] = np.where(wanted, top, heights[row, *members])
+        peaks.extend((best * sides)[wanted & (top > -DEPTH)])
+    return np.array(peaks), heights

@@ -12,10 +12,9 @@ import numpy as np
 from conjugate import notation
 from conjugate.domains import Interval
 from conjugate.errors import ConvergenceError, ImproperPriorError, InvalidPriorError
-from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain, require_room
-from conjugate.numerics.elementwise import identity, quiet
+from conjugate.numerics.arrays import Array, Floats, Real, Shape, column, plain
+from conjugate.numerics.elementwise import identity, log_complement, quiet
 from conjugate.numerics.quadrature import Function
-from conjugate.numerics.roots import first_integer
 from conjugate.probability.continuous.base import ChangeOfVariable, Continuous
 from conjugate.probability.discrete.base import Discrete
 from conjugate.probability.distribution import Distribution
@@ -25,11 +24,13 @@ from conjugate.probability.kernels.kernel import SMALL_TAIL, Kernel, elementwise
 from conjugate.probability.kernels.scale import FAR, Scale
 from conjugate.probability.kernels.table import Table
 from conjugate.probability.kernels.terms import Terms
+from conjugate.probability.parameters import frozen
 from conjugate.probability.univariate import Univariate
 
 MAX_NOISE = 3e-8
 
 
+@frozen
 class FromKernel(Distribution):
     """The distribution whose density is proportional to exp(log_kernel(x)).
 
@@ -50,30 +51,29 @@ class FromKernel(Distribution):
     (30.0, 2000.0)
     """
 
-    parameters = ("kernel", "domain")
+    kernel: Any = attrs.field(alias="log_kernel")
+    domain: Any = attrs.field(alias="support")
 
-    def __new__(cls, log_kernel: Any = None, support: Any = None) -> "FromKernel":
-        return object.__new__(kind_for(support) if cls is FromKernel else cls)
+    def __new__(cls, log_kernel: Any, support: Any) -> "FromKernel":
+        if not issubclass(kind := kind_for(support), cls):
+            raise InvalidPriorError("this support is of another kind: make a new FromKernel")
+        return object.__new__(kind)
 
-    def __init__(self, log_kernel: Callable[[Any], Real], support: Any) -> None:
-        self.domain: Any = support
-        if isinstance(log_kernel, Kernel):  # the library's own, which it checks when it must
-            self.kernel = log_kernel
-            return
-        terms = partial(_user_terms, log_kernel)
-        with np.errstate(all="ignore"):
-            self.kernel = Kernel(terms, terms(some_point(support), False)[0].shape)
-        self.require_usable()
+    @quiet
+    def __attrs_post_init__(self) -> None:
+        is_checked = isinstance(self.kernel, Kernel)  # the library checks its own when it must
+        if not is_checked:
+            terms = partial(_user_terms, self.kernel)
+            vars(self)["kernel"] = Kernel(terms, terms(some_point(self.domain), False)[0].shape)
+        vars(self)["batch_shape"] = self.kernel.shape
+        if not is_checked:
+            self.require_usable()
 
     if TYPE_CHECKING:  # the support decides which methods there are
 
         def __getattr__(self, name: str) -> Any: ...
 
         centre = draw = log_density = mean = cast(Any, None)
-
-    @property
-    def batch_shape(self) -> Shape:
-        return self.kernel.shape
 
     def _total_and_noise(self) -> tuple[Real, Real]:
         """The log of the kernel's integral, and the error that rounding leaves in the density."""
@@ -125,7 +125,7 @@ class _OneNumber(FromKernel, Univariate):
 
     @cached_property
     @quiet
-    def _ends(self) -> tuple[Real, Real]:
+    def _ends(self) -> Any:
         return self.kernel.ends(self.domain)
 
     def support(self) -> tuple[Floats, Floats]:
@@ -228,17 +228,16 @@ class _Density(_OneNumber, Continuous):
 
     @cached_property
     @quiet
-    def _mean_from_centre(self) -> Real:
-        return self._table.moment(1)
+    def _mean(self) -> Real:
+        return self.centre() + self._table.moment(1, self.centre())
 
     def mean(self) -> Floats:
-        mean = self.centre() + self._mean_from_centre
-        return super().mean() if np.isnan(mean).any() else plain(mean)
+        return super().mean() if np.isnan(self._mean).any() else plain(self._mean)
 
     @quiet
     def var(self) -> Floats:
-        squares = self._table.moment(2)
-        variance = np.where(squares == np.inf, np.inf, squares - self._mean_from_centre**2)
+        about = np.where(np.isfinite(self._mean), self._mean, self.centre())
+        variance = np.where(np.isnan(self._mean), np.nan, self._table.moment(2, about))
         return super().var() if np.isnan(variance).any() else plain(variance)
 
     def unbounded(self) -> tuple[Continuous, Function]:
@@ -293,19 +292,24 @@ class _Masses(_OneNumber, Discrete):
         return plain(self._terms.peak)
 
     def log_density(self, x: Real) -> Real:
-        return self._log_kernel_or_zero(x) - (
-            0 if self.kernel.is_normalised else self.log_normaliser
-        )
+        log_total = 0.0 if self.kernel.is_normalised else self.log_normaliser
+        return self._log_kernel_or_zero(x) - log_total
+
+    @quiet
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        low = self._ends[0]
+        if self.kernel.is_normalised and self.batch_shape and np.all(x - low < 1000):
+            # The total is known, so only the terms up to x are needed, however long the tail.
+            shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
+            k = low + column(np.arange(np.max(x - low, initial=0) + 1), shape)
+            below = np.logaddexp.reduce(np.where(k <= x, self.log_density(k), -np.inf))
+            if not upper or np.all(below < -SMALL_TAIL):
+                return log_complement(below) if upper else np.minimum(below, 0.0)
+        return super().log_tail(x, upper)
 
     @quiet
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
-        if self.batch_shape and not self._terms.is_whole:
-            require_room("the sums for draws of such widely spread counts", 160_000, *shape)
-        terms, shares = self._table, rng.random(shape)
-        if not terms.is_whole:
-            return self.quantile(shares, False)
-        start, high = terms.peak + np.zeros(shape), np.minimum(terms.k[-1], terms.high)
-        return first_integer(lambda k: terms.cdf(k) >= shares, start, terms.k[0], high)
+        return self._table.draw(shape, rng)
 
     @quiet
     def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
@@ -321,18 +325,17 @@ class _Masses(_OneNumber, Discrete):
 class _TwoNumbers(FromKernel, TwoSteps):
     """Two continuous numbers. Each marginal is a kernel too: the integral over the other."""
 
-    def __init__(self, log_kernel: Callable[[Any], Real], support: Mapping[str, Interval]) -> None:
-        self.names = tuple(support)
-        super().__init__(log_kernel, support)
+    @property
+    def names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(self.domain)
 
     def _slice(self, name: str, value: Real) -> tuple[Kernel, Interval]:
         """The kernel and the domain of the other unknown, at each value of this one."""
         (other,), value = self.domain.keys() - {name}, value + np.zeros(self.batch_shape)
 
-        def terms(x: Array, strict: bool) -> list[Real]:
-            return self.kernel.terms(
-                {name: value[None] if np.ndim(x) > value.ndim else value, other: x}, strict
-            )
+        def terms(x: Array, strict: bool) -> Any:
+            fixed = value[None] if np.ndim(x) > value.ndim else value
+            return self.kernel.terms({name: fixed, other: x}, strict)
 
         kernel = attrs.evolve(self.kernel, terms=terms, shape=value.shape, is_cheap=False)
         return kernel, self.domain[other]

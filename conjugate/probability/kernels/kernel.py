@@ -99,7 +99,7 @@ def elementwise(
     try:
         values = _as_arrays(function(x))
         full = np.broadcast(*values, *parts.values()).shape
-    except (TypeError, ValueError, IndexError) as cause:
+    except (TypeError, ValueError, LookupError) as cause:
         raise error(
             f"`{name}` must give a number for each element of an array, so use NumPy's functions "
             f"and no `if`. On an array of shape {shape} it failed: {cause}"

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from conjugate.numerics.arrays import Array, Real, column
+from conjugate.numerics.quadrature import Function
 from conjugate.numerics.roots import find_root
 from conjugate.probability.kernels.area import Area
 from conjugate.probability.kernels.kernel import SMALL_TAIL, Kernel
@@ -93,24 +94,41 @@ class Table:
         x, scale = self.area.from_standard(self.invert(shares)), self.area.scale
         return np.clip(x, np.nextafter(scale.low, np.inf), np.nextafter(scale.high, -np.inf))
 
-    def moment(self, power: int) -> Real:
-        """E (X - peak)^power. It is NaN unless the integrand is seen to die away, or to grow."""
+    def moment(self, power: int, about: Real) -> Real:
+        """E (X - about)^power, where an odd power must be about the peak.
+
+        It is NaN unless the integrand is seen to die away, or to grow.
+        """
         area = self.area
-        unit = np.abs(area.from_standard(1.0) - area.peak)
+        unit = np.abs(area.from_standard(1.0) - area.peak) + np.abs(about - area.peak)
 
         def log_integrand(t: Array) -> Real:
-            size = np.abs(area.from_standard(t) - area.peak) / unit
+            size = np.abs(area.from_standard(t) - about) / unit
             return area.log_standard(t) + power * np.log(np.where(size < np.inf, size, np.nan))
 
+        is_infinite = np.False_
+        if area.scale.has_low and not area.scale.has_high:
+            is_infinite = self._never_falls(log_integrand)
+            if is_infinite.all():
+                return np.full(area.shape, np.inf)
         edges, scales, coefficients, log_total = area.integrate(log_integrand)
         signs = column(np.sign(edges[:-1] + edges[1:]) ** power, area.shape)
         signed = (signs * scales * coefficients[0]).sum(axis=0)
         moment = unit**power * signed * np.exp(log_total - area.panels.log_total)
-        at_end = np.where(self.missing == 0, 0.0, area.scale.high - area.peak) ** power
+        at_end = np.where(self.missing == 0, 0.0, area.scale.high - about) ** power
         moment = (1 - self.missing) * moment + self.missing * at_end
-        moment = np.where(np.isfinite(moment), moment, np.nan)
-        if area.scale.has_low and not area.scale.has_high:
-            t = area.to_standard(column([1e200, 1e250], area.shape))
-            far, further = log_integrand(t) - np.log(np.cosh(t))
-            return np.where(further > far - 1e-6, np.inf, moment)
-        return moment
+        return np.where(is_infinite, np.inf, np.where(np.isfinite(moment), moment, np.nan))
+
+    def _never_falls(self, log_integrand: Function) -> Real:
+        """Whether an integrand over log x is level or rising, as far out as it can be computed."""
+
+        def steps(x: Real) -> Real:
+            t = self.area.to_standard(x)
+            return np.diff(log_integrand(t) - np.log(np.cosh(t)), axis=0)
+
+        (far,) = steps(column([1e200, 1e250], self.area.shape))
+        if not np.isnan(far).any():
+            return far > -1e-6
+        near, further = steps(column([1e12, 1e14, 1e16], self.area.shape) * self.area.peak)
+        is_a_power = np.abs(further - near) < 1e-3
+        return np.where(np.isnan(far), is_a_power & (further > -1e-5), far > -1e-6)

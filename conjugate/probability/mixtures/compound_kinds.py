@@ -135,7 +135,7 @@ class _UnivariateCompound(Compound, Univariate):
             log_density = self.given_log_density or self.log_density
             return [in_rows(log_density, x, self.batch_shape, 5000)]
         except (ConvergenceError, InvalidDataError, InvalidPriorError):
-            if strict:
+            if strict or (self.discrete and np.size(x) > 500):  # each term of a long sum matters
                 raise
         if np.ndim(x) == len(self.batch_shape) or len(x) == 1:
             return [np.full(np.shape(x), np.nan)]
