@@ -194,3 +194,10 @@ def test_two_peaks_give_two_intervals():
     reach = stats.norm.isf(0.05)
     found = cj.compare([peaks, normal(0, 0.8)]).difference(0, 1).hdi(0.9)
     assert np.ravel(found) == close([-5 - reach, -5 + reach, 5 - reach, 5 + reach], 1e-7)
+
+
+def test_a_denominator_that_is_seldom_negative_adds_a_piece():
+    ratio = cj.compare([normal(10, 1), normal(2.5, 1)]).ratio(0, 1)
+    (a, b), (c, d) = ratio.hdi(0.995)
+    assert a < b < 0 < c < d
+    assert ratio.pdf([a, b, c]) == close([ratio.pdf(d)] * 3, 1e-6)

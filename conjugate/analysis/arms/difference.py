@@ -19,7 +19,7 @@ from conjugate import Real, notation
 from conjugate.analysis.arms.convolution import FourierSeries
 from conjugate.analysis.arms.level_curves import GapIntegral
 from conjugate.analysis.arms.prob_best import ExactArms
-from conjugate.analysis.arms.scales import components, on_the_line
+from conjugate.analysis.arms.scales import FROM_GAP, TO_GAP, components, on_the_line
 from conjugate.probability import Continuous, Exp, Reciprocal
 from conjugate.tools import Array, Shape, find_root, quiet
 
@@ -32,7 +32,7 @@ _LEVELS = ndtr(np.linspace(-2.2, 2.2, 31))
 class Contrast(Continuous):
     """The "difference", "ratio" or "lift" of the two ``arms`` at the positions ``pair``.
 
-    It prints as its ``name``. The series is about y, which is x itself or the log of a ratio.
+    It prints as its ``name``. The series is about the gap y: x itself, or the log of a ratio.
     """
 
     arms: ExactArms
@@ -54,6 +54,8 @@ class Contrast(Continuous):
     @quiet
     def unimodal(self) -> bool:
         """Whether the density rises and then falls, across each pair of the arms' components."""
+        if self.kind == "ratio" and np.any(abs(self._pair[1].cdf(0.0) - 0.5) < 0.5 - 1e-6):
+            return False  # each sign of the denominator has a peak, however light
         levels = _LEVELS.reshape(-1, *[1] * len(self.batch_shape))
         points = [
             self._combine(a.ppf(levels), b.isf(levels))
@@ -66,28 +68,29 @@ class Contrast(Continuous):
 
     def log_density(self, x: Real) -> Real:
         def by_series(x: Array, members: Array) -> Array:
-            series, y = self._series, self._to_y(x)
+            series, y = self._series, TO_GAP[self.kind](x)
             density = series.cdf_and_density(y, members)[1]
             error = series.error[members] * series.peak[members] / series.period[members]
             log_density = np.log(density) - y if series.in_logs else np.log(density)
             return np.where(error < TOLERANCE * density, log_density, nan)
 
         known = self._outside(x, -inf, -inf)
-        return self._answer(x, known, by_series, lambda chosen, x: chosen._integrate(x, None))
+        return self._answer(x, known, by_series, lambda chosen, x: chosen._integral(x, None))
 
     def log_tail(self, x: Real, upper: bool) -> Real:
         def by_series(x: Array, members: Array) -> Array:
-            cdf = self._series.cdf_and_density(self._to_y(x), members)[0]
+            cdf = self._series.cdf_and_density(TO_GAP[self.kind](x), members)[0]
             tail = 1 - cdf if upper else cdf
             return np.where(self._series.error[members] < TOLERANCE * tail, np.log(tail), nan)
 
         known = self._outside(x, 0.0, -inf) if upper else self._outside(x, -inf, 0.0)
-        found = self._answer(x, known, by_series, lambda chosen, x: chosen._integrate(x, upper))
+        found = self._answer(x, known, by_series, lambda chosen, x: chosen._integral(x, upper))
         return np.minimum(found, 0.0)
 
     def tail_quantile(self, p: Real, upper: bool) -> Real:
         def by_series(p: Array, members: Array) -> Array:
-            return self._from_y(self._series.ppf(1 - p if upper else p, members, 5 * TOLERANCE))
+            gaps = self._series.ppf(1 - p if upper else p, members, 5 * TOLERANCE)
+            return np.asarray(FROM_GAP[self.kind](gaps))
 
         known = np.full(np.broadcast_shapes(np.shape(p), self.batch_shape), nan)
         return self._answer(p, known, by_series, lambda chosen, p: chosen._search(p, upper))
@@ -97,10 +100,6 @@ class Contrast(Continuous):
         return self._combine(*(arm.draw(shape, rng) for arm in self._pair))
 
     def centre(self) -> Real:
-        return self._median
-
-    @cached_property
-    def _median(self) -> Real:
         return self.median()
 
     @property
@@ -148,20 +147,10 @@ class Contrast(Continuous):
         start = draws[-1 - rank if upper else rank, np.arange(len(p))]
 
         def miss(x: Array) -> tuple[Array, Array]:
-            log_tail = self._integrate(x, upper)
-            return sign * (log_tail - np.log(p)), np.exp(self._integrate(x, None) - log_tail)
+            log_tail = self._integral(x, upper)
+            return sign * (log_tail - np.log(p)), np.exp(self._integral(x, None) - log_tail)
 
         return np.asarray(find_root(miss, start, *self.support(), tolerance=1e-6))
-
-    def _to_y(self, x: Array) -> Array:
-        return x
-
-    def _from_y(self, y: Array) -> Array:
-        return y
-
-    def _integrate(self, x: Array, upper: bool | None) -> Array:
-        """A log tail at points inside the support, or the log density if ``upper`` is None."""
-        return self._integral(x, upper)
 
     @abstractmethod
     def _combine(self, a: Real, b: Real) -> Real:
@@ -233,18 +222,6 @@ class Ratio(Contrast):
             odds_against = Reciprocal(Exp(line))
             return 1 + odds_against.mean(), odds_against.var()
         return Reciprocal(second).mean(), Reciprocal(second).var()
-
-    def _to_y(self, x: Array) -> Array:
-        return np.asarray(np.log1p(x) if self.kind == "lift" else np.log(x))
-
-    def _from_y(self, y: Array) -> Array:
-        return np.asarray(np.expm1(y) if self.kind == "lift" else np.exp(y))
-
-    def _integrate(self, x: Array, upper: bool | None) -> Array:
-        if not self._is_positive:
-            return self._integral(x, upper)
-        found = self._integral(y := self._to_y(x), upper)
-        return found - y if upper is None else found
 
     def _combine(self, a: Real, b: Real) -> Real:
         ratios = (a - b) / abs(b) if self.kind == "lift" else a / b

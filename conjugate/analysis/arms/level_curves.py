@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import log_expit
 
 from conjugate import Real
-from conjugate.analysis.arms.scales import LOG_SLOPES, centred, on_the_line
+from conjugate.analysis.arms.scales import LOG_SLOPES, TO_GAP, centred, on_the_line
 from conjugate.probability import Continuous
 from conjugate.tools import Array, log_complement, log_integral, quantile_edges
 
@@ -122,20 +122,22 @@ CURVES: dict[str, dict[str, type[LevelCurve]]] = {
 
 
 class GapIntegral:
-    """The integrals for one ``kind`` of gap between a pair of arms."""
+    """The integrals for one ``kind`` of contrast between a pair of arms."""
 
     def __init__(self, pair: list[Any], kind: str) -> None:
         self.lines, scale = on_the_line(pair)
         self.curve, self.unit, self.order = CURVES[kind][scale], 1.0, 1
-        if kind == "difference" or scale != "linear":
+        self.kind, self.in_logs = kind, kind != "difference" and scale != "linear"
+        if kind == "difference" or self.in_logs:
             first, second = (np.mean(line.log_density(line.centre())) for line in self.lines)
             self.order = -1 if first > second else 1  # it is best to average over the narrower arm
             self.lines, unit = centred(pair, pair[:: self.order][1])
-            self.unit = unit if kind == "difference" else 1.0
+            self.unit = 1.0 if self.in_logs else unit
         self.edges = [it.reshape(len(it), -1) for it in map(quantile_edges, self.lines)]
 
-    def __call__(self, gap: Array, upper: bool | None) -> Array:
-        """A log tail at each gap, or the log density if ``upper`` is None."""
+    def __call__(self, x: Array, upper: bool | None) -> Array:
+        """A log tail at points inside the support, or the log density if ``upper`` is None."""
+        gap = TO_GAP[self.kind](x) if self.in_logs else x
         side, found = self.curve.side, np.zeros(len(gap))
         orders = np.where(side * gap >= 0, 1, -1) if side else np.full(len(gap), self.order)
         for order in np.unique(orders):
@@ -143,7 +145,9 @@ class GapIntegral:
             curve = self.curve(np.where(chosen, order * gap / self.unit, side / 2))
             tail = None if upper is None else upper == bool(order > 0)
             found[chosen] = self._along(curve, order, tail)[chosen]
-        return found - np.log(self.unit) if upper is None else found
+        if upper is None:
+            found -= gap if self.in_logs else np.log(self.unit)
+        return found
 
     def _along(self, curve: LevelCurve, order: int, upper: bool | None) -> Array:
         other, own = self.lines[::order]

@@ -21,6 +21,10 @@ LOG_SLOPES: dict[str, Callable[[Real], Real]] = {
 TO_THE_LINE: dict[str, np.ufunc] = {"linear": np.positive, "log": np.log, "logit": logit}
 """u, given x."""
 
+TO_GAP: dict[str, np.ufunc] = {"difference": np.positive, "ratio": np.log, "lift": np.log1p}
+FROM_GAP: dict[str, np.ufunc] = {"difference": np.positive, "ratio": np.exp, "lift": np.expm1}
+"""Each contrast of positive arms is a gap: between the arms, or between their logs."""
+
 CAPPED_TAIL = 5e-5
 """The capped loss clips each arm to its own central 99.99%."""
 
