@@ -215,7 +215,9 @@ def _grid(distribution: Any) -> Array:
     require_room("the search for the peaks", 2000, *distribution.batch_shape)
     marks = np.sort(distribution._landmarks(), axis=0)
     between = marks[:-1] / 2 + marks[1:] / 2
-    ends = [np.broadcast_to(end, marks[:1].shape) for end in distribution.support()]
+    low, high = distribution.support()
+    zero = np.clip(0.0, low, high)  # a ratio has a valley there, which holds no quantile
+    ends = [np.broadcast_to(end, marks[:1].shape) for end in (low, zero, high)]
     grid = np.concatenate([marks, np.floor(between) if distribution.discrete else between, *ends])
     return np.sort(grid, axis=0)
 
