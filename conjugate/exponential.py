@@ -82,7 +82,7 @@ class ExponentialFamily(ConjugatePair):
     @hook
     @abstractmethod
     def log_partition(self, theta: Real) -> Real:
-        """What makes the density integrate to 1. It is proportional to any covariate it takes."""
+        """What makes the density integrate to 1. Any covariates only multiply it."""
 
     @hook
     @abstractmethod
@@ -157,14 +157,18 @@ class ExponentialFamily(ConjugatePair):
         named = {name: covariates[name] for name in self._takes["log_partition"]}
         if not named:
             return 1.0
-        worth, theta = math.prod(named.values()), some_point(self.unknown)
-        unit = self.log_partition(theta, **dict.fromkeys(named, 1.0))
-        if not np.allclose(self.log_partition(theta, **named), worth * unit, 1e-9, 0):
+        units = dict.fromkeys(named, 1.0)
+        worth, again = (
+            np.divide(self.log_partition(theta, **named), self.log_partition(theta, **units))
+            for theta in (some_point(self.unknown, 0.7), some_point(self.unknown, 1.9))
+        )
+        if not np.allclose(worth, again, 1e-9, 0):
             raise FamilyDefinitionError(
-                f"{self.schema.name}.log_partition must be proportional to {', '.join(named)}, or "
-                "no prior is conjugate"
+                f"{self.schema.name}.log_partition must be a function of theta times a function of "
+                f"{', '.join(named)} that is not 0 at 1, or no prior is conjugate"
             )
-        return worth
+        product = math.prod(named.values())  # the usual case, which has no rounding error
+        return np.where(np.isclose(worth, product, 1e-13, 0), product, worth)[()]
 
     def _call(self, method: str, x: Real, covariates: Any, strict: bool = True) -> list[Real]:
         """What one of the four functions gives, checked."""
@@ -176,6 +180,12 @@ class ExponentialFamily(ConjugatePair):
     def __init_subclass__(cls) -> None:
         is_complete = not any(hasattr(getattr(cls, it), "__isabstractmethod__") for it in _METHODS)
         if is_complete:
+            censors = any(it.censors for it in cls.covariates.values())
+            if censors and cls.statistics is ExponentialFamily.statistics:
+                raise FamilyDefinitionError(
+                    f"{cls.__name__} has censored rows, which the four functions do not describe: "
+                    "write `statistics` too"
+                )
             cls._takes = {method: _covariates_named(cls, method) for method in _METHODS}
             cls._terms = _count_terms(cls)
             if cls._terms > 1 and not cls.schema.fields["total"].domain.axes:

@@ -51,6 +51,7 @@ def answers(prior, data, other):
     return {
         "unknown": [*unknown.interval(0.95), *unknown.hdi()[0], unknown.std(), unknown.sf(12)],
         "predictive": [predictive.mean(), predictive.var(), predictive.sf(9), predictive.ppf(0.9)],
+        "peak": [predictive.mean() - predictive.mode(), *np.ravel(predictive.hdi(0.9))],
         "evidence": prior.log_evidence(data, weights=0.7),
         "stream": [stream.posterior.parameter.mean(), stream.log_evidence],
         "trajectory": prior.trajectory(data, window=3).parameter.ppf(0.1),
@@ -237,6 +238,28 @@ def test_a_covariate_counts_toward_the_strength():
     assert not Successes.reference().update(10, trials=10).is_proper
 
 
+def test_a_line_through_the_origin():
+    class Slope(cj.ExponentialFamily):
+        observation = unknown = real
+        covariates = {"z": cj.Covariate(real)}
+
+        def sufficient(self, x, z):
+            return x * z
+
+        def natural(self, theta):
+            return theta
+
+        def log_partition(self, theta, z):
+            return (theta * z) ** 2 / 2
+
+        def log_base(self, x):
+            return stats.norm.logpdf(x)
+
+    posterior = Slope.reference().update([1, 2, 5], z=[2, -3, 0])
+    exact = stats.norm(-4 / 13 * 5, (1 + 25 / 13) ** 0.5)
+    assert posterior.predictive(z=5).cdf(1) == close(exact.cdf(1))
+
+
 class Zeta(cj.ExponentialFamily):
     observation = cj.domains.positive_count
     unknown = cj.domains.Interval(low=1, open=True)
@@ -318,9 +341,12 @@ def test_other_mistakes_are_named():
         type("Wrong", (Counts,), {"unknown": {"a": real, "b": boolean}})
     with pytest.raises(cj.InvalidPriorError, match="must have 2"):
         f.BetaShapes(total=[1, 2, 3], strength=1)
-    squared = {"log_partition": lambda self, theta, trials: trials**2 * theta}
-    with pytest.raises(cj.FamilyDefinitionError, match="proportional to trials"):
-        type("Wrong", (Successes,), squared).reference().update(1, trials=3)
+    shifted = {"log_partition": lambda self, theta, trials: np.exp(theta * trials)}
+    with pytest.raises(cj.FamilyDefinitionError, match="times a function of trials"):
+        type("Wrong", (Successes,), shifted).reference().update(1, trials=3)
+    censored = {"alive": cj.Covariate(boolean, default=False, censors="right")}
+    with pytest.raises(cj.FamilyDefinitionError, match="write `statistics` too"):
+        type("Wrong", (Waits,), {"covariates": censored})
     unnormalised = type("Wrong", (Waits,), {"log_base": lambda self, x: 1.0})
     with pytest.raises(cj.ConvergenceError, match=r"integrates to 2\.718"):
         unnormalised(total=4, strength=2).predictive().cdf(1)

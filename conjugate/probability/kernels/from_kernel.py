@@ -156,7 +156,7 @@ class _OneNumber(FromKernel, Univariate):
         return plain(np.where(inside, self.kernel(x + np.zeros(self.batch_shape)), -np.inf))
 
 
-class _Density(_OneNumber, Continuous):
+class ContinuousFromKernel(_OneNumber, Continuous):
     """One continuous number."""
 
     @cached_property
@@ -256,7 +256,7 @@ class _Density(_OneNumber, Continuous):
 class _OnItsScale(ChangeOfVariable):
     """The u of `Continuous.unbounded`, where it is the u in which the area was worked out."""
 
-    base: _Density
+    base: ContinuousFromKernel
 
     @quiet
     def log_density(self, x: Real) -> Real:
@@ -267,13 +267,8 @@ class _OnItsScale(ChangeOfVariable):
             log_density = np.fmax(log_density, -np.inf)
         return np.where(np.abs(x) < FAR, log_density, np.nan)
 
-    @quiet
-    def tail_quantile(self, p: Real, upper: bool) -> Real:
-        area = self.base._area
-        return area.centre + area.width * np.sinh(self.base._table.tail_quantile(p, upper))
 
-
-class _Masses(_OneNumber, Discrete):
+class DiscreteFromKernel(_OneNumber, Discrete):
     """One whole number."""
 
     @cached_property
@@ -311,6 +306,9 @@ class _Masses(_OneNumber, Discrete):
     def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
         return self._table.draw(shape, rng)
 
+    def _landmarks(self) -> Real:
+        return np.minimum(self._table.k, self._table.high)
+
     @quiet
     def _average(self, f: Function, shape: Shape = (), breakpoints: Array | None = None) -> Real:
         terms = self._table
@@ -322,7 +320,7 @@ class _Masses(_OneNumber, Discrete):
         return super()._average(f, shape, breakpoints)
 
 
-class _TwoNumbers(FromKernel, TwoSteps):
+class JointFromKernel(FromKernel, TwoSteps):
     """Two continuous numbers. Each marginal is a kernel too: the integral over the other."""
 
     @property
@@ -348,19 +346,19 @@ class _TwoNumbers(FromKernel, TwoSteps):
         return [in_rows(lambda it: self._slice_area(name, it).log_total, x, self.batch_shape, 500)]
 
     @cached_property
-    def _marginals(self) -> dict[str, _Density]:
+    def _marginals(self) -> dict[str, ContinuousFromKernel]:
         marginals = {}
         for name, domain in self.domain.items():
             terms = partial(self._marginal_terms, name)
             kernel = Kernel(terms, self.batch_shape, is_cheap=False, strict=True)
-            marginals[name] = _Density(kernel, domain)
+            marginals[name] = ContinuousFromKernel(kernel, domain)
         return marginals
 
     def part(self, name: str) -> Any:
         return self._marginals[name]
 
-    def _given(self, first: Real) -> _Density:
-        return _Density(*self._slice(self.names[0], first))
+    def _given(self, first: Real) -> ContinuousFromKernel:
+        return ContinuousFromKernel(*self._slice(self.names[0], first))
 
     def _total_and_noise(self) -> tuple[Real, Real]:
         log_total, noise = self._first._total_and_noise()
@@ -390,20 +388,20 @@ def kind_for(support: Any) -> type[FromKernel]:
     parts = list(support.values()) if isinstance(support, Mapping) else [support]
     if all(isinstance(it, Interval) and not it.axes for it in parts):
         if isinstance(support, Interval):
-            return _Masses if support.whole else _Density
+            return DiscreteFromKernel if support.whole else ContinuousFromKernel
         if len(parts) == 2 and not any(it.whole or it.is_relative for it in parts):
-            return _TwoNumbers
+            return JointFromKernel
     raise InvalidPriorError(
         f"the support is {support!r:.200}, but must be a domain of single numbers, such as "
         "`positive`, or a dict of two continuous ones"
     )
 
 
-def some_point(support: Any) -> Any:
-    """A value inside the support."""
+def some_point(support: Any, u: float = 0.0123) -> Any:
+    """A value inside the support: another for each u."""
     if isinstance(support, Mapping):
-        return {name: some_point(domain) for name, domain in support.items()}
-    point = np.float64(Scale(support.low, support.high).from_line(0.0123))
+        return {name: some_point(support[name], u * n) for n, name in enumerate(support, 1)}
+    point = np.float64(Scale(support.low, support.high).from_line(u))
     return np.floor(point) if support.whole else point
 
 

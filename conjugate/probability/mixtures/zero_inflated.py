@@ -96,7 +96,7 @@ class ZeroInflated(UnivariateMixture):
         share, outward = self.probability_nonzero, 1 if upper else -1
         before, after = (
             self.amount.quantile(plain(np.clip(np.divide(left, share), 0, 1)), upper)
-            for left in (p, np.maximum(p - self._atom, 1e-320))
+            for left in (p, np.where(p > self._atom, p - self._atom, share / 2))
         )
         past = np.where((p > self._atom) & (outward * after < 0), after, 0.0)
         return np.where((p < share) & (outward * before > 0), before, past)
