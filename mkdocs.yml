@@ -3,6 +3,8 @@ strict: true
 theme:
   name: readthedocs
   highlightjs: false
+extra_css:
+  - tables.css
 exclude_docs: |
   __pycache__/
   __marimo__/
@@ -45,8 +47,10 @@ nav:
       - decisions.md
       - stopping.md
       - checks.md
+      - check-method.md
       - changepoints.md
       - tables.md
+      - large-tables.md
       - shrinkage.md
       - saving.md
       - format.md

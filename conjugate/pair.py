@@ -45,12 +45,9 @@ class ConjugatePair(Family):
 
     Whatever takes data also takes these keywords.
 
-    ``weights``
-        A power on each row's likelihood: 2 is a repeat, and 0 removes the row.
-    ``missing``
-        ``"raise"``, or ``"drop"`` to skip observations with a missing value.
-    ``**covariates``
-        Those that the family declares. One number applies to every row.
+    - ``weights``: a power on each row's likelihood. 2 is a repeat, and 0 removes the row.
+    - ``missing``: ``"raise"``, or ``"drop"`` to skip observations with a missing value.
+    - The covariates that the family declares. One number applies to every row.
 
     A family declares its fields, ``observation`` and ``covariates``, and writes ``statistics``,
     ``absorb``, ``parameter`` and ``likelihood``. Each must work on floats and on arrays alike.

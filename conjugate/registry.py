@@ -34,6 +34,8 @@ def families() -> list[str]:
 def family(name: str) -> type[ConjugatePair]:
     """The family with this name.
 
+    Examples
+    --------
     >>> family("beta-bernoulli")(alpha=5, beta=5).update(1)
     BetaBernoulli(alpha=6, beta=5)
     """

@@ -185,6 +185,8 @@ def select(belief: Belief, index: Any) -> Belief:
 def stack(beliefs: Iterable[Belief]) -> Belief:
     """One batch from beliefs of one family, with the same constants and batch shape.
 
+    Examples
+    --------
     >>> from conjugate_families import BetaBernoulli
     >>> stack([BetaBernoulli(alpha=1, beta=2), BetaBernoulli(alpha=3, beta=4)]).parameter.mean()
     array([0.33333333, 0.42857143])

@@ -32,6 +32,8 @@ def allclose(a: Family, b: Family, rtol: float = 1e-9) -> bool:
     A location is judged relative to the larger of its size and its spread, so that a mean of
     1e-17 agrees with a mean of 0. Columns with names agree with the same columns without.
 
+    Examples
+    --------
     >>> from conjugate_families import GammaPoisson
     >>> prior = GammaPoisson(shape=2, rate=0.1)
     >>> allclose(prior.update([1, 2], exposure=[0.2, 0.3]), prior.update(3, exposure=0.5))

@@ -11,6 +11,8 @@ from conjugate.numerics.arrays import Array
 def gauss_rule(count: int) -> tuple[Array, Array]:
     """The nodes and weights on (0, 1). They are exact for polynomials of degree below 2 `count`.
 
+    Examples
+    --------
     >>> nodes, weights = gauss_rule(2)
     >>> round(float(weights @ nodes**3), 12)
     0.25

@@ -33,6 +33,8 @@ def evaluate(
     `thetas` is an array with a value in each row, or a dict of such. A `vectorized` function gets
     them all at once, and any other gets one in each call. NaN is refused unless `allow_nan`.
 
+    Examples
+    --------
     >>> evaluate(max, np.array([[1, 2], [4, 3]]), vectorized=False, name="on")
     array([2., 4.])
     """

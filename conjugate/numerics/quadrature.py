@@ -48,6 +48,8 @@ def log_integral(
     They use one set of nodes, from the first edge to the last. An integral below exp(`log_floor`)
     has only an error that is small beside that floor.
 
+    Examples
+    --------
     >>> round(log_integral(lambda u: -((u - 1e4) ** 2) * np.pi - 5000, np.array([-1, 0, 1])), 6)
     -5000.0
     """

@@ -29,6 +29,8 @@ def find_root(
     one helped. If not, the bracket is halved or, while it is still open, widened. A root beyond
     the floats is infinite.
 
+    Examples
+    --------
     >>> round(find_root(lambda x: (x * x - 2, 2 * x), 1.0, 0.0, 2.0), 10)
     1.4142135624
     """
