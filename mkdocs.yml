@@ -46,6 +46,7 @@ nav:
       - streams.md
       - decisions.md
       - stopping.md
+      - planning.md
       - checks.md
       - check-method.md
       - changepoints.md

@@ -519,3 +519,9 @@ def test_results_are_equal_by_value():
     for first, again, other in zip(*map(results, [[0, 1, 1, 0]] * 2 + [[0, 1, 1, 1]]), strict=True):
         assert first == again
         assert first != other
+
+
+def test_a_statistic_can_fail_however_large_the_data():
+    data = np.random.default_rng(0).standard_t(5, 400_000)
+    report = cj.check(NORMAL, data, {"max": np.max}, rng=0)
+    assert report.tests["statistics"] < 0.05

@@ -25,7 +25,7 @@ from conjugate.errors import (
 )
 from conjugate.tools import Array, Rows, Seed
 
-MOST_REPLICATES, FEWEST_REPLICATES = 4000, 50
+MOST_REPLICATES = 4000
 
 SIMULATED = 50_000_000
 """Large data get as many replicates as make up this many numbers."""
@@ -173,7 +173,7 @@ def check(
     sample = Sample(unweighted, after(prior, unweighted))
     sample.posterior.require_proper()
 
-    count = max(min(MOST_REPLICATES, SIMULATED // rows.x.size), FEWEST_REPLICATES)
+    count = max(min(MOST_REPLICATES, SIMULATED // rows.x.size), verdicts.ENOUGH_REPLICATES)
     if replicates is not None:
         count = tools.whole_number("replicates", replicates, least=1)
     tools.require_room("the replicated statistics", count, len(wanted) + 4, rows.x[0].size)
