@@ -118,9 +118,6 @@ def _has_mass_one(name: str, distribution: Any) -> Iterator[Same]:
 
 def _mass(distribution: Univariate, values: Array) -> Real:
     """Two tails and the density between them, at three places. The median is spared any kink."""
-    if distribution.period:  # on a circle, the mean of evenly spaced heights is very accurate
-        angles = np.linspace(0, distribution.period, 1024, endpoint=False)
-        return distribution.period * np.exp(distribution.log_density(angles)).mean()
     low, high = np.quantile(values, [[0.15, 0.4, 0.65], [0.16, 0.41, 0.66]], method="lower")
     if distribution.discrete:
         low = np.nextafter(high, -np.inf) if np.any(values % 1) else high - 1

@@ -387,7 +387,7 @@ def test_a_mixture_of_angles_on_different_turns_has_the_pit_of_its_density():
     parts = [f.VonMises(direction=it, concentration=8, noise_concentration=0.7) for it in (2, 10.5)]
     prior = cj.Mixture(components=parts, probabilities=[0.3, 0.7])
     centre = (predictive := prior.predictive()).centre()
-    expected = integrate.quad(predictive.pdf, centre - np.pi, centre + 1)[0]
+    expected = integrate.quad(predictive.pdf, predictive.support()[0], centre + 1)[0]
     assert cj.check(prior, [centre + 1 - 4 * np.pi], rng=0).pit[0] == pytest.approx(expected)
 
 

@@ -135,20 +135,16 @@ def residuals(x: Array, likelihood: Any) -> Array:
 
 
 def _near(x: Array, distribution: Any) -> Array:
+    """Angles on the turn that the distribution's tails and moments describe."""
     if period := getattr(distribution, "period", None):
-        return np.asarray(x - period * np.round((x - distribution.centre()) / period))
+        low, high = distribution.support()
+        return np.asarray(x - period * np.round((x - (low + high) / 2) / period))
     return x
 
 
 def _step_at(x: Array, distribution: Univariate) -> tuple[Array, Array]:
     """P(X < x) and P(X <= x). They differ at an atom, and atoms lie on whole numbers."""
-    if period := distribution.period:
-        # Each part of a mixture cuts the circle in its own place, so add up the turns on each side.
-        centre, turns = distribution.centre(), period * np.array([[-1], [0], [1]])
-        ends = _near(x, distribution) + turns, centre - period / 2 + turns
-        up_to, before = (np.exp(distribution.near(centre).log_tail(it, False)) for it in ends)
-        share = np.clip(np.sum(up_to - before, axis=0), 0, 1)
-        return share, share
+    x = _near(x, distribution)
     high = np.exp(distribution.log_tail(x, False))
     if not (x % 1 == 0).any():
         return high, high
@@ -158,7 +154,7 @@ def _step_at(x: Array, distribution: Univariate) -> tuple[Array, Array]:
 
 def _rank(x: Array, distribution: Univariate, rng: np.random.Generator) -> tuple[Array, Array]:
     """`_step_at` from the rank of x among draws, which is coarser but as exactly uniform."""
-    x, draws = _near(x, distribution), _near(distribution.draw((199, len(x)), rng), distribution)
+    x, draws = _near(x, distribution), distribution.draw((199, len(x)), rng)
     return np.sum(draws < x, axis=0) / 200, (np.sum(draws <= x, axis=0) + 1) / 200
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from conjugate import notation
 from conjugate.domains import probability, vector
 from conjugate.errors import InvalidPriorError
-from conjugate.numerics.arrays import TINY, Array, Floats, Real, Shape, plain, widen
+from conjugate.numerics.arrays import TINY, Array, Floats, Real, Shape, column, plain, widen
 from conjugate.numerics.branches import some, where
 from conjugate.numerics.elementwise import clip, exp, log, log_complement, quiet, sqrt
 from conjugate.numerics.functions import map_values
@@ -61,6 +61,9 @@ class MixtureOf(HasDensity, HasMass):
     def __new__(cls, components: Any = (), *args: Any, **keywords: Any) -> "MixtureOf":
         if cls is MixtureOf and isinstance(components, Sequence):
             parts = [adapt(part) for part in components]
+            periods = {getattr(part, "period", None) for part in parts}
+            if len(periods) == 1 and None not in periods:
+                return object.__new__(CircularMixture)
             for kind, mixture in _KINDS:
                 if all(kind in type(part).__mro__ for part in parts):
                     return object.__new__(mixture)
@@ -181,18 +184,6 @@ def _trailing(values: Array, rank: int) -> Array:
 class UnivariateMixture(MixtureOf, Univariate):
     """A mixture of distributions of one number."""
 
-    @property
-    def period(self) -> float | None:
-        periods = {part.period for part in self.components}
-        return periods.pop() if len(periods) == 1 else None
-
-    def near(self, value: Real) -> Any:
-        if not self.period:
-            return self
-        return self.from_logs(
-            [part.near(value) for part in self.components], self.log_probabilities
-        )
-
     def _span(self, ends: Callable[[Any], tuple[Real, Real]]) -> tuple[Real, Real]:
         """From the lowest of the components' low ends to the highest of their high ends."""
         low, high = inf, -inf
@@ -268,6 +259,70 @@ class ContinuousMixture(UnivariateMixture, Continuous):
         if len(set(maps)) == 1:
             return MixtureOf.from_logs(lines, self.log_probabilities), maps[0]
         return super().unbounded()
+
+
+class CircularMixture(ContinuousMixture):
+    """A mixture of angles. Tails, quantiles, moments and draws are those of one turn.
+
+    Each component cuts the circle in its own place. The mixture cuts it away from them all.
+    """
+
+    mean, var = Univariate.mean, Univariate.var
+    _average, unbounded = Continuous._average, Continuous.unbounded
+
+    @property
+    def period(self) -> Any:
+        return self.components[0].period
+
+    def near(self, value: Real) -> Any:
+        turned = [part.near(value) for part in self.components]
+        return self.from_logs(turned, self.log_probabilities)
+
+    @cached_property
+    def _middle(self) -> Real:
+        heaviest = self.centre()
+        first, last = self._span(lambda part: (part.near(heaviest).centre(),) * 2)
+        return (first + last) / 2
+
+    def support(self) -> tuple[Floats, Floats]:
+        return plain(self._middle - self.period / 2), plain(self._middle + self.period / 2)
+
+    def _on_its_turn(self, x: Real) -> Real:
+        return x - self.period * np.round((x - self._middle) / self.period)
+
+    @quiet
+    def log_tail(self, x: Real, upper: bool) -> Real:
+        low, high = self.support()
+        x = np.clip(x, low, high)
+        start, stop = np.broadcast_arrays(*((x, high) if upper else (low, x)))
+        turns = self.period * column([-1, 0, 1], start.shape)
+
+        def log_arc(part: Univariate) -> Real:
+            pieces = _log_between(part.near(self._middle), start + turns, stop + turns)
+            return np.logaddexp.reduce(pieces, axis=0)
+
+        is_all = (start == low) & (stop == high)
+        return plain(np.where(is_all, 0.0, np.minimum(self._log_sum(log_arc), 0.0)))
+
+    def tail_quantile(self, p: Real, upper: bool) -> Real:
+        return self._search_quantile(p, upper, self.centre())
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Real:
+        return self._on_its_turn(super().draw(shape, rng))
+
+    def _landmarks(self) -> Real:
+        return self._on_its_turn(super()._landmarks())
+
+    def _log_average(self, log_f: Function, shape: Shape) -> Real:
+        return super()._log_average(lambda x: log_f(self._on_its_turn(x)), shape)
+
+
+def _log_between(part: Univariate, start: Real, stop: Real) -> Real:
+    """log P(start < X <= stop), as a difference of the two smaller tails."""
+    is_upper = start > part.centre()
+    wide = np.where(is_upper, part.log_tail(start, True), part.log_tail(stop, False))
+    narrow = np.where(is_upper, part.log_tail(stop, True), part.log_tail(start, False))
+    return np.where(narrow < wide, wide + log_complement(narrow - wide), -inf)
 
 
 class MultivariateMixture(MixtureOf, Multivariate):
