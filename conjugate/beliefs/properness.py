@@ -14,6 +14,7 @@ from conjugate.errors import ImproperPriorError, InvalidPriorError
 from conjugate.numerics.arrays import Array, Real, Shape
 from conjugate.numerics.elementwise import quiet
 from conjugate.probability import Distribution, adapt
+from conjugate.probability.discrete.categorical import Atoms
 from conjugate.protocol import Family, is_ordinary
 
 
@@ -32,7 +33,13 @@ def only_when_proper(parameter: property) -> property:
 
     def guarded(belief: Any) -> Distribution:
         require_proper(belief)
-        distribution: Any = adapt(getter(belief))
+        try:
+            distribution: Any = adapt(getter(belief))
+        except (TypeError, ValueError):  # scipy's list of values and masses cannot be a batch
+            first = next(_each(belief), None) if belief.batch_shape else None
+            if first is None or not isinstance(first.parameter, Atoms):
+                raise
+            distribution = Atoms.stacked([it.parameter for it in _each(belief)], belief.batch_shape)
         if belief.schema.sized and (labels := belief.__dict__.get("labels")):
             distribution = _with_labels(distribution, labels)
         return distribution  # type: ignore[no-any-return]

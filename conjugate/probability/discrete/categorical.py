@@ -1,5 +1,6 @@
 """Distributions over a finite list of categories or numbers."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from numbers import Number
 from typing import Any
@@ -201,6 +202,15 @@ class Atoms(Finite):
 
     values: Array
     p: Array
+
+    @classmethod
+    def stacked(cls, members: Sequence[Any], shape: Shape) -> "Atoms":
+        """One batch from its members, on all the values that any of them has."""
+        values = np.unique(np.concatenate([member.values for member in members]))
+        p = np.zeros((len(members), len(values)))
+        for row, member in zip(p, members, strict=True):
+            row[np.searchsorted(values, member.values)] = member.p
+        return cls(values, p.reshape(*shape, -1))
 
     @property
     def _values(self) -> Array:
