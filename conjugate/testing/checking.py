@@ -62,10 +62,17 @@ LAWS = {
     )
 }
 
-FAR_ORIGINS = [(1e3, 1e3, 3), (-1e3, -1e3, 3), (-1e3, 1e3, 3), (1234567.8, 1234567.8, 4)]
+FAR_ORIGINS = [
+    (1e3, 1e3, 3),
+    (-1e3, -1e3, 3),
+    (-1e3, 1e3, 3),
+    (1234567.8, 1234567.8, 4),
+    (-1234567.8, -1234567.8, 4),
+]
 """The fixed examples: where the prior's locations lie, where the data do, and the decades needed.
 
-At 1,000 an exponential leaves the floats. At 1e6 a sum of squares loses most of its digits.
+At 1,000 an exponential leaves the floats. At 1e6 it does so even when divided by a scale, and a sum
+of squares loses most of its digits.
 """
 
 SETTINGS = hypothesis.settings(
@@ -120,11 +127,7 @@ def check_family(
         law = LAWS[name]
         reach = min(decades, law.decades)
         _try_drawn(family, law, max_examples if law.decades > 2 else -(-max_examples // 3), reach)
-        for twist, (prior_at, data_at, needed) in enumerate(FAR_ORIGINS):
-            if needed <= reach:
-                far = Scale(0, prior_at, twist), Scale(0, data_at, twist)
-                with suppress(UnsuitableError, Unsatisfiable):
-                    _try(family, law, attrs.evolve(_simplest(family, *far, law.min_rows)))
+        _try_fixed(family, law, reach)
 
 
 def parametrize_with_laws(
@@ -178,6 +181,18 @@ def _simplest(family: Subject, prior: Scale, data: Scale, min_rows: int) -> Exam
     settings = hypothesis.settings(SETTINGS, max_examples=1, phases=[Phase.generate])
     strategy = examples(family, prior, data, min_rows)
     return hypothesis.find(strategy, lambda _: True, settings=settings, random=Random(0))
+
+
+def _try_fixed(family: Subject, law: Law, decades: int) -> None:
+    __tracebackhide__ = True
+    for twist, (prior_at, data_at, needed) in enumerate(FAR_ORIGINS):
+        if needed <= decades:
+            far = Scale(0, prior_at, twist), Scale(0, data_at, twist)
+            with suppress(UnsuitableError, Unsatisfiable):
+                example = attrs.evolve(_simplest(family, *far, law.min_rows))
+                # Measurements this far from 0 are ordinary, so a family may not overflow there.
+                skips = law.skips_overflow and example.prior.observation != real
+                _try(family, attrs.evolve(law, skips_overflow=skips), example)
 
 
 def _try_drawn(family: Subject, law: Law, count: int, decades: int) -> None:
@@ -236,10 +251,6 @@ def _raised_in(error: Exception) -> str | None:
 
 def _overflows(example: Example) -> bool:
     """Whether the posterior is beyond floats, or so near it that a few repeats would be."""
-    prior, x = example.prior, example.rows.x
-    locations = [value for _, field, value in batches.leaves(prior) if field.domain == real]
-    if prior.observation == real and any(np.all(abs(x - it) < abs(it) / 50) for it in locations):
-        return False  # data that lie where the prior does have no reason to overflow
     try:
         return any(np.any(value > 1e150) for _, _, value in batches.leaves(example.posterior))
     except (InvalidDataError, ImproperPriorError):  # a mixture's parts overflow into the second

@@ -144,7 +144,10 @@ def _belief(subject: Any, draw: st.DrawFn, scale: Scale) -> Any:
         flat = family.reference(**{it: arguments[it] for it in family.schema.constants})
         belief = draw(datasets(flat, scale.twisted(5), min_rows=4)).into(flat.update)
     else:
-        belief = family(**arguments)
+        try:
+            belief = family(**arguments)
+        except ValueError:  # the family's own `validate` need not raise one of the library's errors
+            reject()
     assume(belief.is_proper)
     return belief
 

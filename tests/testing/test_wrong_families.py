@@ -397,6 +397,30 @@ class GumbelThatOverflows(GumbelThatUnderflows):
         return self.replace(shape=self.shape + n, loc=-np.log(np.exp(-self.loc) + total))
 
 
+@breaks("batch_equals_incremental")
+class GumbelWithGammaFields(Counts):
+    """No field is a location, so only the data can lie far from 0."""
+
+    observation = domains.real
+
+    def statistics(self, x):
+        return {"events": Sum(1.0), "n": Sum(np.exp(-x))}
+
+    def likelihood(self, theta):
+        return stats.gumbel_r(np.log(theta))
+
+
+@breaks("batch_equals_incremental")
+class GumbelWithAScale(GumbelWithGammaFields):
+    scale: float = cj.constant(domains.positive, default=1)
+
+    def statistics(self, x):
+        return super().statistics(x / self.scale)
+
+    def likelihood(self, theta):
+        return stats.gumbel_r(self.scale * np.log(theta), self.scale)
+
+
 class _OneGroup(strangers.LogSum):
     __slots__ = ("value",)
 
@@ -447,7 +471,9 @@ def test_the_first_law_to_break_is_the_right_one(family):
 
 
 @pytest.mark.parametrize("name", ["A", "Gumbel", "Extremes"])
-@pytest.mark.parametrize("wrong", [GumbelThatUnderflows, GumbelThatOverflows, TextbookSumOfSquares])
+@pytest.mark.parametrize(
+    "wrong", [GumbelThatUnderflows, GumbelThatOverflows, GumbelWithAScale, TextbookSumOfSquares]
+)
 def test_far_locations_are_tried_whatever_the_name_and_however_few_are_drawn(wrong, name):
     with pytest.raises(AssertionError, match=f"^{name} breaks the law {WRONG[wrong]}"):
         check_family(type(name, (wrong,), {}), laws=[WRONG[wrong]], max_examples=1)
