@@ -318,3 +318,14 @@ def test_a_flat_simplex_has_draws_and_no_contours(ax):
 def test_bad_input_is_named(call, message):
     with pytest.raises(cj.ConjugateError, match=message):
         call()
+
+
+def test_regression_segments_are_drawn_as_their_lines():
+    time = np.arange(40.0)
+    y = np.where(time < 20, time, 100 - 2 * time) + 0.01 * np.sin(time)
+    y[5] = np.nan
+    prior = cj.family("linear-regression")(mean=[0, 0], precision=1e-6 * np.eye(2), alpha=1, beta=1)
+    found = cj.changepoints(prior, y, design=np.c_[np.ones(40), time], missing="drop")
+    _, first, second = cj.plot_changepoints(found).lines
+    assert np.polyfit(*first.get_data(), 1) == pytest.approx([1, 0], abs=0.02)
+    assert np.polyfit(*second.get_data(), 1) == pytest.approx([-2, 100], abs=0.02)

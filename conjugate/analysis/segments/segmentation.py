@@ -14,6 +14,7 @@ from conjugate.analysis.segments.recursion import ForwardBackward, Viterbi
 from conjugate.analysis.segments.runs import Runs
 from conjugate.analysis.series import read_series
 from conjugate.errors import ConvergenceError
+from conjugate.probability import adapt
 from conjugate.statistics import EachGroup
 from conjugate.tools import Array
 
@@ -72,6 +73,16 @@ class Segmentation(Result):
         codes = np.searchsorted(self._best_starts, np.arange(len(rows)), side="right") - 1
         pooled = tools.summarize_rows(self.prior, rows, EachGroup(codes, count or 1)).statistics
         return tools.absorb(self.prior, pooled.value, (count or 1,))[:count]
+
+    @cached_property
+    def fitted(self) -> Array:
+        """Each row's expected value at the centre of its segment's posterior. NaN if dropped."""
+        rows, found = self._forward.rows, np.full(self.data.shape, np.nan)
+        for segment, (start, stop) in enumerate(pairwise([*self._best_starts, len(rows)])):
+            belief, own = self.posteriors[segment], rows[start:stop]
+            likelihood = adapt(belief.likelihood(belief.parameter.centre(), **own.covariates))
+            found[own.positions] = likelihood.mean()
+        return frozen(found)
 
     def columns(self) -> dict[str, Any]:
         starts = self.starts

@@ -112,7 +112,7 @@ class FromKernel(Distribution):
         return f"FromKernel(batch_shape={self.batch_shape})" if self.batch_shape else "FromKernel()"
 
     def _notation_(self) -> notation.Math:
-        return notation.typed("kernel / its integral")
+        return notation.typed("numerical distribution")
 
 
 class _OneNumber(FromKernel, Univariate):

@@ -11,11 +11,13 @@ from conjugate import ConjugatePair, tools
 from conjugate.domains import Category
 from conjugate.errors import ConjugateError, KeywordError
 from conjugate.notation import DIGITS, SHOWN, Math, listing, number, symbol, typed, written
-from conjugate.probability import Compound, Univariate
+from conjugate.probability import Compound, FromKernel, Univariate
 from conjugate.statistics import Bundle, LeastSquares, Moments, Triangle, VectorMoments
 from conjugate.teaching import rounding
 from conjugate.teaching.derivation.page import Line, Step, display, equation, labels, math, say
 from conjugate.tools import Rows
+
+DRAWS = 4000
 
 
 @attrs.frozen(slots=False, eq=False)
@@ -213,7 +215,11 @@ class Account:
             predictive = tools.predictive(self.posterior, covariates)
         except ConjugateError as error:
             return [*lines, say("It cannot be computed here: #1", labels(error))]
-        return lines + self.predictive_by_name(predictive) + _figures(math("x"), predictive)
+        lines += self.predictive_by_name(predictive)
+        unknown = self.posterior.parameter
+        if isinstance(unknown, FromKernel) and not isinstance(unknown, Univariate):
+            return lines + _simulated_figures(predictive)
+        return lines + _figures(math("x"), predictive)
 
 
 def covariates_of(rows: Rows, row: int) -> dict[str, Any]:
@@ -269,6 +275,18 @@ def _figures(name: Math, distribution: Any) -> list[Line]:
         ends = number(low, digits), number(high, digits)
         words = "The mean of #1 is #2. Its central 95% interval runs from #3 to #4."
         return [say(words, name, _mean(distribution, digits), *ends)]
+    return []
+
+
+def _simulated_figures(predictive: Any) -> list[Line]:
+    """A rough interval, where each value of the density would take a double integral."""
+    with suppress(ConjugateError):
+        if isinstance(predictive, Univariate):
+            low, high = np.quantile(predictive.rvs(DRAWS, 0), [0.025, 0.975], method="nearest")
+            digits = rounding.digits(low, high) - 1
+            ends = (number(float(f"{it:.{digits}g}"), DIGITS + digits) for it in (low, high))
+            words = f"Of {DRAWS:,} draws of #1, the central 95% lie between about #2 and #3."
+            return [say(words, math("x"), *ends)]
     return []
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from conjugate import ConjugatePair, Summary
 from conjugate.notation import written
+from conjugate.probability import FromKernel
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.arguments import distribution_of, mass_of, name_of, number, one_number
 from conjugate.teaching.plots.canvas import Axes
@@ -55,7 +56,8 @@ def plot_distribution(
     name = name_of(whole, path, "θ" if is_belief else "x")
     shading = Shading(marginal, mass_of(interval), number("below", below), number("above", above))
     if label is None:
-        named = written(distribution if is_belief and not path else marginal).plain
+        has_own_name = path and not isinstance(marginal, FromKernel)
+        named = written(distribution if is_belief and not has_own_name else marginal).plain
         label = textwrap.fill(named.replace(" = ", "="), 55, max_lines=2, placeholder=" ...")
 
     curve, ax = Curve(marginal), canvas.axes(ax)

@@ -135,6 +135,7 @@ def plot_changepoints(
     labels = segmentation.prior.known.get("labels") if is_labelled else None
     if np.isnan(y).all():
         raise InvalidDataError("the segmentation has no rows, so there is nothing to draw")
+    k = 0
     if y.ndim > 1:
         y = y.reshape(len(y), -1)
         choices = [*(labels or ()), *range(y.shape[1])]
@@ -151,8 +152,7 @@ def plot_changepoints(
     x, rows_name = canvas.place_rows(ax, segmentation.index, len(y))
     _draw_series(ax, x, y)
     if not labels and not getattr(domain, "period", None):
-        means = np.add.reduceat(np.nan_to_num(y), starts) / np.add.reduceat(~np.isnan(y), starts)
-        ax.hlines(means, x[starts], x[[*starts[1:], -1]], canvas.BLACK, zorder=3, label="mean")
+        _draw_means(ax, x, y, segmentation, k)
     if len(starts) > 1:
         canvas.upright(ax, x[starts[1:]], label="start")
     # The probabilities have a strip of their own beneath the data, and a scale on the right.
@@ -171,3 +171,17 @@ def plot_changepoints(
     right.set_ticks([0, 0.5, 1], ["0", "0.5", "1"])
     right.set_ylabel("probability", loc="bottom")
     return canvas.finish(ax, rows_name, name, "upper center", columns=4)
+
+
+def _draw_means(ax: Axes, x: Array, y: Array, segmentation: Segmentation, element: int) -> None:
+    """Each segment's level or, where covariates move the mean within one, the fitted means."""
+    starts, style = segmentation.starts, dict[str, Any](color=canvas.BLACK, zorder=3)
+    if segmentation.prior.covariates:
+        fitted = segmentation.fitted.reshape(len(y), -1)[:, element]
+        if np.any(np.fmax.reduceat(fitted, starts) > np.fmin.reduceat(fitted, starts)):
+            kept = np.flatnonzero(~np.isnan(fitted))
+            for segment, rows in enumerate(np.split(kept, np.searchsorted(kept, starts[1:]))):
+                ax.plot(x[rows], fitted[rows], label=None if segment else "fitted mean", **style)
+            return
+    means = np.add.reduceat(np.nan_to_num(y), starts) / np.add.reduceat(~np.isnan(y), starts)
+    ax.hlines(means, x[starts], x[[*starts[1:], -1]], label="mean", **style)
