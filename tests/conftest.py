@@ -20,28 +20,31 @@ def shared_data():
     return find
 
 
-# Each belief of BetaShapes takes a double integral, and these tests make thousands of beliefs.
-TOO_SLOW_WITH_TWO_INTEGRALS = {
+# Each belief of BetaShapes takes a double integral. These tests make hundreds of beliefs,
+SLOW_WITH_TWO_INTEGRALS = {
     "test_a_mutated_document_gives_a_valid_object_or_an_error",
-    "test_a_summary_gives_the_same_algebra_as_its_rows",
-    "test_equal_arms_win_equally_often",
     "test_every_family_gets_a_full_report",
     "test_every_family_has_an_update_a_trajectory_and_a_predictive",
     "test_every_family_has_arms_groups_checks_and_change_points",
     "test_malformed_rows",
-    "test_no_legend_shows_an_internal_name",
-    "test_no_nearby_prior_has_more_evidence_for_the_rows",
-    "test_operating_characteristics_agree_with_many_trajectories",
     "test_questions",
     "test_the_expected_value_is_the_mean_of_an_observation",
 }
+# and these make thousands, so they are left to the other families.
+NOT_WITH_TWO_INTEGRALS = {
+    "test_equal_arms_win_equally_often",
+    "test_no_nearby_prior_has_more_evidence_for_the_rows",
+    "test_operating_characteristics_agree_with_many_trajectories",
+}
 
 
-def pytest_runtest_setup(item):
-    name, _, parameters = item.name.partition("[")
-    is_slow = name in TOO_SLOW_WITH_TWO_INTEGRALS and "BetaShapes" in parameters
-    if is_slow and not os.environ.get("SLOW_TESTS"):
-        pytest.skip("too slow for every run: set SLOW_TESTS=1")
+def pytest_collection_modifyitems(items):
+    for item in [it for it in items if "[BetaShapes]" in it.name]:
+        name = item.name.partition("[")[0]
+        if name in NOT_WITH_TWO_INTEGRALS:
+            items.remove(item)
+        elif name in SLOW_WITH_TWO_INTEGRALS and not os.environ.get("SLOW_TESTS"):
+            item.add_marker(pytest.mark.skip("too slow for every run: set SLOW_TESTS=1"))
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -14,7 +14,8 @@ class GammaShapeRate(ExponentialFamily):
     To state a prior, update ``reference()`` with imagined observations. Two different values
     make it proper. The mean of one more observation is then finite, and equals the average of
     the real and the imagined ones, so a ``Hurdle`` over this family has a finite mean too. The
-    variance is infinite, since the shape may be near 0.
+    variance is infinite, since the shape may be near 0. After a few hundred observations that
+    chance is too remote for floats, and ``var()`` leaves it out.
 
     Parameters
     ----------

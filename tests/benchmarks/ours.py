@@ -201,6 +201,10 @@ def two_unknowns():
     return kernel(families.GammaShapeRate.reference(), WAITS, "shape")
 
 
+def double_integral():
+    return kernel(families.BetaShapes.reference(), np.divide(WAITS, 2 * max(WAITS)), "alpha")
+
+
 w.serve(
     globals()
     | {f"compare_{n}": partial(compare, n) for n in (2, 5, 20)}

@@ -201,7 +201,7 @@ w.serve(
     | {f"detector_{n}": partial(detector, n) for n in (200, 1000)}
     | {f"regression_{n}": partial(regression_rows, n) for n in (1, 10)}
     | dict.fromkeys(COUNT_FAMILIES, many_counts)
-    | dict.fromkeys(["one_unknown", "two_unknowns"], closed_form)
+    | dict.fromkeys(["one_unknown", "two_unknowns", "double_integral"], closed_form)
     | {
         "text_groups": partial(groups, text=True),
         "observe_weights": partial(observe, weight=2),

@@ -45,6 +45,7 @@ ROWS = {
     "intervals": ("95% intervals of 1e5 Betas", MODELS, 2, EXACT),
     "one_unknown": ("`GammaShape`: an update and an interval", CLOSED_FORM, 0.1, EXACT),
     "two_unknowns": ("`GammaShapeRate`: the same", CLOSED_FORM, 0.00334, EXACT),
+    "double_integral": ("`BetaShapes`, by a double integral", CLOSED_FORM, 0.00334, EXACT),
     "regression": ("regression, 1e6 x 20", MODELS, 0.9, EXACT),
     "regression_1": ("regression, one more row of 20, as an array", "bayesianbandits", 3, EXACT),
     "regression_10": ("regression, ten more rows", "bayesianbandits", 3, EXACT),

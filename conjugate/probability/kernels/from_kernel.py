@@ -292,11 +292,12 @@ class DiscreteFromKernel(_OneNumber, Discrete):
 
     @quiet
     def log_tail(self, x: Real, upper: bool) -> Real:
-        low = self._ends[0]
-        if self.kernel.is_normalised and self.batch_shape and np.all(x - low < 1000):
+        low, shape = self._ends[0], np.broadcast_shapes(np.shape(x), self.batch_shape)
+        steps = np.max(x - low, initial=0)
+        is_short = steps < 1000 and steps * math.prod(shape) < 1e7
+        if self.kernel.is_normalised and self.batch_shape and is_short:
             # The total is known, so only the terms up to x are needed, however long the tail.
-            shape = np.broadcast_shapes(np.shape(x), self.batch_shape)
-            k = low + column(np.arange(np.max(x - low, initial=0) + 1), shape)
+            k = low + column(np.arange(steps + 1), shape)
             below = np.logaddexp.reduce(np.where(k <= x, self.log_density(k), -np.inf))
             if not upper or np.all(below < -SMALL_TAIL):
                 return log_complement(below) if upper else np.minimum(below, 0.0)

@@ -113,13 +113,17 @@ class Terms:
     def _blocks(self) -> tuple[Array, Array, Array]:
         """Ever wider blocks on both sides of the peak. In each, the nearest term is the largest."""
         sides = column([-1, 1], self.shape)
-        offsets = column(_BLOCKS, sides.shape)
-        nearest = self.peak - (sides < 0) + sides * offsets[:-1]
-        room = np.where(sides < 0, nearest - self.low, self.high - nearest) + 1
-        size = np.clip(room, 0, np.diff(offsets, axis=0))
-        roof = self._heights(np.clip(nearest, self.low, self.high))
-        # Once the terms have died away, what follows may be only rounding error.
-        matters = np.logical_and.accumulate(roof + np.log(size) > roof[0, 1] - DEPTH)
+        for count in 80, 160, len(_BLOCKS):
+            require_room("the blocks for draws of widely spread counts", 8 * count, *self.shape)
+            offsets = column(_BLOCKS[:count], sides.shape)
+            nearest = self.peak - (sides < 0) + sides * offsets[:-1]
+            room = np.where(sides < 0, nearest - self.low, self.high - nearest) + 1
+            size = np.clip(room, 0, np.diff(offsets, axis=0))
+            roof = self._heights(np.clip(nearest, self.low, self.high))
+            # Once the terms have died away, what follows may be only rounding error.
+            matters = np.logical_and.accumulate(roof + np.log(size) > roof[0, 1] - DEPTH)
+            if not matters[-1].any():
+                break
         signed_size = np.where(matters, sides * size, 0.0)
         return np.concatenate(nearest), np.concatenate(signed_size), np.concatenate(roof)
 
