@@ -28,6 +28,11 @@ def sign_of(best: Any) -> int:
     return 1 if best == "max" else -1
 
 
+def size_of(theta: Any) -> int:
+    """How many numbers there are in one value of the unknown."""
+    return sum(map(size_of, theta.values())) if isinstance(theta, Mapping) else np.size(theta)
+
+
 def path_of(on: Any) -> tuple[Any, ...]:
     """The names, labels or indices that lead to a marginal."""
     if on is None:

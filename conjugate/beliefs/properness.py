@@ -33,18 +33,25 @@ def only_when_proper(parameter: property) -> property:
 
     def guarded(belief: Any) -> Distribution:
         require_proper(belief)
-        try:
-            distribution: Any = adapt(getter(belief))
-        except (TypeError, ValueError):  # scipy's list of values and masses cannot be a batch
-            first = next(_each(belief), None) if belief.batch_shape else None
-            if first is None or not isinstance(first.parameter, Atoms):
-                raise
-            distribution = Atoms.stacked([it.parameter for it in _each(belief)], belief.batch_shape)
+        distribution = _of_a_batch(getter, belief) if belief.batch_shape else adapt(getter(belief))
         if belief.schema.sized and (labels := belief.__dict__.get("labels")):
             distribution = _with_labels(distribution, labels)
-        return distribution  # type: ignore[no-any-return]
+        return distribution
 
     return property(guarded, doc=parameter.__doc__ or inspect.getdoc(Family.parameter))
+
+
+def _of_a_batch(getter: Any, batch: Family) -> Distribution:
+    """A batch's ``parameter``. scipy's list of values cannot be one, so each member is asked."""
+    try:
+        whole = adapt(getter(batch))
+    except (TypeError, ValueError):
+        if 0 in batch.batch_shape or not isinstance(adapt(getter(next(_each(batch)))), Atoms):
+            raise
+    else:  # a batch as long as the list gives no error, but mixes the members up
+        if 0 in batch.batch_shape or not isinstance(whole, Atoms):
+            return whole
+    return Atoms.stacked([adapt(getter(member)) for member in _each(batch)], batch.batch_shape)
 
 
 def impropriety(belief: Family) -> str | None:

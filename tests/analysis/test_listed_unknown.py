@@ -43,7 +43,8 @@ def test_a_check_scores_each_row_given_the_others():
     assert np.exp(report.loo_scores) == pytest.approx(expected)
 
 
-def test_a_trajectory_predicts_as_its_members_do():
-    path = ThreeCoins(heads=0, tails=0).trajectory(DATA)
+@pytest.mark.parametrize("rows", [0, 2, 8])
+def test_a_trajectory_predicts_as_its_members_do_even_if_as_long_as_the_list(rows):
+    path = ThreeCoins(heads=0, tails=0).trajectory(DATA[:rows])
     expected = [evidence(np.r_[DATA[:n], 1]) / evidence(DATA[:n]) for n in range(len(path))]
     assert path.predictive().pmf(1) == pytest.approx(expected)

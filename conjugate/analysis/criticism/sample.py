@@ -1,6 +1,5 @@
 """The data as a model check sees them: unweighted rows, of which some may be only bounds."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +7,7 @@ import attrs
 import numpy as np
 
 from conjugate import ConjugatePair, Real, tools
+from conjugate.analysis.unknowns import size_of
 from conjugate.domains import Category
 from conjugate.errors import UnsupportedError
 from conjugate.probability import Compound, FromKernel, Univariate, adapt
@@ -45,7 +45,7 @@ class Sample:
     @cached_property
     def unknowns(self) -> int:
         """How many numbers the unknown holds."""
-        return _size(self.posterior.parameter.centre())
+        return size_of(self.posterior.parameter.centre())
 
     @property
     def is_costly(self) -> bool:
@@ -156,7 +156,3 @@ def _rank(x: Array, distribution: Univariate, rng: np.random.Generator) -> tuple
     """`_step_at` from the rank of x among draws, which is coarser but as exactly uniform."""
     x, draws = _near(x, distribution), distribution.draw((199, len(x)), rng)
     return np.sum(draws < x, axis=0) / 200, (np.sum(draws <= x, axis=0) + 1) / 200
-
-
-def _size(theta: Any) -> int:
-    return sum(map(_size, theta.values())) if isinstance(theta, Mapping) else np.size(theta)

@@ -135,9 +135,8 @@ def of_pit(pit: Array, rows: Rows, sample: Sample) -> Iterator[Finding]:
         worst = np.abs(z).argmax()
         side = "high" if z.flat[worst] > 0 else "low"
         position = rows.positions[worst // width]
-        row = (
-            f"row {position}" if rows.index is None else f"row {position} ({rows.index[position]})"
-        )
+        name = str(position if rows.index is None else rows.index[position])
+        row = f"row {position}" if name == str(position) else f"row {position} ({name})"
         words = f"There are outliers: {row} is too {side} for the rows before it."
         yield Finding(
             "outliers", 2 * z.size * ndtr(-abs(z.flat[worst])) / SHARES["outliers"], words

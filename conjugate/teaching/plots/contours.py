@@ -1,12 +1,12 @@
 """Two unknowns at once, or three shares: the regions of highest density."""
 
-from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from conjugate.analysis.extras import optional
+from conjugate.analysis.unknowns import size_of
 from conjugate.errors import InvalidDataError, UnsupportedError
 from conjugate.teaching.plots import canvas, ranges
 from conjugate.teaching.plots.arguments import column, distribution_of, name_of, one_number
@@ -51,7 +51,7 @@ def plot_joint(belief: Any, ax: Axes | None = None, *, on: Any = None) -> Axes:
     if on is not None and not (isinstance(on, tuple | list) and len(on) == 2):
         raise InvalidDataError(f"on is {on!r}, but must name two marginals, such as {first}")
     marginals, paths = zip(*[one_number(whole, it) for it in on or first], strict=True)
-    size = _size(whole.centre())
+    size = size_of(whole.centre())
     draws = whole.rvs(int(np.clip(50 * DRAWS // size, 2000, DRAWS)), random_state=0)
     x, y = (np.clip(column(whole, draws, path), -1e150, 1e150) for path in paths)
     names = [name_of(whole, path) for path in paths]
@@ -100,11 +100,6 @@ def plot_simplex(belief: Any, ax: Axes | None = None) -> Axes:
     ax.set_aspect(np.sqrt(3))  # an equilateral triangle
     first, second, third = (name_of(whole, (step,)) for step in steps)
     return canvas.finish(ax, f"{second} − {first}", third, "upper right")
-
-
-def _size(theta: Any) -> int:
-    """How many numbers there are in one value of the unknown."""
-    return sum(map(_size, theta.values())) if isinstance(theta, Mapping) else np.size(theta)
 
 
 def _draw_regions(ax: Any, x: Array, y: Array, logs: Array | None) -> list[Span]:
