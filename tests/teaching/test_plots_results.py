@@ -213,7 +213,7 @@ def test_the_labels_of_a_design_are_not_taken_for_categories(ax):
     prior = f.LinearRegression(mean=[0, 0], precision=np.eye(2), alpha=1, beta=1)
     cj.plot_changepoints(cj.changepoints(prior, [1, 2, 3, 4, 5, 6, 7, 8], design=design), ax)
     assert "const" not in rendered(ax)
-    assert drawn(ax, "mean").get_segments()[0][0, 1] == 4.5
+    assert drawn(ax, "fitted mean").get_ydata()[-1] == pytest.approx(8, abs=0.2)
 
 
 INDEXES = [

@@ -320,8 +320,8 @@ class CircularMixture(ContinuousMixture):
 def _log_between(part: Univariate, start: Real, stop: Real) -> Real:
     """log P(start < X <= stop), as a difference of the two smaller tails."""
     is_upper = start > part.centre()
-    wide: Array = np.where(is_upper, part.log_tail(start, True), part.log_tail(stop, False))
-    narrow: Array = np.where(is_upper, part.log_tail(stop, True), part.log_tail(start, False))
+    wide = where(is_upper, part.log_tail(start, True), part.log_tail(stop, False))
+    narrow = where(is_upper, part.log_tail(stop, True), part.log_tail(start, False))
     return np.where(narrow < wide, wide + log_complement(narrow - wide), -inf)
 
 
