@@ -10,7 +10,7 @@ import timeit
 
 import numpy as np
 
-SECONDS_PER_ROW = 1.5
+SECONDS_PER_ROW = 0.8
 
 
 def flips(n):
@@ -73,9 +73,9 @@ def serve(rows):
     work, answer = rows[sys.argv[1]]()
     result = np.ravel(answer(work())).astype(float).tolist()
     timer = timeit.Timer(work)
-    once = min(timer.repeat(2, 1))
+    once = timer.timeit(1)
     calls = max(1, int(0.02 / once))
-    repeats = max(3, int(SECONDS_PER_ROW / (calls * once)))
+    repeats = max(1, int(SECONDS_PER_ROW / (calls * once)))
     json.dump({"seconds": min(timer.repeat(repeats, calls)) / calls, "answer": result}, sys.stdout)
 
 
