@@ -26,7 +26,6 @@ from conjugate.numerics.arrays import Numbers, Real
 from conjugate.pair import ConjugatePair
 from conjugate.protocol import Covariate, constant, hyperparameter
 from conjugate.registry import families, family, register
-from conjugate.sequential import SequentialUpdater
 from conjugate.summary import Summary
 
 if TYPE_CHECKING:
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     from conjugate.combinators.mixture import Mixture
     from conjugate.exponential import ExponentialFamily
     from conjugate.saving.documents import dumps, load, loads, save
+    from conjugate.sequential import SequentialUpdater
     from conjugate.teaching.derivation import explain
     from conjugate.teaching.plots import (
         plot_changepoints,
@@ -141,6 +141,7 @@ _LAZY = {
     "combinators.hurdle": ["Hurdle"],
     "combinators.mixture": ["Mixture"],
     "exponential": ["ExponentialFamily"],
+    "sequential": ["SequentialUpdater"],
     "saving.documents": ["dumps", "load", "loads", "save"],
     "analysis.arms.comparing": ["Comparison", "Comparisons", "compare"],
     "analysis.trials.stopping": ["StoppingRule"],

@@ -382,6 +382,11 @@ class Category(Domain):
     def contains(self, values: Real, known: Known) -> Real:
         return count.contains(values, known) & (values < known[DIMENSION])
 
+    def admits_all(self, values: Array, known: Known) -> bool:
+        if known.get("labels") is not None:
+            return False
+        return count.admits_all(values, known) and bool(values.max() < known[DIMENSION])
+
     def describe(self, known: Known) -> str:
         if known.get("labels") is not None:
             return "one of the labels"

@@ -180,8 +180,9 @@ class Family(ABC):
     def batch_shape(self) -> Shape:
         """The shape of the batch: ``()`` for a single belief."""
         shape: Shape = ()
+        held = self.__dict__
         for name, field in self.schema.hyperparameters.items():
-            value = self.__dict__[name]
+            value = held[name]
             if type(value) is not float and (own := field.domain.batch_shape(value)) != shape:
                 shape = np.broadcast_shapes(shape, own) if shape else own
         return shape

@@ -58,15 +58,7 @@ def read_blocks(
     if hasattr(data, "__next__") and not (columns or one_row or belief.observation.axes):
         return _piece_by_piece(belief, known, data, missing, first_row)
     table = Table(belief, known, columns, data, missing, one_row=one_row)
-    if table.shape == (1,):
-        return [_without_row_axis(table.block(0, 1, first_row))]
-    length, step = table.shape[0], max(min(BLOCK, 8 * BLOCK // table.width), at_least)
-    if length <= step:
-        return [table.block(0, length, first_row)]
-    # Once a large array has been freed, the C library keeps the memory of the blocks between
-    # uses. Otherwise it asks the system for each one again, which takes most of the time.
-    np.empty(6 * BLOCK)
-    return (table.block(start, start + step, first_row) for start in range(0, length, step))
+    return table.blocks(first_row, at_least)
 
 
 def read_rows(
@@ -269,6 +261,18 @@ class Table:
         if is_unnamed and (labels := domain.names_in(given, self.known)):
             self.belief, self.known["labels"] = labelled(self.belief, labels), labels
         return given
+
+    def blocks(self, first_row: int, at_least: int) -> Iterable[Rows]:
+        """Every row, in blocks small enough to stay in the processor's cache."""
+        length, step = self.shape[0], max(min(BLOCK, 8 * BLOCK // self.width), at_least)
+        if self.shape == (1,):
+            return [_without_row_axis(self.block(0, 1, first_row))]
+        if length <= step:
+            return [self.block(0, length, first_row)]
+        # Once a large array has been freed, the C library keeps the memory of the blocks between
+        # uses. Otherwise it asks the system for each one again, which takes most of the time.
+        np.empty(6 * BLOCK)
+        return (self.block(start, start + step, first_row) for start in range(0, length, step))
 
     def block(self, start: int, stop: int, first_row: int = 0) -> Rows:
         """These rows as floats, or an error about the first value that is not allowed."""

@@ -169,8 +169,10 @@ def _refit_directly(factor: Array, mean: Array, rows: Array, unscaled: bool) -> 
 
 def _has_low_leverage(rows: Array, factor: Array) -> bool:
     """Whether the sum of x'(R'R)^-1 x over the rows x is so modest that no digits are at stake."""
-    whitened, singular = triangular.lapack().dtrtrs(factor, rows.T, 0, 1)
-    return not singular and bool(np.vdot(whitened.T, whitened.T) < 1e4)
+    # Solving for several rows would wake scipy's threads, which then hold up NumPy's.
+    inverse, singular = triangular.lapack().dtrtri(factor)
+    whitened = rows.dot(inverse)
+    return not singular and bool(np.vdot(whitened, whitened) < 1e4)
 
 
 def combine_estimates(

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from conjugate.numerics.arrays import Real, Shape, plain, require_room
+from conjugate.statistics.grouping import AllRows
 from conjugate.statistics.pool import Over, Pool, weigh
 
 
@@ -87,6 +88,8 @@ class Tally(Pool):
         return Tally(self.index, self.size, self.weight * weight)
 
     def pooled(self, over: Over) -> Sum:
+        if isinstance(over, AllRows) and np.ndim(self.index) == 1 and not np.ndim(self.weight):
+            return Sum(np.bincount(self.index.astype(np.intp), minlength=self.size) * self.weight)
         index, weight = np.broadcast_arrays(self.index, self.weight)
         shape = np.shape(over.sum(np.zeros(index.shape)))
         cells = math.prod(shape)

@@ -108,8 +108,8 @@ def _edges(
     parts = [part for line in lines for part in components(line)]
     centres = [part.centre() for part in parts]
     heights: Real = [part.log_density(at) for part, at in zip(parts, centres, strict=True)]
-    middles = sign * np.reshape(centres, (len(parts), -1))
-    widths = 0.4 * np.exp(-np.reshape(heights, middles.shape))  # the sd, if it were Normal
+    middles = sign * np.array(centres).reshape(len(parts), -1)
+    widths = 0.4 * np.exp(-np.array(heights).reshape(middles.shape))  # the sd, if it were Normal
     low, high, narrowest = middles - 3 * widths, middles + 3 * widths, widths.min(axis=0)
     if grid.is_shared:
         low, high = low.min(axis=0, keepdims=True), high.max(axis=0, keepdims=True)
@@ -125,7 +125,7 @@ def _edges(
 def _densities(lines: list[Continuous], u: Array, lengths: Array) -> Array:
     """The densities at the nodes: NaN if a peak that is not declared has been missed."""
     points = u.reshape(len(u), -1).T
-    density = np.exp([np.transpose(line.log_kernel(points)) for line in lines]).reshape(
+    density = np.exp([np.asarray(line.log_kernel(points)).T for line in lines]).reshape(
         len(lines), *u.shape
     )
     totals = _apply(density * lengths, _WEIGHTS).sum(axis=-1)

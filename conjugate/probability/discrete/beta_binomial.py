@@ -1,7 +1,7 @@
 """Counts of successes or failures when the chance of success has a Beta distribution."""
 
 import math
-from math import inf
+from math import inf, lgamma
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,9 @@ MAX_TERMS = 500
 
 def _log_sequence(hits: Real, misses: Real, a: Real, b: Real) -> Real:
     """log[B(a + hits, b + misses) / B(a, b)], the chance of one sequence, for small counts."""
+    if type(hits) is type(misses) is type(a) is type(b) is float and a + b < 1e4:
+        after = lgamma(a + hits) + lgamma(b + misses) - lgamma(a + b + hits + misses)
+        return after - (lgamma(a) + lgamma(b) - lgamma(a + b))
     both = log_rising_by_count(a, hits) + log_rising_by_count(b, misses)
     return both - log_rising_by_count(a + b, hits + misses)
 
