@@ -81,12 +81,14 @@ def _frequencies(key: Key, data: Any, covariates: Mapping[str, Any]) -> tuple[Ke
     if not 0 < span * len(key.labels) <= len(data) // 8:
         return None
     counts = np.zeros(span * len(key.labels), np.intp)
+    scratch = np.empty(BLOCK, np.intp)
     for start in range(0, len(data), BLOCK):
-        cells = key.codes[start : start + BLOCK] * span
-        np.add(cells, data[start : start + BLOCK], out=cells, casting="unsafe")
+        codes, values = key.codes[start : start + BLOCK], data[start : start + BLOCK]
+        cells = np.multiply(codes, span, out=scratch[: len(codes)])
+        np.add(cells, values, out=cells, casting="unsafe")
         np.add.at(counts, cells, 1)
-    cells = np.flatnonzero(counts)
-    return Key(cells // span, key.labels), cells % span, counts[cells]
+    groups, values = np.divmod(cells := np.flatnonzero(counts), span)
+    return Key(groups, key.labels), values, counts[cells]
 
 
 def _pool(
@@ -111,7 +113,7 @@ def _pool(
         if rows.given > given:
             break
         if len(rows):
-            over = EachGroup(key.codes[rows.positions], size)
+            over = EachGroup(key.codes if len(rows) == given else key.codes[rows.positions], size)
             total += tools.summarize_rows(rows.prior, rows, over)
             sizes += over.sizes
     if rows.given != given:
@@ -135,6 +137,7 @@ def _in_order(
         used = used[np.argsort(labels[used], kind="stable")]
     except TypeError as error:
         raise InvalidDataError(f"a key must hold labels of one kind, but {error}") from None
-    statistics = summary.statistics.expanded(labels.shape)[used]
-    summary = Summary(summary.signature, statistics, summary.count[used])
-    return Grouped(prior, tuple(labels[used].tolist()), summary, dropped)
+    chosen = slice(None) if np.array_equal(used, np.arange(len(labels))) else used
+    statistics = summary.statistics.expanded(labels.shape)[chosen]
+    summary = Summary(summary.signature, statistics, summary.count[chosen])
+    return Grouped(prior, tuple(labels[chosen].tolist()), summary, dropped)

@@ -71,7 +71,10 @@ def _dense_key(values: Array | None) -> Key | None:
     """Integers that lie close together are their own codes, with no sorting or hashing."""
     if values is None or values.dtype.kind not in "iu" or not len(values):
         return None
-    low, high = int(values.min()), int(values.max())
+    # Seen without its sign a negative number is huge, so one pass settles the usual case.
+    low, high = 0, int(values.view(values.dtype.str.replace("i", "u")).max())
+    if high >= min(len(values) // 64, np.iinfo(values.dtype).max):
+        low, high = int(values.min()), int(values.max())
     if high - low > len(values) + 1000 or high >= 2**62:
         return None
     codes = values.astype(np.intp, copy=False)
