@@ -144,7 +144,7 @@ class ConjugatePair(Family):
             raise InvalidDataError(f'method is {method!r}, but must be "auto" or "numeric"')
         properness.require_proper(self)
         checked = read_covariates(self, None, covariates)
-        return predictive.predictive(self, checked, numeric=method == "numeric")
+        return predictive.predictive(self, checked, method == "numeric")
 
     def simulate(self, n: int, *, rng: Seed = None, **covariates: Any) -> tuple[Any, Any]:
         """``(theta, data)``: one value of the unknown, then ``n`` observations given it."""

@@ -95,14 +95,9 @@ def weighted_statistics(belief: Family, rows: Rows) -> Mapping[str, Pool]:
         each = belief.statistics(rows.x, **rows.covariates)
     except (OverflowError, ZeroDivisionError) as error:  # floats raise where arrays give inf
         raise InvalidDataError(_TOO_LARGE) from error
-    if not hasattr(each, "values"):
-        raise definition.explain_statistics(belief, each)
-    for statistic in each.values():
-        if not hasattr(statistic, "merge"):
-            raise definition.explain_statistics(belief, each)
-    if rows.weights is None:
-        return each
-    return {name: statistic.scaled(rows.weights) for name, statistic in each.items()}
+    if not belief.schema.statistics_are_checked:
+        definition.check_statistics(belief, each)
+    return each if rows.weights is None else Bundle(each).scaled(rows.weights).pools
 
 
 def row_statistics(belief: Family, rows: Rows) -> Bundle:

@@ -47,14 +47,20 @@ def define_family(family: Any, taken: set[str]) -> None:
             _check_methods(family)
 
 
-def explain_statistics(belief: Family, returned: Any) -> FamilyDefinitionError:
-    """The error for a ``statistics`` that returned something other than a dict of pools."""
-    if isinstance(returned, Mapping):
-        name = next(name for name, it in returned.items() if not isinstance(it, Pool))
-        fault = f"gives {name!r} bare, but must say how it pools: write Sum(...) or another Pool"
-    else:
-        fault = f'returned {returned!r:.60}, but must return a dict such as {{"total": Sum(x)}}'
-    return FamilyDefinitionError(f"{belief.schema.name}.statistics {fault}")
+def check_statistics(belief: Family, returned: Any) -> None:
+    """Refuse a ``statistics`` that returns anything but a dict of pools. Once is enough."""
+    method = f"{belief.schema.name}.statistics"
+    if not isinstance(returned, Mapping):
+        raise FamilyDefinitionError(
+            f'{method} returned {returned!r:.60}, but must return a dict such as {{"total": Sum(x)}}'
+        )
+    for name, statistic in returned.items():
+        if not isinstance(statistic, Pool):
+            raise FamilyDefinitionError(
+                f"{method} gives {name!r} bare, but must say how it pools: "
+                "write Sum(...) or another Pool"
+            )
+    belief.schema.statistics_are_checked = True
 
 
 def require_signature(family: type, method: str, leading: list[str], keywords: Any) -> None:

@@ -32,6 +32,8 @@ def only_when_proper(parameter: property) -> property:
     getter: Any = parameter.fget
 
     def guarded(belief: Any) -> Distribution:
+        if not belief.schema.has_conditions and is_ordinary(belief):  # single, and proper
+            return adapt(getter(belief))
         require_proper(belief)
         distribution = _of_a_batch(getter, belief) if belief.batch_shape else adapt(getter(belief))
         if belief.schema.sized and (labels := belief.__dict__.get("labels")):

@@ -51,6 +51,7 @@ class Schema:
     def __init__(self, name: str, fields: dict[str, Field], has_conditions: bool = False) -> None:
         self.name, self.fields = name, fields
         self.has_conditions = has_conditions  # whether properness is more than the domains
+        self.statistics_are_checked = False  # which takes a belief, so waits for the first data
         self.constants = {name: it for name, it in fields.items() if it.is_constant}
         self.hyperparameters = {name: it for name, it in fields.items() if not it.is_constant}
         self.sized = {name: it.domain.axes for name, it in fields.items() if it.domain.axes}
