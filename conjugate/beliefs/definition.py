@@ -52,7 +52,7 @@ def check_statistics(belief: Family, returned: Any) -> None:
     method = f"{belief.schema.name}.statistics"
     if not isinstance(returned, Mapping):
         raise FamilyDefinitionError(
-            f'{method} returned {returned!r:.60}, but must return a dict such as {{"total": Sum(x)}}'
+            f"{method} returned {returned!r:.60}, but must return a dict: {{'total': Sum(x), ...}}"
         )
     for name, statistic in returned.items():
         if not isinstance(statistic, Pool):
