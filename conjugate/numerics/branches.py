@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -74,8 +75,6 @@ def in_blocks(function: Callable[..., Real], *args: Real) -> Real:
 
     # Ufuncs release the GIL, so a second thread takes about half of the blocks. Where no thread
     # can start, as at exit or in a browser, this one takes them all.
-    from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed
-
     with ThreadPoolExecutor(1) as pool:
         helper = None
         with suppress(RuntimeError):
