@@ -60,17 +60,17 @@ def impropriety(belief: Family) -> str | None:
     """What keeps the belief from being a distribution, if anything does."""
     if not belief.schema.has_conditions and is_ordinary(belief):
         return None
-    outside = [
-        (field.domain.fault_in(value, field.keyword, owner.known), field.domain.axes, np.min(value))
+    faults = [
+        (_rank(field.domain, value), field.domain.fault_in(value, field.keyword, owner.known))
         for owner, field, value in batches.leaves(belief)
         if not _is_inside(field.domain, value, owner.known)
     ]
-    if outside:
-        # A count below 0 means too few rows. Otherwise a singular matrix is the deeper cause.
-        return min(outside, key=lambda it: 1 if it[1] else 0 if it[2] < 0 else 2)[0]
+    if faults:
+        _, reason = min(faults, key=lambda fault: fault[0])
+        return reason
     for owner in _owners_with_conditions(belief):
-        if reason := _objection(owner):
-            return reason
+        if objection := _objection(owner):
+            return objection
         if not np.all(proper := _declared_proper(owner)):
             member = list(first_true(~proper)) if np.ndim(proper) else ""
             return f"its density{member} has no finite integral"
@@ -103,6 +103,13 @@ def validate(belief: Family) -> None:
             raise
         for member in _each(belief):
             member.validate()
+
+
+def _rank(domain: Domain, value: Real) -> int:
+    """Which fault to report first: too few rows, then a singular matrix, then any other."""
+    if domain.axes:
+        return 1
+    return 0 if np.min(value) < 0 else 2  # a count below 0 means too few rows
 
 
 def _is_inside(domain: Domain, value: Real, known: Known) -> bool:

@@ -15,6 +15,7 @@ import conjugate_families as families
 from conjugate.analysis.arms import adaptive, fixed_rule
 from conjugate.analysis.arms.reading import ranked
 from tests.plugins import BetaTriple, GammaMaxwell
+from tests.plugins import Poisson as KernelPoisson
 
 
 def beta(a, b):
@@ -328,22 +329,6 @@ def test_plugins():
     assert answers(arms)[0] == close(11 / 32)
     arms = [BetaTriple(alpha=1, beta=2), BetaTriple(alpha=2, beta=1)]
     assert answers(arms) == close([1 / 6, 5 / 6, 11 / 30, 1 / 30])
-
-
-class KernelPoisson(cj.ExponentialFamily):
-    observation, unknown = cj.domains.count, cj.domains.positive
-
-    def sufficient(self, x):
-        return x
-
-    def natural(self, theta):
-        return np.log(theta)
-
-    def log_partition(self, theta):
-        return theta
-
-    def log_base(self, x):
-        return -special.gammaln(x + 1)
 
 
 @pytest.mark.parametrize("totals", [(20, 25), (0, 55), (100, 400)])
